@@ -1,0 +1,68 @@
+// Bundles src/ into dist/: one CommonJS chunk for each lazily imported part, each with a V8 code cache.
+import fs from 'node:fs';
+import { createRequire } from 'node:module';
+import path from 'node:path';
+import v8 from 'node:v8';
+import vm from 'node:vm';
+import esbuild from 'esbuild';
+import glob from 'fast-glob';
+import { licenceNotices } from './licences.mjs';
+import { plugins } from './plugins.mjs';
+
+const root = path.resolve(import.meta.dirname, '..');
+const dist = path.join(root, 'dist');
+const require = createRequire(import.meta.url);
+const { version, dependencies = {} } = require('../package.json');
+const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20.19', logLevel: 'warning' };
+const workers = glob.sync('src/**/*.worker.ts', { cwd: root });
+
+// esbuild splits only ES modules, and V8 caches only scripts. So split first, then convert each chunk.
+const { outputFiles, metafile } = await esbuild.build({
+  ...common,
+  entryPoints: Object.fromEntries(['src/main.ts', ...workers].map((file) => [path.basename(file, '.ts'), file])),
+  format: 'esm',
+  splitting: true,
+  outdir: dist,
+  write: false,
+  metafile: true,
+  external: Object.keys(dependencies),
+  define: { BUNDLE_DIR: '__dirname', VERSION: JSON.stringify(version), 'import.meta.url': '__filename' },
+  plugins,
+});
+
+const escapeNonAscii = (code) =>
+  code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+function codeCache(source, filename) {
+  // Without this the cache would hold no function bodies. The flag is part of the cache's checksum, so it goes back first.
+  v8.setFlagsFromString('--no-lazy');
+  const script = new vm.Script(source, { filename });
+  v8.setFlagsFromString('--lazy');
+  return script.createCachedData();
+}
+
+fs.rmSync(dist, { recursive: true, force: true });
+await esbuild.build({ ...common, entryPoints: ['src/load.ts'], format: 'cjs', outfile: path.join(dist, 'load.js') });
+await Promise.all(
+  outputFiles.map(async ({ path: file, text }) => {
+    const { code } = await esbuild.transform(text, {
+      format: 'cjs',
+      target: common.target,
+      supported: { 'dynamic-import': false },
+      minifyWhitespace: true,
+      minifySyntax: true,
+      legalComments: 'none',
+    });
+    const source = `(function(module,require,__dirname,__filename){"use strict";${escapeNonAscii(code)}\n})`;
+    fs.writeFileSync(file, source);
+    fs.writeFileSync(`${file}.cache`, codeCache(source, file));
+  }),
+);
+
+for (const [library, wasm] of [
+  ['tiktoken', 'tiktoken_bg.wasm'],
+  ['node-sqlite3-wasm', 'node-sqlite3-wasm.wasm'],
+]) {
+  fs.copyFileSync(path.join(path.dirname(require.resolve(library)), wasm), path.join(dist, wasm));
+}
+fs.writeFileSync(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), licenceNotices(root, Object.keys(metafile.inputs)));

@@ -1,0 +1,32 @@
+import fs from 'node:fs';
+import { createRequire } from 'node:module';
+import { parse } from 'yaml';
+
+const require = createRequire(import.meta.url);
+
+/** The built-in themes are parsed here, so that the first frame needs no YAML parser. */
+const yamlAsJson = {
+  name: 'yaml-as-json',
+  setup(build) {
+    build.onLoad({ filter: /\.yaml$/ }, ({ path }) => ({
+      contents: JSON.stringify(parse(fs.readFileSync(path, 'utf8'), { schema: 'failsafe' })),
+      loader: 'json',
+    }));
+  },
+};
+
+/** blessed requires all of its widgets by computed names and reads terminfo from disk. A bundle can do neither. */
+const trimmedBlessed = {
+  name: 'trimmed-blessed',
+  setup(build) {
+    build.onLoad({ filter: /blessed[\\/]lib[\\/]widget\.js$/ }, () => ({
+      contents: ['Node', 'Screen', 'Element', 'Box']
+        .map((name) => `exports.${name} = require('./widgets/${name.toLowerCase()}');`)
+        .join('\n'),
+    }));
+    build.onResolve({ filter: /^blessed\/usr\/xterm-256color$/ }, ({ path }) => ({ path: require.resolve(path) }));
+    build.onLoad({ filter: /xterm-256color$/ }, ({ path }) => ({ contents: fs.readFileSync(path), loader: 'base64' }));
+  },
+};
+
+export const plugins = [yamlAsJson, trimmedBlessed];

@@ -1,0 +1,8 @@
+import { explain, isExpected } from '../runtime/errors';
+import { inert } from '../text/inert';
+
+export function reportFailure(error: unknown): void {
+  const text = isExpected(error) || !(error instanceof Error) ? explain(error) : error.stack;
+  process.stderr.write(`ctxdeck: ${inert(text ?? '')}\n`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,69 @@
+import { UserError } from '../runtime/errors';
+import { inert, inertJson } from '../text/inert';
+import { padColumns, textWidth } from '../text/width';
+import type { CommonFlags } from './subcommand';
+
+/** Resolves once the reader has room for more. */
+export function write(text: string): Promise<void> {
+  return new Promise((resolve) =>
+    process.stdout.write(inert(text)) ? resolve() : process.stdout.once('drain', resolve),
+  );
+}
+
+export const print = (text: string): Promise<void> => write(`${text}\n`);
+export const printJson = (value: unknown): Promise<void> => print(inertJson(value, 2));
+export const warn = (text: string): void => void process.stderr.write(`${inert(text)}\n`);
+
+export const report = (flags: CommonFlags, json: unknown, text: string): Promise<void> =>
+  flags.json ? printJson(json) : print(text);
+
+/** Rows in aligned columns. The columns listed in `right` are aligned to the right. */
+export function table(rows: readonly string[][], right: readonly number[] = []): string {
+  const widths: number[] = [];
+  for (const row of rows)
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, textWidth(cell));
+  const align = (cell: string, column: number) =>
+    right.includes(column)
+      ? ' '.repeat((widths[column] as number) - textWidth(cell)) + cell
+      : padColumns(cell, widths[column] as number);
+  return rows.map((row) => row.map(align).join('  ').trimEnd()).join('\n');
+}
+
+/** Asks on standard error and reads one line. Undefined if standard input ends first. */
+export async function ask(question: string): Promise<string | undefined> {
+  const { createInterface } = await import('node:readline');
+  const reader = createInterface({ input: process.stdin, output: process.stderr, prompt: `${inert(question)} ` });
+  reader.prompt();
+  try {
+    return await new Promise((resolve) =>
+      reader.once('line', (line) => resolve(line.trim())).once('close', () => resolve(undefined)),
+    );
+  } finally {
+    reader.close();
+  }
+}
+
+export const noAnswer = (): UserError =>
+  new UserError('Nothing was changed, because no one answered. Give --yes to go ahead without the question.');
+
+export interface Preview {
+  text: string;
+  /** What `--dry-run --json` prints. */
+  json: object;
+  question: string;
+}
+
+/** Shows what a command will do, and asks. False after a dry run. A "no" throws, so that the status is not 0. */
+export async function confirm(flags: CommonFlags, { text, json, question }: Preview): Promise<boolean> {
+  if (flags.dryRun) {
+    await report(flags, { dryRun: true, ...json }, text);
+    return false;
+  }
+  if (!flags.json) await print(text);
+  else if (!flags.yes) warn(text);
+  if (flags.yes) return true;
+  const answer = await ask(`${question} [y/N]`);
+  if (answer === undefined) throw noAnswer();
+  if (!/^y(?:es)?$/i.test(answer)) throw new UserError('Nothing was changed.');
+  return true;
+}

@@ -1,0 +1,51 @@
+import type { Subcommand } from '../subcommand';
+
+export const SESSION_SUBCOMMANDS: Subcommand[] = [
+  {
+    usage: 'context <session>',
+    description: 'show what fills the context window',
+    load: async () => (await import('./context')).context,
+  },
+  {
+    usage: 'chronicle <session>',
+    description: 'list the files that a session changed',
+    options: [
+      ['--by-turn', 'group by turn, with the commands that were run'],
+      ['--diff', 'show each diff'],
+    ],
+    load: async () => (await import('./chronicle')).chronicle,
+  },
+  {
+    usage: 'checkpoints <session> [n]',
+    description: 'list the checkpoints, or show one',
+    load: async () => (await import('./checkpoints')).checkpoints,
+  },
+  {
+    usage: 'rename <session> [name...]',
+    description: 'rename a session; with no name, make one from its first prompt',
+    asks: true,
+    load: async () => (await import('./housekeeping')).rename,
+  },
+  {
+    usage: 'delete <session...>',
+    description: 'move sessions to the trash',
+    asks: true,
+    load: async () => (await import('./housekeeping')).remove,
+  },
+  {
+    usage: 'restore <session>',
+    description: 'take back the last thing that ctxdeck did to a session',
+    options: [
+      ['--dry-run', 'only say what would be taken back'],
+      ['-y, --yes', 'has no effect: restore does not ask'],
+    ],
+    load: async () => (await import('./trash')).restore,
+  },
+  {
+    usage: 'trash',
+    description: 'list all that can be restored, with its size',
+    options: [['--empty', 'destroy it for good']],
+    asks: true,
+    load: async () => (await import('./trash')).trash,
+  },
+];

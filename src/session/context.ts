@@ -1,0 +1,224 @@
+import { type Entry, type EntryOf, type Figure, startsTurn } from '../events/entry';
+import type { Span } from '../events/record';
+import { estimateTokens } from '../text/tokens';
+import { MESSAGE_TOKENS, type Message, messageOf, type ReadEntry, weigh } from './messages';
+import { tokenFactorOf } from './models';
+import { replayMessage } from './replay';
+
+/** One message of the window. Its text stays in the log. */
+export interface ContextItem extends Span {
+  kind: 'summary' | 'prompt' | 'reply' | 'result';
+  turn: number;
+  /** An instant figure, from its size. */
+  estimate: number;
+  /** For a result, the reply that called for it. */
+  caller?: ContextItem;
+  /** For a summary, how many of the session's prompts came before its cut. */
+  promptCount?: number;
+}
+
+/** The last count in the log. It covers the items that start before `upTo`. */
+export interface Anchor {
+  total: number;
+  upTo: number;
+  /** The system prompt at that time. */
+  systemPrompt?: Span;
+  /** `provider` is the provider's count for a call by Copilot, which Copilot's own gauge ignores. */
+  source: 'recorded' | 'patched' | 'provider';
+}
+
+/** What Copilot's system prompt and tools take when a log does not say. */
+export const TYPICAL = { system: 5500, tools: 7000 };
+export const REPLY_PRIMER_TOKENS = 3;
+
+const spanOf = ({ offset, length }: Span): Span => ({ offset, length });
+
+/** The model's context as a function of the log: what the agent sends, the gauge counts and a compaction cuts. */
+export class ContextFold {
+  items: ContextItem[] = [];
+  /** Every prompt that a person typed, across all compactions. */
+  readonly prompts: Span[] = [];
+  /** The calls that have no result yet, with the reply that made each. */
+  readonly openCalls = new Map<string, ContextItem>();
+  /** Where the running compaction cuts, if one has started and not completed. */
+  pendingCut?: { offset: number; promptCount: number };
+  anchor?: Anchor;
+  /** The last recorded system prompt figure, with the text that it counted. */
+  system?: { tokens: number; prompt?: Span };
+  tools?: number;
+  systemPrompt?: Span & { estimate: number };
+  model?: string;
+  limit?: number;
+  #sinceAnchor = 0;
+
+  /** The size of the context with no tokenizer: the last count, and an estimate of what followed. */
+  get roughTokens(): number {
+    const overhead =
+      (this.system?.tokens ?? this.systemPrompt?.estimate ?? TYPICAL.system) + (this.tools ?? TYPICAL.tools);
+    return (this.anchor?.total ?? overhead) + this.#sinceAnchor;
+  }
+
+  push(entry: Entry): void {
+    if (entry.agent) return;
+    switch (entry.kind) {
+      case 'start':
+      case 'model':
+        this.#useModel(entry.model);
+        break;
+      case 'system':
+        this.systemPrompt = { ...spanOf(entry), estimate: estimateTokens(entry.text) + MESSAGE_TOKENS };
+        break;
+      case 'prompt':
+        if (startsTurn(entry)) this.prompts.push(spanOf(entry));
+        this.#add(entry, 'prompt');
+        break;
+      case 'reply': {
+        this.#useModel(entry.model);
+        const item = this.#add(entry, 'reply');
+        for (const call of entry.calls) this.openCalls.set(call.callId, item);
+        break;
+      }
+      case 'callEnd':
+        this.#addResult(entry);
+        break;
+      case 'usage':
+        this.#noteUsage(entry);
+        break;
+      case 'compactionStart':
+        this.pendingCut = { offset: entry.offset, promptCount: this.prompts.length };
+        this.#record(entry.figure, entry);
+        break;
+      case 'compactionEnd':
+        if (entry.ok && entry.summary) this.#compact(entry);
+        this.pendingCut = undefined;
+        break;
+      case 'cleared':
+        this.#restart([]);
+        break;
+      case 'abort':
+        this.openCalls.clear();
+        break;
+      case 'shutdown':
+        this.#record(entry.figure, entry);
+        break;
+    }
+  }
+
+  #useModel(model: string | undefined): void {
+    if (!model || model === this.model || (model === 'auto' && this.model)) return;
+    if (this.model) this.limit = undefined;
+    this.model = model;
+  }
+
+  #add(entry: Entry, kind: ContextItem['kind'], caller?: ContextItem): ContextItem {
+    const estimate = weigh(messageOf(entry) as Message, {
+      count: estimateTokens,
+      model: this.model,
+      factor: tokenFactorOf(this.model),
+    });
+    const item = { offset: entry.offset, length: entry.length, kind, turn: this.prompts.length, estimate, caller };
+    this.items.push(item);
+    this.#sinceAnchor += estimate;
+    return item;
+  }
+
+  #addResult(entry: EntryOf<'callEnd'>): void {
+    const caller = this.openCalls.get(entry.callId);
+    this.openCalls.delete(entry.callId);
+    this.limit = entry.limit ?? this.limit;
+    if (caller && entry.contextTokens && (this.anchor?.upTo ?? 0) <= caller.offset) {
+      this.#moveAnchor(entry.contextTokens, caller.offset, 'recorded');
+    }
+    if (caller || entry.byUser) this.#add(entry, 'result', caller);
+  }
+
+  #noteUsage(entry: EntryOf<'usage'>): void {
+    if (!entry.isMainCall) return;
+    this.limit = entry.limit ?? this.limit;
+    this.tools = entry.toolTokens ?? this.tools;
+    if (!entry.inputTokens) return;
+    if (entry.isOurs) {
+      if (this.system?.prompt !== this.systemPrompt) this.system = undefined;
+      this.#moveAnchor(entry.inputTokens, entry.offset, 'recorded');
+    } else if (!this.anchor || this.anchor.source === 'provider')
+      this.#moveAnchor(entry.inputTokens, entry.offset, 'provider');
+  }
+
+  #record({ total, system, tools, messages }: Figure, entry: Span & { limit?: number }): void {
+    this.limit = entry.limit ?? this.limit;
+    this.tools = tools ?? this.tools;
+    if (system) this.system = { tokens: system, prompt: this.systemPrompt };
+    if (system && messages !== undefined) {
+      const sum = system + (this.tools ?? TYPICAL.tools) + messages + REPLY_PRIMER_TOKENS;
+      this.#moveAnchor(tools ? (total ?? sum) : sum, entry.offset + 1, tools ? 'recorded' : 'patched');
+    } else if (total) this.#moveAnchor(total, entry.offset + 1, 'recorded');
+  }
+
+  #moveAnchor(total: number, upTo: number, source: Anchor['source']): void {
+    this.anchor = { total, upTo, source, systemPrompt: this.systemPrompt };
+    this.#sinceAnchor = 0;
+    for (let index = this.items.length - 1; index >= 0; index--) {
+      const item = this.items[index] as ContextItem;
+      if (item.offset < upTo) break;
+      this.#sinceAnchor += item.estimate;
+    }
+  }
+
+  #compact(entry: EntryOf<'compactionEnd'>): void {
+    const { offset: cut, promptCount } = this.pendingCut ?? { offset: entry.offset, promptCount: this.prompts.length };
+    const summary: ContextItem = {
+      ...spanOf(entry),
+      kind: 'summary',
+      turn: promptCount,
+      estimate: estimateTokens(entry.summary),
+      promptCount,
+    };
+    for (const [callId, caller] of this.openCalls) if (caller.offset < cut) this.openCalls.delete(callId);
+    this.#restart([
+      summary,
+      ...this.items.filter((item) => item.kind !== 'summary' && (item.caller ?? item).offset > cut),
+    ]);
+    this.#record(entry.figure, entry);
+  }
+
+  #restart(items: ContextItem[]): void {
+    this.items = items;
+    this.anchor = undefined;
+    this.#sinceAnchor = items.reduce((sum, item) => sum + item.estimate, 0);
+  }
+
+  /** The message of one item, read from the log. */
+  message(item: ContextItem, read: ReadEntry): Message | undefined {
+    const entry = read(item);
+    if (entry?.kind !== 'compactionEnd') return entry && messageOf(entry);
+    const promptAt = (index: number) => {
+      const prompt = read(this.prompts[index] as Span);
+      return prompt?.kind === 'prompt' ? prompt.text : '';
+    };
+    return { role: 'user', text: replayMessage(item.promptCount ?? 0, promptAt, entry.summary), attachments: [] };
+  }
+
+  /** The whole window, with exactly one result straight after each call, as providers demand. */
+  messages(read: ReadEntry): Message[] {
+    const results = new Map<ContextItem, Message[]>();
+    for (const item of this.items) {
+      const result = item.caller && this.message(item, read);
+      if (item.caller && result) results.set(item.caller, [...(results.get(item.caller) ?? []), result]);
+    }
+    return this.items.flatMap((item): Message[] => {
+      const message = item.caller ? undefined : this.message(item, read);
+      if (message?.role !== 'assistant') return message ? [message] : [];
+      const answers = message.calls.map(
+        ({ callId }): Message =>
+          results.get(item)?.find((result) => result.role === 'tool' && result.callId === callId) ?? {
+            role: 'tool',
+            callId,
+            text: 'The call was interrupted before it gave a result.',
+            ok: false,
+            images: 0,
+          },
+      );
+      return [message, ...answers];
+    });
+  }
+}

@@ -1,0 +1,60 @@
+import type fs from 'node:fs';
+import type { Environment } from '../runtime/environment';
+import { readCache, writeCache } from './cache';
+import { listSessions, type SessionRef } from './layout';
+import { holdersOf } from './locks';
+import { stampOf } from './stamp';
+import { summarize } from './summarize';
+import { byRecency, type SessionSummary } from './summary';
+
+const CACHE_NAME = 'catalog';
+
+/** The summaries of all sessions, kept between runs and checked against the disk before they are believed. */
+export class Catalog {
+  readonly summaries: Map<string, SessionSummary>;
+  #isSaved = true;
+
+  constructor(private readonly environment: Environment) {
+    const cached = readCache<SessionSummary[]>(environment, CACHE_NAME) ?? [];
+    this.summaries = new Map(cached.map((summary) => [summary.id, summary]));
+  }
+
+  /** Brings one session up to date. The result is the same object as before if nothing changed. */
+  refresh(ref: SessionRef, log?: fs.Stats): SessionSummary {
+    const known = this.summaries.get(ref.id);
+    const stamp = stampOf(ref, log);
+    if (known?.stamp === stamp && (known.holders.length === 0 || String(holdersOf(ref)) === String(known.holders)))
+      return known;
+    const summary = summarize(ref, stamp);
+    this.summaries.set(ref.id, summary);
+    this.#isSaved = false;
+    return summary;
+  }
+
+  forget(id: string): void {
+    if (this.summaries.delete(id)) this.#isSaved = false;
+  }
+
+  /** Forgets the sessions that are not among these, and returns their ids. */
+  keepOnly(refs: readonly SessionRef[]): string[] {
+    const present = new Set(refs.map((ref) => ref.id));
+    const gone = [...this.summaries.keys()].filter((id) => !present.has(id));
+    for (const id of gone) this.forget(id);
+    return gone;
+  }
+
+  save(): void {
+    if (!this.#isSaved) writeCache(this.environment, CACHE_NAME, [...this.summaries.values()]);
+    this.#isSaved = true;
+  }
+}
+
+/** Every session as it is now, last used first. */
+export function readCatalog(environment: Environment): SessionSummary[] {
+  const catalog = new Catalog(environment);
+  const refs = listSessions(environment.home);
+  catalog.keepOnly(refs);
+  const summaries = refs.map((ref) => catalog.refresh(ref)).sort(byRecency);
+  catalog.save();
+  return summaries;
+}

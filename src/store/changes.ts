@@ -1,0 +1,64 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import { type Change, callIn, type Digest } from '../session/digest';
+import { countDiff, editsOf } from '../session/edits';
+import { displayPath, pathKey, resolveLogged } from '../session/paths';
+import { diffBytes } from '../text/diff';
+import type { SessionRef } from './layout';
+import type { Log } from './log';
+import { type Image, readSnapshots } from './snapshots';
+import { statQuietly } from './stamp';
+
+const MAX_DIFFED_BYTES = 5_000_000;
+
+function readCopy(file: string | null | undefined): Buffer | undefined {
+  if (file === null) return Buffer.alloc(0);
+  const stats = file === undefined ? undefined : statQuietly(file);
+  return stats?.isFile() && stats.size <= MAX_DIFFED_BYTES ? fs.readFileSync(file as string) : undefined;
+}
+
+/** The diff of one change, for display. */
+export function readDiff(log: Log, { source, path, kind }: Change): string[] {
+  if ('result' in source) {
+    const result = log.entryAt(source.result);
+    if (result?.kind !== 'callEnd') return [];
+    const edits = editsOf(callIn(source.call && log.entryAt(source.call), result.callId), result, source.cwd);
+    return edits.filter((edit) => edit.path === path && edit.kind === kind).flatMap((edit) => edit.diff);
+  }
+  const [before, after] = [readCopy(source.before), readCopy(source.after)];
+  return before && after
+    ? diffBytes(before, after)
+    : [`\\ No copy of the file ${before ? 'after' : 'before'} this change was kept`];
+}
+
+/** Copilot keeps no copy of what a turn left. The file itself serves while it is still that, and inside the session's folder. */
+function copyOf(image: Image, file: string, cwd: string): string | null | undefined {
+  if (image.kind !== 'content') return image.kind === 'absent' ? null : undefined;
+  if (image.backup && fs.existsSync(image.backup)) return image.backup;
+  const current = displayPath(cwd, file) === file ? undefined : readCopy(file);
+  return current && createHash('sha256').update(current).digest('hex') === image.hash ? file : undefined;
+}
+
+/** The changes that Copilot's snapshots record and that no logged edit of the same turn explains. */
+export function readShellChanges(ref: SessionRef, log: Log, digest: Digest): Change[] {
+  const snapshots = readSnapshots(ref);
+  if (snapshots.length === 0) return [];
+  const cwd = digest.facts.cwd ?? '';
+  const turns = new Map(digest.turns.map((turn) => [turn.eventId, turn.number]));
+  const logged = new Set(digest.changes.map((change) => `${change.turn}:${pathKey(change.path)}`));
+  return snapshots.flatMap(({ eventId, files }) =>
+    files.flatMap(({ before, after, added, removed, ...file }): Change[] => {
+      const turn = turns.get(eventId);
+      const path = resolveLogged(cwd, file.path);
+      const isUnchanged =
+        before.kind === 'content' && after.kind === 'content'
+          ? before.hash === after.hash
+          : before.kind === 'absent' && after.kind === 'absent';
+      if (!turn || !file.path || isUnchanged || logged.has(`${turn}:${pathKey(path)}`)) return [];
+      const kind = after.kind === 'absent' ? 'delete' : before.kind === 'absent' ? 'create' : 'edit';
+      const source = { before: copyOf(before, path, cwd), after: copyOf(after, path, cwd) };
+      const change: Change = { turn, path, kind, added: added ?? 0, removed: removed ?? 0, by: 'shell', source };
+      return [added === undefined ? { ...change, ...countDiff(readDiff(log, change)) } : change];
+    }),
+  );
+}

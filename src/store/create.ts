@@ -1,0 +1,63 @@
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { type Draft, encodeDrafts, sessionStart } from '../events/encode';
+import type { Place } from '../events/entry';
+import { checkpointIndexText } from './checkpoints';
+import { makePrivateDir, writePrivate } from './files';
+import { LOG_FILE, type SessionRef, sessionRef, sessionsDir } from './layout';
+import { changeWorkspace, type WorkspaceChanges } from './workspace';
+
+/** The keys that Copilot needs in a `workspace.yaml`. */
+export function freshWorkspace(id: string, place: Place, createdAt = Date.now()): WorkspaceChanges {
+  return {
+    id,
+    cwd: place.cwd || null,
+    git_root: place.gitRoot ?? null,
+    repository: place.repository ?? null,
+    branch: place.branch ?? null,
+    user_named: false,
+    summary_count: 0,
+    created_at: new Date(createdAt).toISOString(),
+    updated_at: new Date().toISOString(),
+  };
+}
+
+/** Fills a hidden folder and then renames it into the store, so that no one ever sees half a session. */
+export function publishSession(home: string, fill: (dir: string, ref: SessionRef) => void): SessionRef {
+  const ref = sessionRef(home, randomUUID());
+  const dir = path.join(sessionsDir(home), `.ctxdeck-new-${ref.id}`);
+  try {
+    // Copilot writes no checkpoint where this folder is missing.
+    makePrivateDir(path.join(dir, 'checkpoints'));
+    makePrivateDir(path.join(dir, 'files'));
+    fill(dir, ref);
+    fs.renameSync(dir, ref.dir);
+  } catch (error) {
+    fs.rmSync(dir, { recursive: true, force: true });
+    throw error;
+  }
+  return ref;
+}
+
+export interface NewSession {
+  place: Place;
+  name?: string;
+  model?: string;
+  /** Events to follow `session.start`. */
+  events?: Draft[];
+  /** Other files, by their path inside the session. */
+  files?: Record<string, string>;
+}
+
+export function createSession(home: string, { place, name, model, events = [], files = {} }: NewSession): SessionRef {
+  return publishSession(home, (dir, { id }) => {
+    const all = {
+      [LOG_FILE]: encodeDrafts([sessionStart(id, { ...place }, model), ...events], null),
+      'workspace.yaml': changeWorkspace(undefined, name ? { name, user_named: true } : {}, freshWorkspace(id, place)),
+      'checkpoints/index.md': checkpointIndexText([]),
+      ...files,
+    };
+    for (const [file, content] of Object.entries(all)) writePrivate(path.join(dir, file), content);
+  });
+}

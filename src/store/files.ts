@@ -1,0 +1,39 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { ifExists, UserError } from '../runtime/errors';
+import { decodeText } from '../text/decode';
+
+export const PRIVATE_FILE = 0o600;
+
+export function makePrivateDir(dir: string): void {
+  fs.mkdirSync(dir, { recursive: true, mode: 0o700 });
+}
+
+/** Written whole or not at all, flushed, and readable by the user alone. */
+export function writePrivate(file: string, data: string | Buffer): void {
+  makePrivateDir(path.dirname(file));
+  writeFileAtomic.sync(file, data, { mode: PRIVATE_FILE });
+}
+
+export const readText = (file: string): string | undefined => ifExists(() => decodeText(fs.readFileSync(file)));
+
+export const writeVersioned = (file: string, version: number, value: object): void =>
+  writePrivate(file, `${JSON.stringify({ version, ...value }, null, 1)}\n`);
+
+/** Reads one of ctxdeck's own JSON files. It refuses one that is damaged or from a newer ctxdeck, so that it is not overwritten. */
+export function readVersioned<T extends object>(file: string, version: number): T | undefined {
+  const text = readText(file);
+  if (text === undefined) return undefined;
+  let value: T & { version?: number };
+  try {
+    value = JSON.parse(text);
+  } catch {
+    throw new UserError(`${file} is damaged: it is not JSON. Move it away to go on without it.`);
+  }
+  if (value?.version !== version)
+    throw new UserError(
+      `${file} has format ${value?.version}, and this ctxdeck reads format ${version}. Upgrade ctxdeck.`,
+    );
+  return value;
+}

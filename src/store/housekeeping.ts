@@ -1,0 +1,92 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { ifExists, UserError } from '../runtime/errors';
+import { oneLine } from '../text/inert';
+import { takeColumns } from '../text/width';
+import { changeSession } from './change';
+import { folderEdits, workspaceEdit } from './edits';
+import { commit } from './journal/commit';
+import {
+  entriesOf,
+  entryDirsOf,
+  isInterrupted,
+  type JournalEntry,
+  journalledIds,
+  removeEntry,
+} from './journal/entries';
+import { type SessionRef, workspaceFile } from './layout';
+import { summarize } from './summarize';
+import { readWorkspace } from './workspace';
+
+const MAX_NAME_LENGTH = 200;
+const MADE_NAME_COLUMNS = 48;
+
+/** The first sentence of the first prompt, cut at a word. */
+export function nameFromPrompt(prompt: string): string {
+  const sentence = oneLine(prompt)
+    .replace(/^[#>*\s-]+/, '')
+    .split(/[.!?](?:\s|$)|[。！？]/)[0] as string;
+  const cut = takeColumns(sentence, MADE_NAME_COLUMNS);
+  return (cut === sentence ? cut : cut.replace(/\s+[!-~]*$/, '')).replace(/[\s,;:，；：]+$/, '');
+}
+
+/** The name that a rename would give: the one asked for, or else one made from the first prompt. */
+export function chooseName(ref: SessionRef, given: string): string {
+  const name = oneLine(given, MAX_NAME_LENGTH + 1) || nameFromPrompt(summarize(ref).firstPrompt);
+  if (!name) throw new UserError('This session has no prompt to make a name from. Give a name.');
+  if (name.length > MAX_NAME_LENGTH) throw new UserError(`A name can have up to ${MAX_NAME_LENGTH} characters.`);
+  return name;
+}
+
+export const renameSession = (session: SessionRef, name: string): Promise<JournalEntry> =>
+  changeSession(session, (ref) => {
+    // 1.0.40 keeps a copy of the name in `summary`.
+    const changes = {
+      name,
+      user_named: true,
+      ...(readWorkspace(workspaceFile(ref))?.summary ? { summary: name } : {}),
+    };
+    return commit(
+      ref,
+      'rename',
+      `renamed to "${name}"`,
+      ref.flat ? folderEdits(ref, changes).edits : [workspaceEdit(ref, changes)],
+    );
+  });
+
+export const deleteSession = (session: SessionRef): Promise<JournalEntry> =>
+  changeSession(session, (ref) =>
+    commit(ref, 'delete', 'deleted', [{ kind: 'move', from: ref.flat ? ref.log : ref.dir }]),
+  );
+
+export function diskUse(file: string): number {
+  const stats = ifExists(() => fs.lstatSync(file));
+  return stats?.isDirectory()
+    ? fs.readdirSync(file).reduce((sum, name) => sum + diskUse(path.join(file, name)), 0)
+    : (stats?.size ?? 0);
+}
+
+/** All that the journal keeps, newest first. */
+export const listTrash = (home: string): JournalEntry[] =>
+  journalledIds(home)
+    .flatMap((id) => entriesOf(home, id))
+    .sort((a, b) => b.time - a.time);
+
+const ABANDONED_AFTER_MS = 3_600_000;
+
+/** Destroys these entries for good. One that is half done stays, since its copies are still needed. */
+export function destroyEntries(home: string, entries: readonly JournalEntry[]): void {
+  for (const id of journalledIds(home)) {
+    const current = new Map(entriesOf(home, id).map((entry) => [entry.dir, entry]));
+    const confirmed = new Set(
+      entries.filter((entry) => entry.sessionId === id).map(({ dir, time }) => `${dir}:${time}`),
+    );
+    for (const dir of entryDirsOf(home, id)) {
+      const entry = current.get(dir);
+      const isDue = entry
+        ? confirmed.has(`${dir}:${entry.time}`) && !isInterrupted(entry)
+        : Date.now() - fs.statSync(dir).mtimeMs > ABANDONED_AFTER_MS;
+      if (isDue) removeEntry(dir);
+    }
+  }
+}

@@ -1,0 +1,92 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { ifExists } from '../../runtime/errors';
+import { makePrivateDir, readVersioned, writeVersioned } from '../files';
+import { dataDir } from '../layout';
+import type { WorkspaceChanges } from '../workspace';
+
+export const JOURNAL_VERSION = 1;
+const ENTRY_FILE = 'entry.json';
+
+/** `copy` names a file in the entry's folder. */
+export type SavedState =
+  { kind: 'absent' } | { kind: 'file'; copy: string; mode: number } | { kind: 'link'; target: string };
+
+/** Each step is atomic, and its two states can be told apart on disk. A path is relative to the home if it lies inside. */
+export type Step =
+  | { kind: 'move'; from: string; to: string }
+  /** `keys` takes a `workspace.yaml` back after Copilot has rewritten it. */
+  | {
+      kind: 'file';
+      path: string;
+      before: SavedState;
+      after: SavedState;
+      keys?: { before: WorkspaceChanges; after: WorkspaceChanges };
+    }
+  /** The log from offset `at`. `guard` is a hash of the bytes just before that. */
+  | {
+      kind: 'tail';
+      path: string;
+      at: number;
+      guard: string;
+      before: string;
+      after: string;
+      onNewTurns: 'keep' | 'fork';
+    };
+
+export type Action = 'delete' | 'rename' | 'compact' | 'rewind' | 'repair';
+
+export interface JournalRecord {
+  sessionId: string;
+  sessionName: string;
+  action: Action;
+  /** What was done, for the user. */
+  label: string;
+  time: number;
+  /** `applying` and `restoring` are left by a crash. The next change to the session takes either back. */
+  state: 'applying' | 'applied' | 'restoring' | 'restored';
+  steps: Step[];
+}
+
+export interface JournalEntry extends JournalRecord {
+  dir: string;
+}
+
+export const journalDir = (home: string): string => path.join(dataDir(home), 'journal');
+
+const namesIn = (dir: string) => (ifExists(() => fs.readdirSync(dir)) ?? []).sort();
+
+/** The folders of a session's entries, oldest first. One without a record was cut off before it changed anything. */
+export const entryDirsOf = (home: string, sessionId: string): string[] =>
+  namesIn(path.join(journalDir(home), sessionId)).map((name) => path.join(journalDir(home), sessionId, name));
+
+export const journalledIds = (home: string): string[] => namesIn(journalDir(home));
+
+/** Oldest first. */
+export const entriesOf = (home: string, sessionId: string): JournalEntry[] =>
+  entryDirsOf(home, sessionId).flatMap((dir) => {
+    const record = readVersioned<JournalRecord>(path.join(dir, ENTRY_FILE), JOURNAL_VERSION);
+    return record ? { ...record, dir } : [];
+  });
+
+export const isInterrupted = ({ state }: JournalRecord): boolean => state === 'applying' || state === 'restoring';
+
+export function makeEntryDir(home: string, sessionId: string): string {
+  const last = Number.parseInt(path.basename(entryDirsOf(home, sessionId).at(-1) ?? ''), 10) || 0;
+  const dir = path.join(journalDir(home), sessionId, String(last + 1).padStart(6, '0'));
+  makePrivateDir(dir);
+  return dir;
+}
+
+export function saveEntry(entry: JournalEntry, state: JournalRecord['state']): void {
+  const { dir, ...record } = entry;
+  writeVersioned(path.join(dir, ENTRY_FILE), JOURNAL_VERSION, { ...record, state });
+  entry.state = state;
+}
+
+/** Removes the record first, so that a kill never leaves one whose copies are gone. */
+export function removeEntry(dir: string): void {
+  fs.rmSync(path.join(dir, ENTRY_FILE), { force: true });
+  fs.rmSync(dir, { recursive: true, force: true });
+  if (namesIn(path.dirname(dir)).length === 0) ifExists(() => fs.rmdirSync(path.dirname(dir)));
+}

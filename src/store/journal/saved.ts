@@ -1,0 +1,34 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { PRIVATE_FILE } from '../files';
+import type { SavedState } from './entries';
+import type { FileState } from './file-state';
+
+/** Real copies in one entry's folder. */
+export class SavedCopies {
+  #count = 0;
+
+  constructor(private readonly dir: string) {}
+
+  save(bytes: Buffer): string {
+    const name = `copy-${++this.#count}`;
+    fs.writeFileSync(path.join(this.dir, name), bytes, { flag: 'wx', mode: PRIVATE_FILE, flush: true });
+    return name;
+  }
+
+  load(name: string): Buffer {
+    return fs.readFileSync(path.join(this.dir, name));
+  }
+
+  saveState(state: FileState): SavedState {
+    return state.kind === 'file' ? { kind: 'file', copy: this.save(state.bytes), mode: state.mode } : state;
+  }
+
+  loadState(state: SavedState): FileState {
+    return state.kind === 'file' ? { kind: 'file', bytes: this.load(state.copy), mode: state.mode } : state;
+  }
+}
+
+/** Relative inside the home, so that the journal still works after the home has moved. */
+export const storedPath = (home: string, file: string): string =>
+  file.startsWith(home + path.sep) ? file.slice(home.length + 1) : file;

@@ -1,0 +1,70 @@
+import fs from 'node:fs';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import type { Entry } from '../events/entry';
+import { readEntries, readEntry } from '../events/interpret';
+import { type ByteSource, bufferSource, type Span } from '../events/record';
+import { ifExists } from '../runtime/errors';
+import { DigestFold } from '../session/digest';
+import { decodeText } from '../text/decode';
+
+export function readRange(fd: number, offset: number, length: number): Buffer {
+  const bytes = Buffer.allocUnsafe(Math.max(0, length));
+  let filled = 0;
+  for (let got = 1; got > 0 && filled < length; filled += got)
+    got = fs.readSync(fd, bytes, filled, length - filled, offset + filled);
+  return bytes.subarray(0, filled);
+}
+
+/** A log as it was when opened. A missing log is an empty one. */
+export class Log implements ByteSource {
+  readonly size: number;
+  readonly stats?: fs.Stats;
+  /** The file is UTF-16. Offsets then refer to a UTF-8 copy in memory, so it cannot be changed in place. */
+  readonly isTranscoded: boolean = false;
+  readonly read: ByteSource['read'];
+  readonly #fd?: number;
+
+  constructor(file: string) {
+    const fd = ifExists(() => fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK));
+    let source = bufferSource(Buffer.alloc(0));
+    this.#fd = fd;
+    this.stats = fd === undefined ? undefined : fs.fstatSync(fd);
+    if (fd !== undefined && this.stats?.isFile()) {
+      const { size } = this.stats;
+      source = { size, read: (offset, length) => readRange(fd, offset, Math.min(length, size - offset)) };
+      this.isTranscoded = (getBOMEncoding(source.read(0, 3)) ?? 'utf-8') !== 'utf-8';
+      if (this.isTranscoded) source = bufferSource(Buffer.from(decodeText(source.read(0, size))));
+    }
+    this.size = source.size;
+    this.read = source.read;
+  }
+
+  entries(from = 0, to = this.size): Generator<Entry> {
+    return readEntries(this, from, to);
+  }
+
+  readonly entryAt = (span: Span): Entry | undefined => readEntry(this, span);
+
+  close(): void {
+    if (this.#fd !== undefined) fs.closeSync(this.#fd);
+  }
+}
+
+/** Opens a log for the length of one call, which may be asynchronous. */
+export function withLog<T>(file: string, use: (log: Log) => T): T {
+  const log = new Log(file);
+  let result: T | undefined;
+  try {
+    result = use(log);
+    return result instanceof Promise ? (result.finally(() => log.close()) as T) : result;
+  } finally {
+    if (!(result instanceof Promise)) log.close();
+  }
+}
+
+/** Folds a log, or its part before `to`. This reads it all: not for the thread that paints. */
+export function digestLog(log: Log, to = log.size): DigestFold {
+  const fold = new DigestFold();
+  for (const entry of log.entries(0, to)) fold.push(entry);
+  return fold;
+}

@@ -1,0 +1,91 @@
+import path from 'node:path';
+import { type Fields, fieldsOf, listOf, parseJson, positive, textOf } from '../events/fields';
+import { readText } from './files';
+import type { SessionRef } from './layout';
+
+/** A file at one moment. `backup` is the path of Copilot's copy, which may not exist. */
+export type Image =
+  { kind: 'absent' } | { kind: 'content'; hash: string; backup?: string; mode?: number } | { kind: 'unknown' };
+
+export interface SnapshotFile {
+  path: string;
+  before: Image;
+  after: Image;
+  added?: number;
+  removed?: number;
+}
+
+/** What Copilot's rewind data says that one turn changed. */
+export interface Snapshot {
+  /** The event of the turn's prompt. */
+  eventId: string;
+  files: SnapshotFile[];
+}
+
+/** 1.0.102 keeps both images of each file that a turn touched. 1.0.40 keeps, at each prompt, the files that differ from git. */
+export const snapshotDirs = (ref: SessionRef) => ({
+  byTurn: path.join(ref.dir, 'rewind-file-snapshots'),
+  byGit: path.join(ref.dir, 'rewind-snapshots'),
+});
+
+const readIndex = (dir: string): Fields => fieldsOf(parseJson(readText(path.join(dir, 'index.json')) ?? ''));
+
+function contentImage(dir: string, { contentHash, backupFile, mode }: Fields): Image {
+  const name = textOf(backupFile) || textOf(contentHash);
+  const backup = /^[\w-]+$/.test(name) ? path.join(dir, 'backups', name) : undefined;
+  return { kind: 'content', hash: textOf(contentHash), backup, mode: positive(mode) };
+}
+
+function readByTurn(dir: string): Snapshot[] {
+  const imageOf = (image: Fields): Image =>
+    image.kind === 'content' ? contentImage(dir, image) : { kind: image.kind === 'absent' ? 'absent' : 'unknown' };
+  return listOf(readIndex(dir).snapshots)
+    .map(fieldsOf)
+    .map((snapshot) => ({
+      eventId: textOf(snapshot.eventId),
+      files: Object.values(fieldsOf(snapshot.files))
+        .map(fieldsOf)
+        .map((file) => ({
+          path: textOf(file.path),
+          before: imageOf(fieldsOf(file.preimage)),
+          after: imageOf(fieldsOf(file.postimage)),
+          added: positive(file.linesAdded) ?? 0,
+          removed: positive(file.linesRemoved) ?? 0,
+        })),
+    }));
+}
+
+function readByGit(dir: string): Snapshot[] {
+  const index = readIndex(dir);
+  const paths = fieldsOf(index.filePathMap);
+  const snapshots = listOf(index.snapshots).map(fieldsOf);
+  /** A file that a snapshot leaves out is as in its commit, and so absent only if the other snapshot calls it new. */
+  const imageOf = (own: Fields, other: Fields, isSameCommit: boolean): Image => {
+    if (textOf(own.gitStatus).includes('D')) return { kind: 'absent' };
+    if (own.contentHash) return contentImage(dir, own);
+    return { kind: isSameCommit && /^(?:\?\?|A)/.test(textOf(other.gitStatus)) ? 'absent' : 'unknown' };
+  };
+  return snapshots.slice(0, -1).map((snapshot, at) => {
+    const next = snapshots[at + 1] as Fields;
+    const isSameCommit = snapshot.gitCommit === next.gitCommit;
+    const [earlier, later] = [fieldsOf(snapshot.files), fieldsOf(next.files)];
+    // After a commit, a file that is no longer listed has only been committed.
+    const keys = Object.keys(isSameCommit ? { ...earlier, ...later } : later);
+    const files = keys.flatMap((key) => {
+      const [before, after] = [fieldsOf(earlier[key]), fieldsOf(later[key])];
+      if (before.contentHash === after.contentHash && key in earlier === key in later) return [];
+      return {
+        path: textOf(paths[key]),
+        before: imageOf(before, after, isSameCommit),
+        after: imageOf(after, before, isSameCommit),
+      };
+    });
+    return { eventId: textOf(snapshot.eventId), files };
+  });
+}
+
+export function readSnapshots(ref: SessionRef): Snapshot[] {
+  if (ref.flat) return [];
+  const { byTurn, byGit } = snapshotDirs(ref);
+  return [...readByGit(byGit), ...readByTurn(byTurn)];
+}

@@ -1,0 +1,63 @@
+import fs from 'node:fs';
+import { Document, isMap, parseDocument } from 'yaml';
+import { type Fields, isFields, textOf } from '../events/fields';
+import { ifExists } from '../runtime/errors';
+import { decodeText } from '../text/decode';
+import { MAX_YAML_BYTES, parseYaml } from '../text/yaml';
+import { readRange } from './log';
+
+/** The keys of `workspace.yaml`, all as text. */
+export type Workspace = Record<string, string | undefined>;
+/** `null` removes a key. */
+export type WorkspaceChanges = Record<string, string | number | boolean | null>;
+
+const NULLS = ['null', '~', ''];
+const textsOf = (fields: Fields): Workspace =>
+  Object.fromEntries(
+    Object.entries(fields).flatMap(([key, value]) =>
+      NULLS.includes(textOf(value)) ? [] : [[key.toLowerCase(), textOf(value)]],
+    ),
+  );
+
+/** Undefined if the bytes are not a YAML mapping. */
+export function parseWorkspace(bytes: Uint8Array): Workspace | undefined {
+  try {
+    const value = parseYaml(bytes);
+    return isFields(value) ? textsOf(value) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Reads no more than it takes to know that the file is too large. */
+export function readWorkspaceBytes(file: string): Buffer | undefined {
+  const fd = ifExists(() => fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK));
+  if (fd === undefined) return undefined;
+  try {
+    const stats = fs.fstatSync(fd);
+    return readRange(fd, 0, stats.isFile() ? Math.min(stats.size, MAX_YAML_BYTES + 1) : 0);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+export function readWorkspace(file: string): Workspace | undefined {
+  const bytes = readWorkspaceBytes(file);
+  return bytes && parseWorkspace(bytes);
+}
+
+/** The file with these keys changed and the rest as it was. One that is missing or damaged starts from `fresh`. */
+export function changeWorkspace(
+  bytes: Uint8Array | undefined,
+  changes: WorkspaceChanges,
+  fresh: WorkspaceChanges = {},
+): Buffer {
+  const existing = bytes && parseWorkspace(bytes) ? parseDocument(decodeText(bytes)) : undefined;
+  const isSound = existing && existing.errors.length === 0 && isMap(existing.contents);
+  const document: Document = isSound ? existing : new Document({});
+  for (const [key, value] of Object.entries(isSound ? changes : { ...fresh, ...changes })) {
+    if (value === null) document.delete(key);
+    else document.set(key, document.createNode(value));
+  }
+  return Buffer.from(document.toString({ lineWidth: 0 }));
+}

@@ -1,0 +1,36 @@
+import fs from 'node:fs';
+import { type Draft, encodeDrafts } from '../../src/events/encode';
+
+let calls = 0;
+
+export const prompt = (content: string, more = {}): Draft => ({ type: 'user.message', data: { content, ...more } });
+
+export const reply = (content: string, more = {}): Draft => ({
+  type: 'assistant.message',
+  data: { messageId: crypto.randomUUID(), content, toolRequests: [], ...more },
+});
+
+export const turn = (asked: string, answer = 'Done.', ...between: Draft[][]): Draft[] => [
+  prompt(asked),
+  ...between.flat(),
+  reply(answer),
+];
+
+/** A reply that calls one tool, the call's start, and its result. */
+export function call(name: string, args: unknown, content = 'ok', more = {}): Draft[] {
+  const toolCallId = `call_${++calls}`;
+  return [
+    reply('', { toolRequests: [{ toolCallId, name, arguments: args, type: 'function' }] }),
+    { type: 'tool.execution_start', data: { toolCallId, toolName: name, arguments: args } },
+    { type: 'tool.execution_complete', data: { toolCallId, success: true, result: { content }, ...more } },
+  ];
+}
+
+export const append = (ref: { log: string }, events: Draft[]) => fs.appendFileSync(ref.log, encodeDrafts(events, null));
+
+export const eventsOf = (ref: { log: string }) =>
+  fs
+    .readFileSync(ref.log, 'utf8')
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
