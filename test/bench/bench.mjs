@@ -1,0 +1,99 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { execa } from 'execa';
+
+export const ROOT = path.resolve(import.meta.dirname, '../..');
+export const BIN = path.join(ROOT, 'bin/ctxdeck.js');
+export const COPILOT = path.join(ROOT, 'node_modules/.bin/copilot');
+
+export const percentile = (values, share) =>
+  values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];
+export const median = (values) => percentile(values, 0.5);
+
+/** What each benchmark gets. All of its files are under one scratch folder. */
+export class Bench {
+  #stores = new Map();
+  root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'deck-bench-')));
+  variables = {
+    HOME: this.root,
+    PATH: process.env.PATH,
+    LANG: 'C.UTF-8',
+    XDG_CACHE_HOME: path.join(this.root, 'cache'),
+    COPILOT_OFFLINE: 'true',
+    COPILOT_AUTO_UPDATE: 'false',
+    COPILOT_CACHE_HOME: path.join(this.root, 'copilot-cache'),
+  };
+
+  /** `home` is a store that the user gave, for the benchmarks that measure any store. It is only read. */
+  constructor({ seed, runs, home }) {
+    Object.assign(this, { seed, runs, home });
+  }
+
+  folder(name) {
+    return fs.mkdtempSync(path.join(this.root, `${name}-`));
+  }
+
+  /** A seeded store with its ground truth, `{home, sessions}`. It is shared: leave it as you found it. */
+  async store({ sessions = 0, giants = [] }) {
+    const args = [
+      '--sessions',
+      String(sessions),
+      '--seed',
+      this.seed,
+      ...giants.flatMap((size) => ['--giant', String(size)]),
+    ];
+    if (!this.#stores.has(String(args))) {
+      const home = this.folder('home');
+      const { stdout } = await execa(process.execPath, [path.join(ROOT, 'test/support/make-store.mjs'), home, ...args]);
+      this.#stores.set(String(args), { home, ...JSON.parse(stdout) });
+    }
+    return this.#stores.get(String(args));
+  }
+
+  dropCache() {
+    fs.rmSync(path.join(this.variables.XDG_CACHE_HOME, 'ctxdeck'), { recursive: true, force: true });
+  }
+
+  spawn(file, args, { env, ...options } = {}) {
+    return execa(file, args, {
+      cwd: this.root,
+      env: { ...this.variables, ...env },
+      extendEnv: false,
+      stdin: 'ignore',
+      maxBuffer: 1e9,
+      ...options,
+    });
+  }
+
+  /** Runs ctxdeck, and rejects if it fails. */
+  ctxdeck(args, options) {
+    return this.spawn(process.execPath, [BIN, ...args], options);
+  }
+
+  /** The median milliseconds of `work`. `before` and `after` run around each try, untimed. */
+  async time(work, { runs = this.runs, before, after } = {}) {
+    const times = [];
+    for (let run = 0; run < runs; run++) {
+      await before?.();
+      const start = performance.now();
+      await work();
+      times.push(performance.now() - start);
+      await after?.();
+    }
+    return median(times);
+  }
+
+  /** Prints one figure. `atMost` or `atLeast` is its target. */
+  report(name, value, unit, { atMost, atLeast, note = '' } = {}) {
+    const target = atMost === undefined ? atLeast : atMost;
+    const isMet = atMost === undefined ? value >= atLeast : value <= atMost;
+    const verdict =
+      target === undefined ? '' : `${isMet ? 'meets' : 'MISSES'} ${atMost === undefined ? '≥' : '≤'} ${target} ${unit}`;
+    console.log(`| ${name} | ${value.toFixed(value < 100 ? 1 : 0)} ${unit} | ${verdict} | ${note} |`);
+  }
+
+  remove() {
+    fs.rmSync(this.root, { recursive: true, force: true });
+  }
+}
