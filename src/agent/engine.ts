@@ -1,0 +1,100 @@
+import type { Environment } from '../runtime/environment';
+import type { SessionRef } from '../store/layout';
+
+export type EngineName = 'builtin' | 'copilot';
+
+/** What an engine is made from. One engine serves one session. */
+export interface EngineOptions {
+  environment: Environment;
+  ref: SessionRef;
+}
+
+/** A file, folder or saved page that the prompt refers to. */
+export interface PromptAttachment {
+  type: 'file' | 'directory';
+  /** Absolute. */
+  path: string;
+  displayName: string;
+}
+
+export interface PromptImage {
+  /** Absolute. */
+  path: string;
+  mimeType: string;
+  base64: string;
+}
+
+/** A prompt whose references have been resolved for the engine that gets it. */
+export interface PreparedPrompt {
+  /** As typed. */
+  text: string;
+  /** As the model gets it. */
+  sent: string;
+  attachments: PromptAttachment[];
+  images: PromptImage[];
+}
+
+export interface Question {
+  /** `read` is for a path outside the session's folders. `send` is for a history that is new to a provider. */
+  kind: 'edit' | 'command' | 'read' | 'send' | 'other';
+  /** One line, such as `Edit src/auth.ts`. */
+  title: string;
+  /** Hunk headers and marked lines, as `diffTexts` gives them. */
+  diff?: string[];
+  command?: string;
+  detail?: string;
+}
+
+export type Answer = 'once' | 'session' | 'no';
+
+export interface CompactionProgress {
+  /** The turn cannot go on until it is done. */
+  isBlocking: boolean;
+  /** What it is doing now. */
+  step: string;
+}
+
+/** All text that reaches these is raw: whoever shows it makes it inert. */
+export interface TurnListener {
+  /** The prompt is in the log, so a failure from here on does not lose it. */
+  onDelivered(): void;
+  onText(delta: string): void;
+  onReasoning(delta: string): void;
+  /** What has streamed so far is now in the log, or has been dropped. */
+  onStreamEnd(): void;
+  /** What the turn is waiting for, such as a retry. Undefined when that is over. */
+  onStatus(status: string | undefined): void;
+  /** Something that the user should be told once. */
+  onNotice(text: string): void;
+  /** Undefined when it is over. This may also be called after the turn has ended. */
+  onCompaction(progress: CompactionProgress | undefined): void;
+  /** Resolves to `no` if the turn is cancelled first. Several may be open at once. */
+  ask(question: Question): Promise<Answer>;
+}
+
+export interface TurnRequest {
+  prompt: PreparedPrompt;
+  cwd: string;
+  /** The folders added with `/add-dir`. */
+  addedFolders: string[];
+  /** Set only if the user chose one. */
+  model?: string;
+  /** Only `plan.md` may change. */
+  isPlanMode: boolean;
+  signal: AbortSignal;
+}
+
+export type TurnEnd = 'done' | 'cancelled';
+
+/** An engine only appends events to the log. It holds the session's lock from its first turn until `release`. */
+export interface Engine {
+  /** One at a time. It rejects, with a `UserError` where the cause is known, if the turn fails. */
+  runTurn(request: TurnRequest, listener: TurnListener): Promise<TurnEnd>;
+  /** Runs the engine's own compaction, where that differs from ctxdeck's. */
+  compact?(focus: string, request: Omit<TurnRequest, 'prompt'>, listener: TurnListener): Promise<TurnEnd>;
+  /**
+   * Between turns: closes the session, unlocks it and ends the engine's processes and threads, so that ctxdeck can
+   * change it. The next turn loads it again. It does nothing if the session is not open.
+   */
+  release(): Promise<void>;
+}
