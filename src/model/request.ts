@@ -1,0 +1,70 @@
+import { UserError } from '../runtime/errors';
+import { addressOf, type Provider } from './provider';
+import { rememberKey } from './secrets';
+
+const KEY_COMMAND_MS = 60_000;
+const KEY_HEADERS = { openai: 'authorization', azure: 'api-key', anthropic: 'x-api-key' } as const;
+
+/** The URL that Copilot CLI posts to, given the same variables. */
+export function endpointOf(provider: Provider): string {
+  const { type, wireApi, wireModel, azureApiVersion } = provider;
+  const address = addressOf(provider);
+  const query = new URL(provider.baseUrl).search;
+  const operation = wireApi === 'responses' ? 'responses' : 'chat/completions';
+  if (type === 'openai') return `${address}/${operation}${query}`;
+  if (type === 'anthropic') return `${address.replace(/\/v1$/, '')}/v1/messages${query}`;
+  const { origin, pathname } = new URL(address);
+  const root = origin + pathname.replace(/\/openai(?:\/.*)?$|\/$/, '');
+  if (!azureApiVersion) return `${root}/openai/v1/${operation}`;
+  const route = wireApi === 'responses' ? 'v1' : `deployments/${encodeURIComponent(wireModel)}`;
+  return `${root}/openai/${route}/${operation}?api-version=${encodeURIComponent(azureApiVersion)}`;
+}
+
+export class KeyCommandFailed extends UserError {}
+
+async function runKeyCommand(
+  { command, variables }: NonNullable<Provider['keyCommand']>,
+  signal: AbortSignal | undefined,
+): Promise<string> {
+  const { execa } = await import('execa');
+  const { failed, timedOut, exitCode, stdout, stderr } = await execa(command, {
+    shell: true,
+    env: variables,
+    extendEnv: false,
+    stdin: 'ignore',
+    timeout: KEY_COMMAND_MS,
+    cancelSignal: signal,
+    reject: false,
+  });
+  signal?.throwIfAborted();
+  const key = (stdout ?? '').trim();
+  if (failed) {
+    const how = timedOut ? 'did not end in time' : `failed with status ${exitCode}`;
+    throw new KeyCommandFailed(`COPILOT_PROVIDER_API_KEY_COMMAND ${how}. ${(stderr ?? '').slice(-300)}`.trim());
+  }
+  if (!/^[\x20-\x7e]+$/.test(key))
+    throw new KeyCommandFailed('COPILOT_PROVIDER_API_KEY_COMMAND must print a key: one line of ASCII.');
+  rememberKey(key);
+  return key;
+}
+
+async function headersFor(provider: Provider, given: RequestInit | undefined): Promise<Headers> {
+  const { type, apiKey, bearerToken, keyCommand } = provider;
+  const headers = new Headers(given?.headers);
+  const setKey = (key: string) => headers.set(KEY_HEADERS[type], type === 'openai' ? `Bearer ${key}` : key);
+  for (const name of Object.values(KEY_HEADERS)) headers.delete(name);
+  const { username, password } = new URL(provider.baseUrl);
+  if (username) headers.set('authorization', `Basic ${btoa(unescape(`${username}:${password}`))}`);
+  if (bearerToken) headers.set('authorization', `Bearer ${bearerToken}`);
+  else if (apiKey) setKey(apiKey);
+  for (const [name, value] of Object.entries(provider.headers)) headers.set(name, value);
+  if (keyCommand && !bearerToken) setKey(await runKeyCommand(keyCommand, given?.signal ?? undefined));
+  return headers;
+}
+
+/** The AI SDK makes the body, and this decides where it goes and with which credentials. */
+export const fetchFor =
+  (provider: Provider): typeof fetch =>
+  async (_url, init) =>
+    // A redirect would carry the key and the conversation to a host that the user did not name.
+    fetch(endpointOf(provider), { ...init, headers: await headersFor(provider, init), redirect: 'manual' });
