@@ -1,10 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import type { Environment } from '../runtime/environment';
 import { ifExists, UserError } from '../runtime/errors';
 import { oneLine } from '../text/inert';
 import { takeColumns } from '../text/width';
 import { changeSession } from './change';
 import { folderEdits, workspaceEdit } from './edits';
+import { forgetSessions } from './forget';
 import { commit } from './journal/commit';
 import {
   entriesOf,
@@ -54,10 +56,18 @@ export const renameSession = (session: SessionRef, name: string): Promise<Journa
     );
   });
 
-export const deleteSession = (session: SessionRef): Promise<JournalEntry> =>
+/** For deleting many at once. The caller follows it with `forgetSessions`. */
+export const trashSession = (session: SessionRef): Promise<JournalEntry> =>
   changeSession(session, (ref) =>
     commit(ref, 'delete', 'deleted', [{ kind: 'move', from: ref.flat ? ref.log : ref.dir }]),
   );
+
+/** Moves a session to the trash, and takes its text out of the caches. */
+export async function deleteSession(environment: Environment, session: SessionRef): Promise<JournalEntry> {
+  const entry = await trashSession(session);
+  forgetSessions(environment, [session.id]);
+  return entry;
+}
 
 export function diskUse(file: string): number {
   const stats = ifExists(() => fs.lstatSync(file));

@@ -28,7 +28,7 @@ export async function remove({ environment, args, flags }: Invocation): Promise<
     [2],
   )}`;
   if (!(await confirm(flags, { text, json: { sessions }, question: 'Go ahead?' }))) return;
-  for (const ref of refs) await deleteSession(ref);
+  for (const ref of refs) await deleteSession(environment, ref);
   await report(
     flags,
     { sessions },

@@ -1,0 +1,57 @@
+import fs from 'node:fs';
+import type { Environment } from '../runtime/environment';
+import { ifExists } from '../runtime/errors';
+import { readCatalog } from './catalog';
+import { type SessionRef, sessionRef } from './layout';
+import { filesDir, planFile } from './notes';
+import { readPins } from './pins';
+import { recoveryBackups } from './recovery-backups';
+import type { SessionSummary } from './summary';
+
+/** A session has to meet all that are given. With none, every session is selected, as delete-all needs. */
+export interface PruneCriteria {
+  /** Last used before this time. */
+  before?: number;
+  /** Its log has more bytes than this. */
+  largerThan?: number;
+  empty?: boolean;
+  /** Only among these, such as the marked ones. */
+  ids?: readonly string[];
+}
+
+export type Candidate = Pick<SessionSummary, 'id' | 'flat' | 'name' | 'bytes' | 'updatedAt'>;
+export type Skipped = Candidate & { reason: 'pinned' | 'in use' | 'used since the preview' };
+
+export interface PrunePlan {
+  /** Last used first. */
+  sessions: Candidate[];
+  skipped: Skipped[];
+  bytes: number;
+}
+
+/** A session with no prompt in its log may still have a plan, files, or messages that doctor can recover. */
+const holdsWork = (ref: SessionRef) =>
+  !ref.flat &&
+  (fs.existsSync(planFile(ref)) ||
+    Boolean(ifExists(() => fs.readdirSync(filesDir(ref)))?.length) ||
+    recoveryBackups(ref).length > 0);
+
+/** This may read every session: not for the thread that paints. */
+export function selectSessions(environment: Environment, criteria: PruneCriteria): PrunePlan {
+  const { before = Number.POSITIVE_INFINITY, largerThan = -1, empty } = criteria;
+  const ids = criteria.ids && new Set(criteria.ids);
+  const pins = readPins(environment.home);
+  const plan: PrunePlan = { sessions: [], skipped: [], bytes: 0 };
+  for (const { id, flat, name, bytes, updatedAt, hasPrompt, holders } of readCatalog(environment)) {
+    if ((ids && !ids.has(id)) || updatedAt >= before || bytes <= largerThan) continue;
+    if (empty && (hasPrompt || holdsWork(sessionRef(environment.home, id, flat)))) continue;
+    const candidate = { id, flat, name, bytes, updatedAt };
+    if (pins.has(id)) plan.skipped.push({ ...candidate, reason: 'pinned' });
+    else if (holders.length > 0) plan.skipped.push({ ...candidate, reason: 'in use' });
+    else {
+      plan.sessions.push(candidate);
+      plan.bytes += bytes;
+    }
+  }
+  return plan;
+}
