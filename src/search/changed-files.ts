@@ -1,0 +1,33 @@
+import type fs from 'node:fs';
+import path from 'node:path';
+import { readShellChanges } from '../store/changes';
+import type { SessionRef } from '../store/layout';
+import { digestLog, withLog } from '../store/log';
+import { snapshotDirs } from '../store/snapshots';
+import { fileStamp, statQuietly } from '../store/stamp';
+import type { Shelf } from './shelf';
+
+/** `offset` is that of the tool's result or, for a change by a shell, of the turn's prompt. */
+export type ChangedFile = [path: string, turn: number, offset: number];
+
+function readChangedFiles(ref: SessionRef): ChangedFile[] {
+  return withLog(ref.log, (log) => {
+    const { digest } = digestLog(log);
+    return [...digest.changes, ...readShellChanges(ref, log, digest)].map(({ path, turn, source }) => [
+      path,
+      turn,
+      'result' in source ? source.result.offset : (digest.turns[turn - 1]?.offset ?? 0),
+    ]);
+  });
+}
+
+/** The same changes that the chronicle lists. The log is read once, and then only after it has changed. */
+export function changedFiles(shelf: Shelf<string>, ref: SessionRef, log: fs.Stats | undefined): ChangedFile[] {
+  const snapshots = Object.values(snapshotDirs(ref)).map((dir) => statQuietly(`${dir}${path.sep}index.json`));
+  const stamp = [log, ...snapshots].map(fileStamp).join('/');
+  const block = shelf.label(ref.id) === stamp && shelf.block(ref.id);
+  if (block) return JSON.parse(block.toString());
+  const files = readChangedFiles(ref);
+  shelf.put(ref.id, stamp, Buffer.from(JSON.stringify(files)));
+  return files;
+}

@@ -1,0 +1,198 @@
+import type { Environment } from '../runtime/environment';
+import { explain, isExpected } from '../runtime/errors';
+import { listSessions } from '../store/layout';
+import { withLog } from '../store/log';
+import { shardOf } from '../store/search-files';
+import { statQuietly } from '../store/stamp';
+import { oneLine } from '../text/inert';
+import { type Item, inBatches } from './candidates';
+import { type Hit, hitsIn, type TurnHit } from './hits';
+import { Matcher } from './match';
+import { lastUsedIn, MessageIndex } from './message-index';
+import { fileTest, isInPlace, type Query } from './query';
+import { rawPattern } from './raw-pattern';
+import { type Finder, findPattern } from './scan';
+import { Shelf } from './shelf';
+import type { Summaries } from './summaries';
+
+/** Up to this much is indexed before a search begins. More is searched with ripgrep, and indexed afterwards. */
+const INDEXED_AT_ONCE_BYTES = 16 << 20;
+
+export interface SearchOptions {
+  tools?: boolean;
+  limit?: number;
+  isCancelled?(): boolean;
+  /** One session's hits. Sessions come last used first. */
+  onHits(hits: Hit[]): void | Promise<void>;
+}
+
+export interface SearchOutcome {
+  count: number;
+  /** False if the limit or a cancellation ended it. */
+  isComplete: boolean;
+  unreadable: { id: string; reason: string }[];
+}
+
+const newestFirst = (a: Item, b: Item) => b.time - a.time || (a.ref.id < b.ref.id ? -1 : 1);
+const wholeLine = (excerpt: string) => ({ excerpt, range: { start: 0, end: 0 } });
+
+/** Searches one store, one search at a time. It blocks its thread: the screen uses it through `Searcher`. */
+export class SearchEngine {
+  readonly #messages: MessageIndex;
+  readonly #files: Shelf<string>;
+  #summaries?: Summaries;
+  #unindexed: Item[] = [];
+
+  constructor(private readonly environment: Environment) {
+    this.#messages = new MessageIndex(environment);
+    this.#files = new Shelf(environment, 'files');
+  }
+
+  async search(
+    query: Query,
+    { tools = false, limit = Infinity, isCancelled, onHits }: SearchOptions,
+  ): Promise<SearchOutcome> {
+    const outcome: SearchOutcome = { count: 0, isComplete: false, unreadable: [] };
+    const matcher = new Matcher(query.phrase, tools);
+    const needle = Buffer.from(matcher.needle);
+    const pattern = rawPattern(matcher.needle);
+    const finder = findPattern(pattern);
+    const { since = -Infinity, before = Infinity } = query;
+    const scans = new AbortController();
+    const skip = ({ ref }: Item, error: unknown) => {
+      if (!isExpected(error)) throw error;
+      outcome.unreadable.push({ id: ref.id, reason: explain(error) });
+    };
+    try {
+      const items = (await this.survey(tools)).filter((item) => item.time >= since);
+      if (needle.length === 0) for (const item of items) item.needsScan = false;
+      let waiting: Item[] = [];
+      for await (const batch of inBatches(items, pattern, scans.signal)) {
+        for (const item of batch.items) {
+          if (isCancelled?.()) return outcome;
+          try {
+            const mayHold = item.needsScan
+              ? batch.fitting.has(item) || (item.isIndexed && this.#messages.hasFileText(item.ref))
+              : needle.length === 0 || this.#messages.cached(item.ref).text.includes(needle);
+            if (mayHold && !item.isIndexed) item.time = withLog(item.ref.log, lastUsedIn);
+            if (mayHold && item.time >= since && item.time < before) waiting.push(item);
+          } catch (error) {
+            skip(item, error);
+          }
+        }
+        const due = waiting.filter((item) => item.time >= batch.horizon).sort(newestFirst);
+        waiting = waiting.filter((item) => item.time < batch.horizon);
+        for (const item of due) {
+          if (isCancelled?.() || outcome.count >= limit) return outcome;
+          const hits = await this.#hitsOf(
+            item,
+            query,
+            matcher,
+            limit - outcome.count,
+            tools ? finder : undefined,
+          ).catch((error) => skip(item, error));
+          outcome.count += hits?.length ?? 0;
+          if (hits?.length) await onHits(hits);
+        }
+      }
+      return { ...outcome, isComplete: outcome.count < limit };
+    } finally {
+      scans.abort();
+      this.#close();
+    }
+  }
+
+  /** Compares the cache with the store, and gives every session, newest first. */
+  async survey(tools = false): Promise<Item[]> {
+    const refs = listSessions(this.environment.home);
+    const present = new Set(refs.map(({ id }) => id));
+    const gone = this.#messages.shelf.strays(present);
+    // The open files still serve this search.
+    if (gone.length > 0) (await import('../store/forget')).forgetSessions(this.environment, gone);
+    const items = refs.map((ref): Item => {
+      const log = statQuietly(ref.log);
+      const lastUsed = this.#messages.lastUsed(ref, log);
+      const isIndexed = lastUsed !== undefined;
+      return { ref, log, time: lastUsed ?? log?.mtimeMs ?? 0, isIndexed, needsScan: tools || !isIndexed };
+    });
+    this.#unindexed = items.filter((item) => !item.isIndexed);
+    const unread = this.#unindexed.reduce((sum, { ref, log }) => sum + this.#messages.bytesToRead(ref, log), 0);
+    if (unread <= INDEXED_AT_ONCE_BYTES)
+      for (const item of this.#unindexed) item.needsScan = this.#index(item) && tools;
+    return items.sort(newestFirst);
+  }
+
+  /** Indexes what the last survey found missing, until told to stop, and saves. True once nothing is left. */
+  fillCache(shouldStop: () => boolean): boolean {
+    // Shard by shard, so that each is written once.
+    const queue = this.#unindexed
+      .filter((item) => !item.isIndexed)
+      .map((item) => ({ item, shard: shardOf(item.ref.id) }))
+      .sort((a, b) => Number(a.shard) - Number(b.shard));
+    let done = 0;
+    for (const { item } of queue) {
+      if (shouldStop()) break;
+      this.#index(item);
+      done++;
+    }
+    this.#unindexed = queue.slice(done).map(({ item }) => item);
+    this.#close();
+    return this.#unindexed.length === 0;
+  }
+
+  save(): void {
+    this.#messages.shelf.save();
+    this.#files.save();
+    this.#close();
+  }
+
+  /** Keeps the summaries that were read for names and filters. A dashboard keeps the catalog itself. */
+  saveCatalog(): void {
+    this.#summaries?.save();
+  }
+
+  #close(): void {
+    this.#messages.shelf.close();
+    this.#files.close();
+  }
+
+  /** A session that cannot be read stays unindexed, and the search that needs it says so. */
+  #index(item: Item): boolean {
+    try {
+      item.time = this.#messages.refresh(item.ref).lastUsed;
+      item.isIndexed = true;
+    } catch (error) {
+      if (!isExpected(error)) throw error;
+    }
+    return item.isIndexed;
+  }
+
+  async #hitsOf(item: Item, query: Query, matcher: Matcher, limit: number, finder?: Finder): Promise<Hit[]> {
+    const { ref } = item;
+    this.#summaries ??= new (await import('./summaries')).Summaries(this.environment);
+    const placed = query.repo || query.branch ? this.#summaries.of(ref) : undefined;
+    if (placed && !isInPlace(placed, query)) return [];
+    let hits = query.file ? (await this.#fileHits(item, query.file)).slice(0, limit) : undefined;
+    if (hits?.length === 0) return [];
+    if (matcher.needle) {
+      const messages = item.isIndexed ? this.#messages.cached(ref) : this.#messages.refresh(ref);
+      item.isIndexed = true;
+      hits = hitsIn(ref, messages, matcher, limit, finder);
+      if (hits.length === 0) return [];
+    }
+    const { name, firstPrompt } = placed ?? this.#summaries.of(ref);
+    hits ??= [{ ...wholeLine(firstPrompt), turn: firstPrompt ? 1 : 0, offset: 0 }];
+    return hits.map((hit) => ({ id: ref.id, name, updatedAt: item.time, ...hit }));
+  }
+
+  /** One hit for each turn that changed the file, last turn first. */
+  async #fileHits({ ref, log }: Item, wanted: string): Promise<TurnHit[]> {
+    const { changedFiles } = await import('./changed-files');
+    const fits = fileTest(wanted);
+    const changes = changedFiles(this.#files, ref, log).filter(([path]) => fits(path));
+    const byTurn = new Map(
+      changes.toReversed().map(([path, turn, offset]) => [turn, { ...wholeLine(oneLine(path)), turn, offset }]),
+    );
+    return [...byTurn.values()].sort((a, b) => b.turn - a.turn);
+  }
+}

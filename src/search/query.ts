@@ -1,0 +1,52 @@
+import type { SessionSummary } from '../store/summary';
+import { parseMoment } from '../text/quantity';
+
+export interface Query {
+  phrase: string;
+  repo?: string;
+  branch?: string;
+  /** A file, or with a slash at its end a folder, that the session changed. */
+  file?: string;
+  /** Bounds on when the session was last used. */
+  since?: number;
+  before?: number;
+}
+
+// `file:///etc` is an address, and a backslash before a filter makes it plain text.
+const FILTER = /(?<=^|\s)(\\?)(repo|branch|file|age|since|before):(?!\/\/)("[^"]+"|\S+)/gi;
+
+/** Takes the filters out of what was typed. The rest is the phrase. Throws a UserError for an age that is none. */
+export function parseQuery(typed: string, now = Date.now()): Query {
+  const filters: Omit<Query, 'phrase'> = {};
+  const phrase = typed.replace(FILTER, (whole: string, escaped: string, name: string, quoted: string) => {
+    if (escaped) return whole.slice(1);
+    const key = name.toLowerCase();
+    const value = quoted.replace(/^"(.+)"$/s, '$1');
+    if (key === 'repo' || key === 'branch' || key === 'file') filters[key] = value;
+    else {
+      const isOlder = key === 'before' || (key === 'age' && value.startsWith('>'));
+      filters[isOlder ? 'before' : 'since'] = parseMoment(value.replace(/^[<>]/, ''), now);
+    }
+    return '';
+  });
+  return { ...filters, phrase: phrase.trim() };
+}
+
+export const hasFilters = ({ phrase, ...filters }: Query): boolean =>
+  Object.values(filters).some((value) => value !== undefined);
+
+const plain = (text: string) => text.replaceAll('\\', '/').normalize().toLowerCase();
+const holds = (text: string | undefined, part: string | undefined) => !part || plain(text ?? '').includes(plain(part));
+
+/** A session outside a known repository goes by its folder's name. */
+export function isInPlace({ repository, gitRoot, cwd, branch }: SessionSummary, query: Query): boolean {
+  const folder = plain(gitRoot ?? cwd);
+  const folderName = query.repo && /[\\/]/.test(query.repo) ? folder : folder.slice(folder.lastIndexOf('/') + 1);
+  return (holds(repository, query.repo) || holds(folderName, query.repo)) && holds(branch, query.branch);
+}
+
+/** Whole names count, from the end: `auth.ts` fits `src/auth.ts`, and not `src/oauth.ts`. */
+export function fileTest(wanted: string): (path: string) => boolean {
+  const tail = `/${plain(wanted).replace(/^(?:\.{0,2}\/)+/, '')}`;
+  return tail.endsWith('/') ? (path) => `/${plain(path)}`.includes(tail) : (path) => `/${plain(path)}`.endsWith(tail);
+}

@@ -1,0 +1,62 @@
+import { boundaryAfter, boundaryBefore } from '../events/decode';
+import type { Entry } from '../events/entry';
+import { readEntries } from '../events/interpret';
+import type { ByteSource } from '../events/record';
+
+const SLAB_BYTES = 4 << 20;
+
+/** Given some bytes, makes a function that finds the next place of interest in them, or -1. */
+export type Finder = (bytes: Buffer) => (from: number) => number;
+
+/** The entries around each place that the finder points at. Nothing else in the log is parsed. */
+export function* entriesFound(log: ByteSource, finder: Finder, from = 0, to = log.size): Generator<Entry> {
+  for (let start = from; start < to; ) {
+    const base = start;
+    const end = to - base > SLAB_BYTES ? Math.min(to, boundaryAfter(log, base + SLAB_BYTES)) : to;
+    const slab = log.read(base, end - base);
+    const source: ByteSource = {
+      size: end,
+      read: (offset, length) => slab.subarray(offset - base, offset - base + length),
+    };
+    const next = finder(slab);
+    for (let hit = next(0); hit >= 0; ) {
+      const recordEnd = boundaryAfter(source, base + hit);
+      yield* readEntries(source, Math.max(base, boundaryBefore(source, base + hit, base)), recordEnd);
+      hit = next(recordEnd - base);
+    }
+    start = end;
+  }
+}
+
+const MESSAGE = Buffer.from('.message"');
+const SUMMARY = Buffer.from('.compaction_complete"');
+const LETTER_M = 'm'.charCodeAt(0);
+
+/** Points at prompts, replies and summaries, and past the large `system.message`. */
+export const findMessages: Finder = (bytes) => {
+  const placeOf = (needle: Buffer, from: number) => {
+    const at = bytes.indexOf(needle, from);
+    return at < 0 ? bytes.length : at;
+  };
+  let [message, summary] = [-1, -1];
+  return (from) => {
+    while (message < from || (message < bytes.length && bytes[message - 1] === LETTER_M))
+      message = placeOf(MESSAGE, Math.max(from, message + 1));
+    if (summary < from) summary = placeOf(SUMMARY, from);
+    return Math.min(message, summary) < bytes.length ? Math.min(message, summary) : -1;
+  };
+};
+
+/** V8 holds no string of more than 512 MB, and no line that long is read anyway. */
+const MAX_SCANNED_BYTES = 500_000_000;
+
+export function findPattern(pattern: string): Finder {
+  const expression = new RegExp(pattern, 'gi');
+  return (bytes) => {
+    const text = bytes.toString('latin1', 0, MAX_SCANNED_BYTES);
+    return (from) => {
+      expression.lastIndex = from;
+      return expression.exec(text)?.index ?? -1;
+    };
+  };
+}

@@ -1,0 +1,59 @@
+import type { Environment } from '../runtime/environment';
+import { notify, serve } from '../runtime/threads';
+import { SearchEngine, type SearchOutcome } from './engine';
+import type { Hit } from './hits';
+import type { Query } from './query';
+
+export interface Request {
+  serial: number;
+  query: Query;
+  tools?: boolean;
+  limit: number;
+}
+
+export interface Found {
+  serial: number;
+  hits: Hit[];
+}
+
+/** The cache is filled once typing has paused for this long. */
+const IDLE_MS = 400;
+
+let engine: SearchEngine;
+/** Shared with the starter, which writes the serial of the search that it wants now. */
+let wanted: Int32Array;
+let queue: Promise<unknown> = Promise.resolve();
+let idle: NodeJS.Timeout | undefined;
+
+function inTurn<T>(work: () => Promise<T>): Promise<T> {
+  clearTimeout(idle);
+  const result = queue.then(work);
+  queue = result.catch(() => {}).then(fillWhenIdle);
+  return result;
+}
+
+function fillWhenIdle(): void {
+  clearTimeout(idle);
+  const [serial, last] = [Atomics.load(wanted, 0), queue];
+  idle = setTimeout(() => {
+    if (queue === last && engine.fillCache(() => Atomics.load(wanted, 0) !== serial)) engine.save();
+  }, IDLE_MS);
+}
+
+const service = {
+  async open(environment: Environment, shared: Int32Array): Promise<void> {
+    engine = new SearchEngine(environment);
+    wanted = shared;
+    await inTurn(() => Promise.all([import('./summaries'), Atomics.load(wanted, 0) === 0 && engine.survey()]));
+  },
+
+  search: ({ serial, query, tools, limit }: Request): Promise<SearchOutcome | undefined> =>
+    inTurn(async () => {
+      const isCancelled = () => Atomics.load(wanted, 0) !== serial;
+      if (isCancelled()) return undefined;
+      return engine.search(query, { tools, limit, isCancelled, onHits: (hits) => notify<Found>({ serial, hits }) });
+    }),
+};
+export type SearchService = typeof service;
+
+serve(service);
