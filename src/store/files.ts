@@ -37,3 +37,6 @@ export function readVersioned<T extends object>(file: string, version: number): 
     );
   return value;
 }
+
+/** Sorted. A folder that is not there has none. */
+export const namesIn = (dir: string): string[] => (ifExists(() => fs.readdirSync(dir)) ?? []).sort();

@@ -1,0 +1,44 @@
+import { serve } from '../runtime/threads';
+import { type Finish, Recorder, type RecorderOptions } from './recorder';
+import { Scanner } from './scan/scanner';
+
+const scanner = new Scanner();
+const recorders = new Map<number, Recorder>();
+const running = new Map<number, Finish>();
+let lastTicket = 0;
+let queue: Promise<unknown> = Promise.resolve();
+
+/** Calls take effect in the order in which they were made, although a first scan waits for git. */
+function inOrder<T>(work: () => T | Promise<T>): Promise<T> {
+  const result = queue.then(work);
+  queue = result.catch(() => {});
+  return result;
+}
+
+const withRecorder = <T>(turn: number, use: (recorder: Recorder) => T | Promise<T>) =>
+  inOrder(() => use(recorders.get(turn) as Recorder));
+
+function ticketFor(finish: Finish): number {
+  running.set(++lastTicket, finish);
+  return lastTicket;
+}
+
+const service = {
+  begin: (turn: number, options: RecorderOptions) => void recorders.set(turn, new Recorder(scanner, options)),
+  nameTurn: (turn: number, eventId: string) => withRecorder(turn, (recorder) => recorder.nameTurn(eventId)),
+  prepare: (turn: number) => withRecorder(turn, (recorder) => recorder.prepare()),
+  beforeFile: (turn: number, file: string) => withRecorder(turn, (recorder) => ticketFor(recorder.beforeFile(file))),
+  beforeShell: (turn: number, hasBegun: boolean) =>
+    withRecorder(turn, async (recorder) => ticketFor(await recorder.beforeShell(hasBegun))),
+  after: (ticket: number) =>
+    inOrder(() => {
+      const finish = running.get(ticket);
+      running.delete(ticket);
+      finish?.();
+    }),
+  end: (turn: number) => inOrder(() => void recorders.delete(turn)),
+};
+
+export type CaptureService = typeof service;
+
+serve(service);

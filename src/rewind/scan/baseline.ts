@@ -1,0 +1,155 @@
+import type fs from 'node:fs';
+import path from 'node:path';
+import type { Span } from '../../events/record';
+import { ABSENT, isSameState } from '../../store/journal/file-state';
+import { formatBytes } from '../../text/format';
+import { realPathOf } from '../../workspace/containment';
+import type { Limits } from '../limits';
+import { type Observed, observe, uncaptured } from '../observe';
+import { Pack } from './pack';
+import { lstatQuietly, type Stamp, stampOf, stillHolds } from './stamp';
+import { Tree } from './tree';
+
+type Copy = Exclude<Observed, { kind: 'file' }> | { kind: 'file'; span: Span; mode: number };
+
+interface Seen extends Stamp {
+  copy: Copy;
+  /** The last scan that listed it. */
+  scan: number;
+}
+
+export interface Difference {
+  path: string;
+  before: Observed;
+  after: Observed;
+  newFolder?: string;
+}
+
+type OnDifference = (difference: Difference) => void;
+
+export interface BaselineOptions {
+  cacheDir: string;
+  /** Folders that are never scanned. */
+  skipped: string[];
+  /** Files to scan although a rule ignores them. */
+  tracked: string[];
+  limits: Limits;
+}
+
+const UNSEEN = uncaptured('it was ignored until then');
+
+/** A copy of a folder's files as they were at the last scan. Only those that then change become blobs. */
+export class Baseline {
+  /** Files that a file tool is at work on. Their changes are that tool's, and no scan's. */
+  readonly busy = new Set<string>();
+  /** It has something to compare the next scan with. */
+  isFilled = false;
+  readonly #seen = new Map<string, Seen>();
+  readonly #tree: Tree;
+  readonly #pack: Pack;
+  #scan = 0;
+  #staleBytes = 0;
+
+  constructor(
+    readonly root: string,
+    private readonly options: BaselineOptions,
+  ) {
+    this.#tree = new Tree(root, options.skipped, options.limits.scannedEntries);
+    this.#pack = new Pack(options.cacheDir);
+  }
+
+  /** Too much of the pack is copies of files that have changed since. */
+  get isWorn(): boolean {
+    return this.#staleBytes > this.options.limits.baselineBytes / 4;
+  }
+
+  /** Brings the copy up to date, tells each difference, and returns what it could not cover. */
+  refresh(onDifference?: OnDifference): string[] {
+    const { files, created, unreadable, isTruncated } = this.#tree.list();
+    const scan = ++this.#scan;
+    this.isFilled = false;
+    if (isTruncated) {
+      for (const file of this.#seen.keys()) this.#forget(file);
+      const limit = this.options.limits.scannedEntries.toLocaleString('en');
+      return [`${this.root} was not scanned, because it has over ${limit} files and folders that are not ignored.`];
+    }
+    let listed = 0;
+    for (const file of files.concat(this.options.tracked.filter(isDirect))) {
+      let seen = this.#seen.get(file);
+      if (seen?.scan === scan) continue;
+      const stats = lstatQuietly(file);
+      if (!stillHolds(seen, stats) && !this.busy.has(file)) {
+        this.#update(file, stats, created.has(file) ? ABSENT : UNSEEN, onDifference, created.get(file));
+        seen = this.#seen.get(file);
+      }
+      if (!seen) continue;
+      seen.scan = scan;
+      listed++;
+    }
+    if (listed < this.#seen.size) this.#dropUnlisted(onDifference);
+    this.isFilled = true;
+    return unreadable.map((dir) => `${dir} was not scanned, because it cannot be read.`);
+  }
+
+  /** The same for one file. */
+  refreshFile(file: string, onDifference?: OnDifference): void {
+    const stats = lstatQuietly(file);
+    if (!stillHolds(this.#seen.get(file), stats)) this.#update(file, stats, undefined, onDifference);
+  }
+
+  /** These are gone, or ignored from now on. */
+  #dropUnlisted(onDifference?: OnDifference): void {
+    for (const [file, { scan }] of this.#seen) {
+      if (scan === this.#scan || this.busy.has(file)) continue;
+      if (!isDirect(file) || !lstatQuietly(file) || lstatQuietly(file)?.isDirectory())
+        this.#update(file, undefined, undefined, onDifference);
+      else if (scan > 0) this.refreshFile(file, onDifference);
+      this.#forget(file);
+    }
+  }
+
+  /** `unknown` is what a file without a copy was before. Without it, such a file is only copied. */
+  #update(file: string, stats?: fs.Stats, unknown?: Observed, onDifference?: OnDifference, newFolder?: string): void {
+    const seen = this.#seen.get(file);
+    const stamp = stats && stampOf(stats);
+    const isGone = !stats || stats.isDirectory();
+    const after = isGone ? ABSENT : observe(file, this.options.limits.scannedFileBytes, stats);
+    const before = seen ? this.#load(seen.copy) : unknown;
+    const isSame =
+      before?.kind === 'uncaptured' || after.kind === 'uncaptured'
+        ? seen !== undefined && stillHolds({ ...seen, isFresh: false }, stats)
+        : isSameState(before, after);
+    if (seen && isSame) Object.assign(seen, stamp);
+    else {
+      const copy = stamp && after.kind !== 'absent' ? this.#save(after) : undefined;
+      this.#forget(file);
+      if (stamp && copy) this.#seen.set(file, { ...stamp, copy, scan: seen?.scan ?? 0 });
+      if (before && !isSame) onDifference?.({ path: file, before, after, newFolder });
+    }
+  }
+
+  #forget(file: string): void {
+    const copy = this.#seen.get(file)?.copy;
+    if (copy?.kind === 'file') this.#staleBytes += copy.span.length;
+    this.#seen.delete(file);
+  }
+
+  #save(state: Observed): Copy {
+    if (state.kind !== 'file') return state;
+    const { baselineBytes } = this.options.limits;
+    if (this.#pack.size + state.bytes.length > baselineBytes)
+      return { kind: 'uncaptured', why: `the folder holds more than the ${formatBytes(baselineBytes)} that a scan copies` };
+    return { kind: 'file', span: this.#pack.add(state.bytes), mode: state.mode };
+  }
+
+  #load(copy: Copy): Observed {
+    return copy.kind === 'file' ? { kind: 'file', bytes: this.#pack.read(copy.span), mode: copy.mode } : copy;
+  }
+
+  close(): void {
+    this.#pack.close();
+  }
+}
+
+/** None of its folders has become a link. */
+const isDirect = (file: string) => realPathOf(path.dirname(file)) === path.dirname(file);
