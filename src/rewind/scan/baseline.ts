@@ -138,7 +138,10 @@ export class Baseline {
     if (state.kind !== 'file') return state;
     const { baselineBytes } = this.options.limits;
     if (this.#pack.size + state.bytes.length > baselineBytes)
-      return { kind: 'uncaptured', why: `the folder holds more than the ${formatBytes(baselineBytes)} that a scan copies` };
+      return {
+        kind: 'uncaptured',
+        why: `the folder holds more than the ${formatBytes(baselineBytes)} that a scan copies`,
+      };
     return { kind: 'file', span: this.#pack.add(state.bytes), mode: state.mode };
   }
 

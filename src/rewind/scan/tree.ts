@@ -103,7 +103,10 @@ function isNewIn(before: Folder | undefined, now: Folder, file: string, isFolder
   const name = path.basename(file);
   if (!before?.names || before.names.get(name) === isFolder) return false;
   // Where the disk ignores letter case, `a` renamed to `A` is still the same file, and deleting `A` would lose it.
-  const otherCase = path.join(path.dirname(file), name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase());
+  const otherCase = path.join(
+    path.dirname(file),
+    name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase(),
+  );
   if (!lstatQuietly(otherCase)) return true;
   return ![...before.names.keys()].some((old) => !now.names?.has(old) && folded(old) === folded(name));
 }
