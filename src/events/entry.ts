@@ -41,7 +41,15 @@ export type EntryBody =
   | { kind: 'model'; model: string }
   | { kind: 'system'; text: string }
   /** `text` is as typed and `sent` is as the model got it. `human` is false for the system, skills and autopilot. */
-  | { kind: 'prompt'; text: string; sent: string; attachments: Attachment[]; human: boolean }
+  | {
+      kind: 'prompt';
+      text: string;
+      sent: string;
+      attachments: Attachment[];
+      human: boolean;
+      /** Copilot may repeat it after a compaction. That goes for autopilot's and other agents' prompts too. */
+      replayable?: boolean;
+    }
   | { kind: 'reply'; text: string; reasoning: string; calls: ToolCall[]; model?: string; outputTokens?: number }
   | { kind: 'callStart'; call: ToolCall; byUser: boolean }
   /** `text` is what the model got, and `detail` is for display. */

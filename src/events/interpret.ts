@@ -115,6 +115,7 @@ const READERS = new Map(
       sent: textOf(data.transformedContent) || contentOf(data.content),
       attachments: listOf(data.attachments).map(attachmentOf),
       human: (data.source ?? 'user') === 'user' && data.isAutopilotContinuation !== true,
+      replayable: /^(?:user$|agent-)/.test(textOf(data.source ?? 'user')) && /\S/.test(contentOf(data.content)),
     }),
     'assistant.message': (data) => ({
       kind: 'reply',
