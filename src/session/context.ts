@@ -13,8 +13,14 @@ export interface ContextItem extends Span {
   estimate: number;
   /** For a result, the reply that called for it. */
   caller?: ContextItem;
-  /** For a summary, how many of the session's prompts came before its cut. */
+  /** For a summary, how many of the replayable prompts came before its cut. */
   promptCount?: number;
+}
+
+interface Cut {
+  offset: number;
+  turn: number;
+  promptCount: number;
 }
 
 /** The last count in the log. It covers the items that start before `upTo`. */
@@ -38,10 +44,12 @@ export class ContextFold {
   items: ContextItem[] = [];
   /** Every prompt that a person typed, across all compactions. */
   readonly prompts: Span[] = [];
+  /** The prompts from which a compaction's replay chooses. */
+  replayable: (Span & { textLength: number })[] = [];
   /** The calls that have no result yet, with the reply that made each. */
   readonly openCalls = new Map<string, ContextItem>();
   /** Where the running compaction cuts, if one has started and not completed. */
-  pendingCut?: { offset: number; promptCount: number };
+  pendingCut?: Cut;
   anchor?: Anchor;
   /** The last recorded system prompt figure, with the text that it counted. */
   system?: { tokens: number; prompt?: Span };
@@ -70,6 +78,7 @@ export class ContextFold {
         break;
       case 'prompt':
         if (startsTurn(entry)) this.prompts.push(spanOf(entry));
+        if (entry.replayable) this.replayable.push({ ...spanOf(entry), textLength: entry.text.length });
         this.#add(entry, 'prompt');
         break;
       case 'reply': {
@@ -85,7 +94,7 @@ export class ContextFold {
         this.#noteUsage(entry);
         break;
       case 'compactionStart':
-        this.pendingCut = { offset: entry.offset, promptCount: this.prompts.length };
+        this.pendingCut = this.#cutAt(entry);
         this.#record(entry.figure, entry);
         break;
       case 'compactionEnd':
@@ -93,6 +102,7 @@ export class ContextFold {
         this.pendingCut = undefined;
         break;
       case 'cleared':
+        this.replayable = [];
         this.#restart([]);
         break;
       case 'abort':
@@ -164,12 +174,16 @@ export class ContextFold {
     }
   }
 
+  #cutAt({ offset }: Span): Cut {
+    return { offset, turn: this.prompts.length, promptCount: this.replayable.length };
+  }
+
   #compact(entry: EntryOf<'compactionEnd'>): void {
-    const { offset: cut, promptCount } = this.pendingCut ?? { offset: entry.offset, promptCount: this.prompts.length };
+    const { offset: cut, turn, promptCount } = this.pendingCut ?? this.#cutAt(entry);
     const summary: ContextItem = {
       ...spanOf(entry),
       kind: 'summary',
-      turn: promptCount,
+      turn,
       estimate: estimateTokens(entry.summary),
       promptCount,
     };
@@ -191,11 +205,17 @@ export class ContextFold {
   message(item: ContextItem, read: ReadEntry): Message | undefined {
     const entry = read(item);
     if (entry?.kind !== 'compactionEnd') return entry && messageOf(entry);
+    return this.replay(entry.summary, read, item.promptCount);
+  }
+
+  /** The message that a compaction with this summary leaves in place of the first `promptCount` prompts and their turns. */
+  replay(summary: string, read: ReadEntry, promptCount = this.replayable.length): Message {
+    const lengths = this.replayable.slice(0, promptCount).map((prompt) => prompt.textLength);
     const promptAt = (index: number) => {
-      const prompt = read(this.prompts[index] as Span);
+      const prompt = read(this.replayable[index] as Span);
       return prompt?.kind === 'prompt' ? prompt.text : '';
     };
-    return { role: 'user', text: replayMessage(item.promptCount ?? 0, promptAt, entry.summary), attachments: [] };
+    return { role: 'user', text: replayMessage(lengths, promptAt, summary), attachments: [] };
   }
 
   /** The whole window, with exactly one result straight after each call, as providers demand. */
