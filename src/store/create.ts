@@ -48,13 +48,17 @@ export interface NewSession {
   events?: Draft[];
   /** Other files, by their path inside the session. */
   files?: Record<string, string>;
+  /** How many checkpoints those files hold. */
+  checkpoints?: number;
 }
 
-export function createSession(home: string, { place, name, model, events = [], files = {} }: NewSession): SessionRef {
+export function createSession(home: string, session: NewSession): SessionRef {
+  const { place, name, model, events = [], files = {}, checkpoints = 0 } = session;
+  const keys = { summary_count: checkpoints, ...(name ? { name, user_named: true } : {}) };
   return publishSession(home, (dir, { id }) => {
     const all = {
       [LOG_FILE]: encodeDrafts([sessionStart(id, { ...place }, model), ...events], null),
-      'workspace.yaml': changeWorkspace(undefined, name ? { name, user_named: true } : {}, freshWorkspace(id, place)),
+      'workspace.yaml': changeWorkspace(undefined, keys, freshWorkspace(id, place)),
       'checkpoints/index.md': checkpointIndexText([]),
       ...files,
     };
