@@ -4,6 +4,7 @@ import { recordsContaining } from '../events/decode';
 import { interpret } from '../events/interpret';
 import { ifExists, UserError } from '../runtime/errors';
 import { summaryMarkdown, titleOf } from '../session/summary-text';
+import { oneLine } from '../text/inert';
 import { readText } from './files';
 import type { SessionRef } from './layout';
 import { withLog } from './log';
@@ -28,6 +29,27 @@ const INDEX_ROW = /^\|\s*(\d+)\s*\|(.*)\|([^|]*)\|\s*$/gm;
 export const checkpointsDir = (ref: SessionRef): string => path.join(ref.dir, 'checkpoints');
 export const checkpointIndexFile = (ref: SessionRef): string => path.join(checkpointsDir(ref), 'index.md');
 
+/** What the user wrote into summaries, by its path inside the session. */
+export const SUMMARY_EDITS = path.join('ctxdeck', 'summary-edits');
+export const summaryEditsDir = (ref: SessionRef): string => path.join(ref.dir, SUMMARY_EDITS);
+
+/** A title that is safe in the index and in its own tag. */
+export const checkpointTitle = (text: string): string => oneLine(text.replace(/[|<>]/g, ' '), 80) || 'Checkpoint';
+
+/** What a checkpoint's file holds of a summary. */
+export const checkpointBody = (summary: string): string =>
+  summary.replace(/<checkpoint_title>[^<]*<\/checkpoint_title>/, '').trim();
+
+/** The file name that Copilot gives a checkpoint. */
+export function checkpointFileName(number: number, title: string): string {
+  const slug = title
+    .toLowerCase()
+    .match(/[a-z0-9]+/g)
+    ?.join('-')
+    .slice(0, 60);
+  return `${String(number).padStart(3, '0')}-${slug || 'checkpoint'}.md`;
+}
+
 export const parseCheckpointIndex = (text: string): CheckpointRow[] =>
   Array.from(text.matchAll(INDEX_ROW), ([, number, title = '', file = '']) => ({
     number: Number(number),
@@ -35,52 +57,67 @@ export const parseCheckpointIndex = (text: string): CheckpointRow[] =>
     file: file.trim(),
   }));
 
+export const checkpointRowText = ({ number, title, file }: CheckpointRow): string =>
+  `| ${number} | ${title} | ${file} |\n`;
+
+/** Byte for byte as Copilot writes it, so that the start of the file stays the same when Copilot adds a row. */
 export const checkpointIndexText = (rows: readonly CheckpointRow[]): string =>
   [
     '# Checkpoint History',
     '',
-    'Checkpoint 1 is the oldest.',
+    'Checkpoints are listed in chronological order. Checkpoint 1 is the oldest, higher numbers are more recent.',
     '',
     '| # | Title | File |',
     '|---|-------|------|',
-    ...rows.map(({ number, title, file }) => `| ${number} | ${title} | ${file} |`),
-    '',
+    rows.map(checkpointRowText).join(''),
   ].join('\n');
+
+/** The checkpoints that have a file, by number. */
+export const checkpointFiles = (ref: SessionRef): Map<number, string> =>
+  new Map(
+    (ifExists(() => fs.readdirSync(checkpointsDir(ref), { withFileTypes: true })) ?? []).flatMap((entry) => {
+      const number = Number(/^(\d+)-.*\.md$/.exec(entry.name)?.[1]);
+      return number && entry.isFile() ? [[number, entry.name]] : [];
+    }),
+  );
+
+const loggedCompactions = (ref: SessionRef) =>
+  withLog(ref.log, (log) =>
+    Array.from(recordsContaining(log, 'compaction_complete"'), interpret).flatMap((entry) =>
+      entry.kind === 'compactionEnd' && entry.ok && !entry.agent ? entry : [],
+    ),
+  );
 
 /** Newest first, from the index, the files and the log together: any of the three may be missing. */
 export function readCheckpoints(ref: SessionRef): Checkpoint[] {
   const found = new Map<number, Checkpoint>();
-  const note = (number: number, known: Partial<Checkpoint>) => {
-    const { title, file, summary, ...rest } = { ...found.get(number) };
-    found.set(number, {
-      ...rest,
-      ...known,
-      number,
-      title: title || known.title || '',
-      file: file || known.file || '',
-      summary: summary || known.summary || '',
-    });
+  const numbered = (number: number): Checkpoint => {
+    if (!found.has(number)) found.set(number, { number, title: '', file: '', summary: '' });
+    return found.get(number) as Checkpoint;
   };
-  for (const row of parseCheckpointIndex(readText(checkpointIndexFile(ref)) ?? '')) note(row.number, row);
-  for (const entry of ifExists(() => fs.readdirSync(checkpointsDir(ref), { withFileTypes: true })) ?? []) {
-    const number = Number(/^(\d+)-.*\.md$/.exec(entry.name)?.[1]);
-    if (number && entry.isFile())
-      note(number, { file: entry.name, summary: readText(path.join(checkpointsDir(ref), entry.name)) });
+  for (const row of parseCheckpointIndex(readText(checkpointIndexFile(ref)) ?? ''))
+    Object.assign(numbered(row.number), row);
+  for (const [number, file] of checkpointFiles(ref))
+    Object.assign(numbered(number), { file, summary: readText(path.join(checkpointsDir(ref), file)) ?? '' });
+  const logged = loggedCompactions(ref);
+  const claimed = new Set(logged.map((entry) => entry.checkpoint));
+  let last = 0;
+  /** Over ACP, Copilot gives a compaction no number. It has that of the file that holds it, or else the next free one. */
+  const numberFor = (summary: string) => {
+    const body = checkpointBody(summary);
+    const own = [...found.values()].find((it) => !claimed.has(it.number) && it.summary.trim() === body);
+    let number = own?.number ?? last + 1;
+    while (claimed.has(number)) number++;
+    claimed.add(number);
+    return number;
+  };
+  for (const entry of logged) {
+    last = entry.checkpoint ?? numberFor(entry.summary);
+    const checkpoint = numbered(last);
+    checkpoint.title ||= titleOf(entry.summary);
+    checkpoint.summary ||= entry.summary;
+    Object.assign(checkpoint, { time: entry.time, endOffset: entry.offset + entry.length });
   }
-  withLog(ref.log, (log) => {
-    let last = 0;
-    for (const record of recordsContaining(log, 'compaction_complete"')) {
-      const entry = interpret(record);
-      if (entry.kind !== 'compactionEnd' || !entry.ok || entry.agent) continue;
-      last = entry.checkpoint ?? last + 1;
-      note(last, {
-        title: titleOf(entry.summary),
-        summary: entry.summary,
-        time: entry.time,
-        endOffset: entry.offset + entry.length,
-      });
-    }
-  });
   return [...found.values()]
     .map((checkpoint) => ({ ...checkpoint, title: checkpoint.title || `Checkpoint ${checkpoint.number}` }))
     .sort((a, b) => b.number - a.number);

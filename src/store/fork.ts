@@ -1,21 +1,26 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { decodeRecords, recordsContaining } from '../events/decode';
+import { decodeRecords } from '../events/decode';
 import { encodeDrafts, encodeEvent, sessionStart } from '../events/encode';
 import { fieldsOf } from '../events/fields';
-import { interpret } from '../events/interpret';
 import { type ByteSource, endOf } from '../events/record';
-import { titleOf } from '../session/summary-text';
-import { type CheckpointRow, checkpointIndexFile, checkpointIndexText, parseCheckpointIndex } from './checkpoints';
+import {
+  checkpointBody,
+  checkpointFileName,
+  checkpointIndexText,
+  checkpointTitle,
+  readCheckpoints,
+  SUMMARY_EDITS,
+} from './checkpoints';
 import { freshWorkspace, publishSession } from './create';
-import { PRIVATE_FILE, readText, writePrivate } from './files';
+import { PRIVATE_FILE, writePrivate } from './files';
 import { LOG_FILE, type SessionRef } from './layout';
 import { withLog } from './log';
 import { summarize } from './summarize';
 import { changeWorkspace } from './workspace';
 
 const COPY_BYTES = 4 << 20;
-const COPIED = ['plan.md', 'files', 'research', 'session.db', 'session.db-wal'];
+const COPIED = ['plan.md', 'files', 'research', 'session.db', 'session.db-wal', SUMMARY_EDITS];
 
 export interface ForkOptions {
   name?: string;
@@ -27,16 +32,6 @@ export interface ForkOptions {
 
 export function copyRange(source: ByteSource, from: number, to: number, fd: number): void {
   for (let at = from; at < to; at += COPY_BYTES) fs.writeFileSync(fd, source.read(at, Math.min(COPY_BYTES, to - at)));
-}
-
-/** The file name that Copilot gives a checkpoint. */
-export function checkpointFileName(number: number, title: string): string {
-  const slug = title
-    .toLowerCase()
-    .match(/[a-z0-9]+/g)
-    ?.join('-')
-    .slice(0, 60);
-  return `${String(number).padStart(3, '0')}-${slug || 'checkpoint'}.md`;
 }
 
 function writeForkLog(source: SessionRef, file: string, id: string, cwd: string, { upTo, tail }: ForkOptions): void {
@@ -73,28 +68,16 @@ function writeForkLog(source: SessionRef, file: string, id: string, cwd: string,
 
 /** Writes the checkpoints that the fork's own log holds, and returns the highest number. */
 function writeCheckpoints(source: SessionRef, dir: string): number {
-  const listed = parseCheckpointIndex(readText(checkpointIndexFile(source)) ?? '');
-  const rows = new Map<number, CheckpointRow>();
-  withLog(path.join(dir, LOG_FILE), (log) => {
-    for (const entry of Array.from(recordsContaining(log, 'compaction_complete"'), interpret)) {
-      if (entry.kind !== 'compactionEnd' || !entry.ok || !entry.checkpoint) continue;
-      const number = entry.checkpoint;
-      const title = (
-        titleOf(entry.summary) ||
-        listed.find((row) => row.number === number)?.title ||
-        `Checkpoint ${number}`
-      ).replace(/[|\s]+/g, ' ');
-      const file = checkpointFileName(number, title);
-      fs.writeFileSync(
-        path.join(dir, 'checkpoints', file),
-        entry.summary.replace(/<checkpoint_title>[^<]*<\/checkpoint_title>/, '').trim(),
-        { mode: PRIVATE_FILE },
-      );
-      rows.set(number, { number, title, file });
-    }
+  const logged = readCheckpoints({ ...source, log: path.join(dir, LOG_FILE) }).filter(
+    (it) => it.endOffset !== undefined,
+  );
+  const rows = logged.reverse().map(({ number, title, summary }) => {
+    const file = checkpointFileName(number, title);
+    fs.writeFileSync(path.join(dir, 'checkpoints', file), checkpointBody(summary), { mode: PRIVATE_FILE });
+    return { number, title: checkpointTitle(title), file };
   });
-  writePrivate(path.join(dir, 'checkpoints', 'index.md'), checkpointIndexText([...rows.values()]));
-  return Math.max(0, ...rows.keys());
+  writePrivate(path.join(dir, 'checkpoints', 'index.md'), checkpointIndexText(rows));
+  return rows.at(-1)?.number ?? 0;
 }
 
 /** A new session with a copy of the log, the plan, the todos and the files. The source is only read, so it may be in use. */

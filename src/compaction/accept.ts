@@ -1,0 +1,108 @@
+import { randomUUID } from 'node:crypto';
+import path from 'node:path';
+import type { Draft } from '../events/encode';
+import { UserError } from '../runtime/errors';
+import { bytesToAppend } from '../store/append';
+import { changeSession } from '../store/change';
+import { checkpointEdits, nextCheckpoint } from '../store/checkpoint-edits';
+import { checkpointsDir } from '../store/checkpoints';
+import { commit, type Edit } from '../store/journal/commit';
+import { guardAt } from '../store/journal/log-tail';
+import type { SessionRef } from '../store/layout';
+import { holdersOf } from '../store/locks';
+import { withLog } from '../store/log';
+import { formatTokens } from '../text/format';
+import { additionsEdits } from './additions';
+import type { CompactionPreview } from './job';
+import { inWorker } from './thread';
+
+export interface Compacted {
+  /** The session that was compacted, as it is stored now. */
+  ref: SessionRef;
+  checkpoint: number;
+  title: string;
+  before: number;
+  after: number;
+}
+
+export type Trigger = 'manual' | 'threshold' | 'context_limit_retry';
+
+/** The start event holds no figures, because the gauge would show them as recorded by Copilot. */
+export const startEvent = (trigger: Trigger): Draft => ({
+  type: 'session.compaction_start',
+  data: { trigger },
+  id: randomUUID(),
+});
+
+/** Appends the completion after `lead` and writes the checkpoint, as one change that can be restored. */
+export function commitCompaction(
+  ref: SessionRef,
+  preview: CompactionPreview,
+  trigger: Trigger,
+  lead: Draft[],
+): Compacted {
+  const { title, summary, before, after, focus, basis } = preview;
+  const row = nextCheckpoint(ref, title, basis.lastCheckpoint);
+  const { edits, stored } = checkpointEdits(ref, row, summary);
+  const id = randomUUID();
+  const completion: Draft = {
+    id,
+    type: 'session.compaction_complete',
+    data: {
+      success: true,
+      summaryContent: summary,
+      checkpointNumber: row.number,
+      checkpointPath: path.join(checkpointsDir(stored), row.file),
+      preCompactionTokens: Math.round(before),
+      postCompactionTokens: Math.round(after),
+      customInstructions: focus || undefined,
+      trigger,
+    },
+  };
+  const append = withLog(
+    ref.log,
+    (log): Edit => ({
+      kind: 'tail',
+      path: ref.log,
+      size: log.size,
+      at: log.size,
+      bytes: bytesToAppend(log, [...lead, completion]),
+      onNewTurns: 'keep',
+    }),
+  );
+  const kept = additionsEdits(stored, id, basis.unedited, summary);
+  commit(ref, 'compact', `compacted to checkpoint ${row.number}`, [append, ...edits, ...kept]);
+  return { ref: stored, checkpoint: row.number, title, before, after };
+}
+
+function assertShrinks({ before, after }: CompactionPreview): void {
+  if (after >= before)
+    throw new UserError(
+      `With this summary the context would not shrink (${formatTokens(before)} to ~${formatTokens(after)} tokens), so nothing was written.`,
+    );
+}
+
+const outdated = () =>
+  new UserError('The session has changed since the preview, so nothing was written. Compact it again.');
+
+/** Writes a previewed compaction if the log is still as it was. Throws `SessionInUse`: offer `acceptInFork` then. */
+export async function acceptCompaction(session: SessionRef, preview: CompactionPreview): Promise<Compacted> {
+  const { cut, guard, hasOpenCall } = preview.basis;
+  assertShrinks(preview);
+  // In a closed session an open call was interrupted, and no result can come after the cut.
+  const mayGetResult = hasOpenCall && holdersOf(session).length > 0;
+  return changeSession(session, (ref) => {
+    if (mayGetResult) throw new UserError('A tool is still running in this session. Compact it when that has ended.');
+    if (withLog(ref.log, (log) => log.size) !== cut || guardAt(ref.log, cut) !== guard) throw outdated();
+    return commitCompaction(ref, preview, 'manual', [startEvent('manual')]);
+  });
+}
+
+/** Forks the session as it was at the preview, and compacts the fork. The source is only read. */
+export async function acceptInFork(source: SessionRef, preview: CompactionPreview): Promise<Compacted> {
+  const { cut, guard } = preview.basis;
+  assertShrinks(preview);
+  if (guardAt(source.log, cut) !== guard) throw outdated();
+  const fork = await inWorker((thread) => thread.call('fork', source, { upTo: cut }));
+  return changeSession(fork, (ref) => commitCompaction(ref, preview, 'manual', [startEvent('manual')]));
+}

@@ -1,0 +1,41 @@
+import { UserError } from '../runtime/errors';
+import { notify, serve } from '../runtime/threads';
+import { unwrittenCheckpoints } from '../store/checkpoint-edits';
+import { findCheckpoint, readCheckpoints } from '../store/checkpoints';
+import { type ForkOptions, forkSession } from '../store/fork';
+import type { SessionRef } from '../store/layout';
+import { withLog } from '../store/log';
+import { readPlan } from '../store/notes';
+import { summarize } from '../store/summarize';
+import { loadTokenizer } from '../text/tokens';
+import type { Channel } from './compose';
+import { draftCompaction } from './draft';
+import { draftHandoff, makeHandoff, seedSession } from './fresh-session';
+import type { Job, Progress } from './job';
+
+const hurry = new AbortController();
+const channel: Channel = { report: notify<Progress>, hurry: hurry.signal };
+
+function forkAtCheckpoint(ref: SessionRef, given: string, chosenName?: string): SessionRef {
+  const { number, title, summary, endOffset } = findCheckpoint(readCheckpoints(ref), given);
+  const { name: sourceName, model } = summarize(ref);
+  const name = chosenName ?? `${sourceName.slice(0, 80)} (from checkpoint ${number})`;
+  if (endOffset !== undefined) return forkSession(ref, { upTo: endOffset, name });
+  if (!summary.trim()) throw new UserError(`Checkpoint ${number} has no file, and the log holds no copy of it.`);
+  return seedSession(ref, { name, title, summary, model, plan: readPlan(ref) });
+}
+
+const service = {
+  draft: (job: Job) => withLog(job.ref.log, (log) => draftCompaction(job, log, channel)),
+  draftHandoff: (job: Job) => withLog(job.ref.log, (log) => draftHandoff(job, log, channel)),
+  hurry: () => hurry.abort(),
+  count: async (text: string) => (await loadTokenizer())(text),
+  fork: (ref: SessionRef, options: Omit<ForkOptions, 'tail'>) => forkSession(ref, options),
+  unwrittenCheckpoints,
+  forkAtCheckpoint,
+  makeHandoff,
+};
+
+export type CompactionService = typeof service;
+
+serve(service);

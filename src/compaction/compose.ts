@@ -1,0 +1,78 @@
+import { limitOf } from '../session/models';
+import { checkpointTitle } from '../store/checkpoints';
+import type { Log } from '../store/log';
+import { ASSUMED_LIMIT, type Budget, budgetFor } from './budget';
+import type { Job, Progress } from './job';
+import { earlierFacts } from './ledger/earlier';
+import { writeLedger } from './ledger/ledger';
+import type { Narrative } from './narrative';
+import type { Survey } from './survey';
+
+/** How a worker hears from its starter, and answers. */
+export interface Channel {
+  report(progress: Progress): void;
+  /** Aborts when the model is no longer worth waiting for. */
+  hurry: AbortSignal;
+}
+
+export const joinSections = (...sections: string[]): string => sections.filter(Boolean).join('\n\n');
+
+/** The title comes first, because a quoted prompt may hold the same tag. */
+export const titled = (title: string, ...sections: string[]): string =>
+  joinSections(`<checkpoint_title>${checkpointTitle(title)}</checkpoint_title>`, ...sections);
+
+/** In o200k_base tokens. `floor` is in the model's own. */
+export function budgetOf({ material: { seen, changed }, limit, scale }: Survey, job: Job, floor: number): Budget {
+  // An earlier summary is dense already, and a changed file stands for more than its result in the log.
+  const summarised = earlierFacts(seen.summaries).reduce((sum, fact) => sum + (fact.body?.().length ?? 0), 0);
+  return budgetFor({
+    limit: (limit ?? ASSUMED_LIMIT) / scale.factor,
+    floor: floor / scale.factor,
+    startAt: job.startAt,
+    history: seen.characters / 3 + summarised + 60 * changed.length + 200 * seen.failures.size + 600,
+  });
+}
+
+export const ledgerOf = (
+  { material, history, notes, scale }: Survey,
+  options: { budget: number; focus: string; narrative?: string; handoffFrom?: string },
+): string =>
+  writeLedger(material, { ...options, branch: history.index.digest.facts.branch, todos: notes.todos }, scale.count);
+
+/** The model's part, if the job has a provider. */
+export async function narrativeOf(
+  { history, limit, scale }: Survey,
+  { provider, focus, timeoutMs, limits, window }: Job,
+  log: Log,
+  budget: number,
+  { report, hurry }: Channel,
+): Promise<Narrative | undefined> {
+  if (!provider) return undefined;
+  const { writeNarrative } = await import('./narrative');
+  const ownLimit = provider.model === scale.model ? limit : undefined;
+  return writeNarrative(
+    {
+      provider,
+      messages: history.index.context.messages(log.entryAt),
+      focus,
+      window:
+        window?.limit ??
+        limitOf(provider.model, provider.maxPromptTokens ?? ownLimit, limits)?.tokens ??
+        limit ??
+        ASSUMED_LIMIT,
+      budget,
+      timeoutMs,
+      signal: hurry,
+      onPart: (part, parts) =>
+        report({
+          stage: 'model',
+          share: (part - 1) / parts,
+          label: parts > 1 ? `asking the model, part ${part} of ${parts}` : 'asking the model',
+        }),
+    },
+    scale.count,
+  );
+}
+
+export const fallbackNotice = (failure: string): string =>
+  `${failure.replace(/[^.!?。]$/, '$&.')} The summary is the ledger alone.`;

@@ -1,0 +1,99 @@
+import { BUFFER_SHARE } from '../session/gauge';
+import { weigh } from '../session/messages';
+import { assertUtf8 } from '../store/append';
+import { checkpointTitle } from '../store/checkpoints';
+import { guardAt } from '../store/journal/log-tail';
+import type { Log } from '../store/log';
+import { formatTokens } from '../text/format';
+import { budgetOf, type Channel, fallbackNotice, joinSections, ledgerOf, narrativeOf, titled } from './compose';
+import type { CompactionPreview, Job } from './job';
+import { titleFor } from './ledger/ledger';
+import { type Survey, survey } from './survey';
+import { notesSections, promptsSection, promptsToCarry } from './verbatim';
+
+/** A refusal is data, because an error loses its class between threads. */
+export type Drafted = { preview: CompactionPreview } | { refusal: string };
+
+/** A summary that only replaces another has to save this much to be worth a checkpoint. */
+const LEAST_GAIN_ON_SUMMARY = 0.1;
+
+/** Why a compaction from `before` to `after` tokens is not worth writing, if it is not. */
+function refusalOf(found: Survey, overhead: number, floor: number, after: number): string | undefined {
+  const { limit, use, history } = found;
+  const { items } = history.index.context;
+  const full = (1 - BUFFER_SHARE) * (limit ?? Number.POSITIVE_INFINITY);
+  const share = (tokens: number) => `~${formatTokens(tokens)} of the ${formatTokens(limit ?? 0)} tokens`;
+  if (items.length === 0) return 'There is no conversation to compact.';
+  if (after >= full)
+    return floor - overhead > overhead
+      ? `Compacting cannot make room: the prompts that are always repeated take ${share(floor - overhead)}.`
+      : `Compacting cannot make room: the system prompt and the tools take ${share(overhead)}.`;
+  const isOnlySummary = items.every((item) => item.kind === 'summary');
+  const gain = overhead + use.messages - after;
+  if (gain > (isOnlySummary ? LEAST_GAIN_ON_SUMMARY * use.messages : 0)) return undefined;
+  return isOnlySummary
+    ? 'Nothing has been added since the last compaction, so another would not shrink the context.'
+    : `Compacting would not shrink the context: the messages take ~${formatTokens(use.messages)} tokens, and the prompts with a summary would take ~${formatTokens(after - overhead)}.`;
+}
+
+/** Plans a compaction. It writes nothing. */
+export async function draftCompaction(job: Job, log: Log, channel: Channel): Promise<Drafted> {
+  const { ref, focus } = job;
+  assertUtf8(ref, log);
+  const found = await survey(job, log, channel.report);
+  const { history, use, scale, cut, notices } = found;
+  const { context } = history.index;
+  const { count, factor } = scale;
+  const overhead = job.window?.overhead ?? use.used - use.messages;
+  const floor = overhead + weigh(context.replay('', log.entryAt), scale);
+  const budget = budgetOf(found, job, floor);
+  const notes = notesSections(found.notes, budget.notes, count);
+  const carried = promptsToCarry(history.seen.prompts);
+
+  const compose = (title: string, narrative?: string) => {
+    // The narrative comes out of the ledger's room as far as it can, so that asking a model costs little more.
+    const ledgerBudget = Math.max(0.75 * budget.ledger, budget.ledger - count(narrative ?? ''));
+    const ledger = ledgerOf(found, { budget: ledgerBudget, focus, narrative });
+    const promptRoom = Math.min(budget.prompts, budget.total - count(ledger) - count(notes));
+    const verbatim = joinSections(promptsSection(carried, promptRoom, count), notes);
+    const summary = titled(title, ledger, verbatim);
+    const after = floor + Math.ceil(factor * count(summary));
+    return { title, summary, verbatim, after, refusal: refusalOf(found, overhead, floor, after) };
+  };
+
+  const plain = compose(focus || titleFor(history.seen));
+  if (plain.refusal) return { refusal: plain.refusal };
+  const narrative = await narrativeOf(found, job, log, budget.narrative, channel);
+  const told = narrative && 'text' in narrative ? compose(narrative.title || plain.title, narrative.text) : undefined;
+  if (narrative && 'failure' in narrative) notices.push(fallbackNotice(narrative.failure));
+  if (told?.refusal) notices.push(fallbackNotice("With the model's narrative the context would not shrink enough."));
+  const chosen = told && !told.refusal ? told : plain;
+  const { summary, verbatim, after } = chosen;
+  const lastReply = context.items.findLast((item) => item.kind === 'reply');
+  return {
+    preview: {
+      title: checkpointTitle(chosen.title),
+      summary,
+      before: overhead + use.messages,
+      after,
+      isBeforeEstimated: use.estimated || job.window !== undefined,
+      limit: found.limit,
+      source: chosen === told ? 'model' : 'ledger',
+      notice: notices.join(' ') || undefined,
+      focus,
+      basis: {
+        cut,
+        guard: guardAt(ref.log, cut),
+        hasOpenCall: [...context.openCalls.values()].some((caller) => caller === lastReply),
+        lastCheckpoint: history.index.digest.compactions.reduce(
+          (last, it) => Math.max(last, it.checkpoint ?? last + 1),
+          0,
+        ),
+        floor,
+        factor,
+        unedited: summary,
+        verbatim,
+      },
+    },
+  };
+}

@@ -1,0 +1,76 @@
+import type { Provider } from '../model/provider';
+import { UserError } from '../runtime/errors';
+import type { SessionRef } from '../store/layout';
+
+export interface Progress {
+  stage: 'reading' | 'writing' | 'model';
+  /** From 0 to 1, within the stage. */
+  share: number;
+  /** For the gauge: "reading the log", or "asking the model, part 2 of 3". */
+  label: string;
+}
+
+/** What the worker needs to write a summary. */
+export interface Job {
+  ref: SessionRef;
+  focus: string;
+  /** Writes the narrative. Without one, nothing is sent. */
+  provider?: Provider;
+  timeoutMs: number;
+  /** The settings' limits by model name. */
+  limits: Record<string, number>;
+  /** The limit that the variables give, for a log that records none. */
+  configuredLimit?: number;
+  startAt: number;
+  /** An engine knows its own window, and has marked the cut already. */
+  window?: { limit: number; overhead: number; cut: number };
+}
+
+/** A compaction that has not been written. Plain data. */
+export interface CompactionPreview {
+  title: string;
+  summary: string;
+  /** Tokens in the whole context. `after` is always an estimate. */
+  before: number;
+  after: number;
+  isBeforeEstimated: boolean;
+  limit?: number;
+  source: 'ledger' | 'model' | 'edited' | 'external';
+  /** Why the summary is less than was asked for. Show it. */
+  notice?: string;
+  focus: string;
+  /** For `revisePreview` and `acceptCompaction`. */
+  basis: {
+    /** The size of the log that was read, and a hash of its end. */
+    cut: number;
+    guard: string;
+    hasOpenCall: boolean;
+    lastCheckpoint: number;
+    /** The tokens of the context without the summary, and the model's tokens for each of ours. */
+    floor: number;
+    factor: number;
+    /** The summary as it was before any edit, and its sections that are word for word. */
+    unedited: string;
+    verbatim: string;
+  };
+}
+
+/** Compacting would not help. A handoff may. */
+export class CannotCompact extends UserError {
+  constructor(
+    readonly reason: string,
+    id: string,
+  ) {
+    super(`${reason} To go on in a fresh session, hand off: ctxdeck handoff ${id.slice(0, 8)}`);
+  }
+}
+
+/** One job for each session. */
+const busy = new Set<string>();
+
+/** Claims the session for a job, and returns what releases it. */
+export function claimJob({ log, id }: SessionRef): () => void {
+  if (busy.has(log)) throw new UserError(`Session ${id.slice(0, 8)} is being compacted already.`);
+  busy.add(log);
+  return () => void busy.delete(log);
+}

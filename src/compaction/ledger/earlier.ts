@@ -1,0 +1,34 @@
+import type { EarlierSummary } from '../history';
+import { VERBATIM_TAGS } from '../verbatim';
+import type { Fact } from './facts';
+
+/** Marks a summary whose facts can be had again from the log, so that a later ledger does not copy them. */
+export const LEDGER_MARK = 'ctxdeck made this ledger from the session log.';
+export const NARRATIVE_TAG = 'model_narrative';
+
+const SECTION = /<([a-z_]+)>([\s\S]*?)<\/\1>/g;
+const SKIPPED: readonly string[] = [...VERBATIM_TAGS, 'checkpoint_title', 'left_out'];
+/** From the least to the most needed. Reasons and discoveries are what the log gives least well. */
+const NEED = ['history', 'important_files', 'next_steps', 'work_done', 'technical_details', 'overview', NARRATIVE_TAG];
+
+function sectionsOf(summary: string): { tag: string; text: string }[] {
+  const sections = Array.from(summary.matchAll(SECTION), ([, tag = '', text = '']) => ({ tag, text: text.trim() }));
+  if (sections.some(({ tag, text }) => tag === 'overview' && text.includes(LEDGER_MARK)))
+    return sections.filter(({ tag }) => tag === NARRATIVE_TAG);
+  return [
+    { tag: 'text', text: summary.replace(SECTION, '').trim() },
+    ...sections.filter(({ tag }) => !SKIPPED.includes(tag)),
+  ];
+}
+
+/** What a model wrote in earlier summaries, and all of the summary that a handoff began with. */
+export function earlierFacts(summaries: readonly EarlierSummary[]): Fact[] {
+  const facts = new Map<string, Fact>();
+  for (const { turn, text: summary } of summaries) {
+    for (const { tag, text } of sectionsOf(summary).sort((a, b) => NEED.indexOf(a.tag) - NEED.indexOf(b.tag))) {
+      facts.delete(text);
+      if (text) facts.set(text, { turn, head: `As of turn ${turn}, ${tag.replaceAll('_', ' ')}`, body: () => text });
+    }
+  }
+  return [...facts.values()];
+}

@@ -1,0 +1,10 @@
+import { changeSession } from '../store/change';
+import { addCheckpoints } from '../store/checkpoint-edits';
+import type { SessionRef } from '../store/layout';
+import { inWorker } from './thread';
+
+/** Copilot logs a compaction over ACP but writes no checkpoint. This writes those that are missing, and gives their numbers. */
+export const writeMissingCheckpoints = (session: SessionRef): Promise<number[]> =>
+  changeSession(session, async (ref) =>
+    ref.flat ? [] : addCheckpoints(ref, await inWorker((thread) => thread.call('unwrittenCheckpoints', ref))),
+  );

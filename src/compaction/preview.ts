@@ -1,0 +1,51 @@
+import type { Environment } from '../runtime/environment';
+import { UserError } from '../runtime/errors';
+import { titleOf } from '../session/summary-text';
+import { checkpointTitle } from '../store/checkpoints';
+import type { SessionRef } from '../store/layout';
+import { CannotCompact, type CompactionPreview, claimJob } from './job';
+import { inWorker, manualJob, type SummaryOptions, type Watch, withNotice } from './thread';
+
+/** Writes nothing, so the session may be in use. Throws `CannotCompact` if compacting would not help. */
+export async function previewCompaction(
+  environment: Environment,
+  ref: SessionRef,
+  options: SummaryOptions = {},
+): Promise<CompactionPreview> {
+  const release = claimJob(ref);
+  try {
+    const { job, notice } = await manualJob(environment, ref, options);
+    const drafted = await inWorker((thread) => thread.call('draft', job), options);
+    if ('refusal' in drafted) throw new CannotCompact(drafted.refusal, ref.id);
+    return withNotice(drafted.preview, notice);
+  } finally {
+    release();
+  }
+}
+
+/**
+ * The preview with another summary. An `edited` one is taken as it is. An `external` one, such as Copilot's own, gets
+ * the prompts, the plan and the todo list added.
+ */
+export async function revisePreview(
+  preview: CompactionPreview,
+  given: string,
+  source: 'edited' | 'external' = 'edited',
+  watch: Watch = {},
+): Promise<CompactionPreview> {
+  const { basis } = preview;
+  const text = given.trim();
+  if (!text) throw new UserError('The summary is empty, so it was not taken.');
+  if (text === preview.summary) return preview;
+  const summary = source === 'external' && basis.verbatim ? `${text}\n\n${basis.verbatim}` : text;
+  const tokens = await inWorker((thread) => thread.call('count', summary), watch);
+  return {
+    ...preview,
+    title: checkpointTitle(titleOf(text) || preview.title),
+    summary,
+    after: basis.floor + Math.ceil(basis.factor * tokens),
+    source,
+    notice: undefined,
+    basis: source === 'external' ? { ...basis, unedited: summary } : basis,
+  };
+}

@@ -1,0 +1,62 @@
+import { messageOf } from '../runtime/errors';
+import { Chronicle } from '../session/chronicle';
+import { ContextMeter, type ContextUse } from '../session/gauge';
+import type { Scale } from '../session/messages';
+import { limitOf } from '../session/models';
+import { readShellChanges } from '../store/changes';
+import type { Log } from '../store/log';
+import { readPlan, readTodos } from '../store/notes';
+import { loadTokenizer } from '../text/tokens';
+import { readAdditions } from './additions';
+import { HistoryFold } from './history';
+import type { Job, Progress } from './job';
+import type { Material } from './ledger/facts';
+import type { Notes } from './verbatim';
+
+/** A session as it is at the cut. */
+export interface Survey {
+  history: HistoryFold;
+  material: Material;
+  notes: Notes;
+  use: ContextUse;
+  scale: Scale;
+  limit?: number;
+  cut: number;
+  notices: string[];
+}
+
+const PROGRESS_BYTES = 8 << 20;
+
+export async function survey(job: Job, log: Log, report: (progress: Progress) => void): Promise<Survey> {
+  const { ref } = job;
+  const cut = job.window?.cut ?? log.size;
+  const history = new HistoryFold();
+  let reportAt = 0;
+  for (const entry of log.entries(0, cut)) {
+    history.push(entry);
+    if (entry.offset < reportAt) continue;
+    report({ stage: 'reading', share: entry.offset / cut, label: 'reading the log' });
+    reportAt = entry.offset + PROGRESS_BYTES;
+  }
+  report({ stage: 'writing', share: 0, label: 'writing the ledger' });
+  const { seen, cwd, index } = history;
+  const notices: string[] = [];
+  const todos = await readTodos(ref).catch((error) => {
+    notices.push(messageOf(error));
+    return [];
+  });
+  const changes = [...index.digest.changes, ...readShellChanges(ref, log, index.digest)];
+  const changed = new Chronicle(changes.filter(({ turn }) => turn >= seen.since.turn)).files;
+  const meter = new ContextMeter(index.context, await loadTokenizer());
+  const use = meter.measure(log.entryAt);
+  return {
+    history,
+    material: { seen, cwd, changed, additions: readAdditions(ref), read: log.entryAt },
+    notes: { plan: readPlan(ref) ?? '', todos },
+    use,
+    scale: meter.scale(log.entryAt),
+    limit: job.window?.limit ?? limitOf(use.model, use.loggedLimit ?? job.configuredLimit, job.limits)?.tokens,
+    cut,
+    notices,
+  };
+}
