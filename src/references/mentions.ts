@@ -1,0 +1,93 @@
+import os from 'node:os';
+
+/** An `@` and what follows it. Whether it is a reference, and where it ends, depends on what is on the disk. */
+export interface Mention {
+  /** The index of the `@`. */
+  start: number;
+  /** Each way to read it, longest first. */
+  readings: Reading[];
+}
+
+export interface Reading {
+  /** With quotes and escapes removed. */
+  name: string;
+  end: number;
+}
+
+/** Not in an e-mail address or a path, and not escaped. Chinese text has no space before it. */
+const AT_SIGN = /(?<![\w@/\\])@(?=[^\s@])/g;
+const FENCED_CODE = /^ {0,3}(```|~~~)[^\n`]*\n[\s\S]*?^ {0,3}\1/gm;
+const QUOTED = /^(?:"([^"\n]+)"|'([^'\n]+)'|“([^”\n]+)”)(:\d+(?:-\d+)?)?/;
+const LONGEST_MENTION = 1024;
+const MOST_READINGS = 24;
+
+const CJK = '\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Hangul}';
+const WIDE_PUNCTUATION = '\\u2013-\\u2026\\u3001-\\u3003\\u3008-\\u301f\\uff01-\\uff0f\\uff1a-\\uff20\\uff5e';
+
+/** Where a path may end and the sentence go on. `@app.route("/")` has no such place after `app`. */
+const PATH_ENDS = new RegExp(
+  [
+    `(?=[${WIDE_PUNCTUATION},;:)"'\`<>|])`,
+    '(?=[.!?\\]}]+(?:$|[^\\x20-\\x7e]|[,;:)"\'`@]))',
+    '(?<=\\.\\w+)(?=\\(|\\*\\*)',
+    `(?<=[\\w*}])(?=[${CJK}])`,
+    // After a slash comes the sentence, unless it looks like the rest of a path.
+    `(?<=/)(?=[${CJK}])(?![^${WIDE_PUNCTUATION},;@]*(?:/|\\.\\w))`,
+  ].join('|'),
+  'gu',
+);
+const URL_END = new RegExp(`[${WIDE_PUNCTUATION}"<>\`]|(?<=[a-z])[${CJK}]|[,;]@`, 'iu');
+
+export const isUrl = (name: string): boolean => /^https?:\/\/./i.test(name);
+
+/** On Windows, even looking at such a path would contact its host. */
+export const isNetworkPath = (name: string): boolean => /^[\\/]{2}/.test(name);
+
+export const expandHome = (name: string): string => name.replace(/^~(?=[\\/])/, () => os.homedir());
+
+function urlIn(word: string): string {
+  let url = word.slice(0, URL_END.exec(word)?.index);
+  const isUnpaired = (open: string, close: string) =>
+    url.endsWith(close) && url.split(close).length > url.split(open).length;
+  while (/[.,;:!?'*]$/.test(url) || isUnpaired('(', ')') || isUnpaired('[', ']')) url = url.slice(0, -1);
+  return url;
+}
+
+function readingsAt(text: string, from: number): Reading[] {
+  const rest = text.slice(from, from + LONGEST_MENTION);
+  const quoted = QUOTED.exec(rest);
+  if (quoted) return [{ name: quoted.slice(1).join(''), end: from + quoted[0].length }];
+  const word = /^(?:\\ |\S)*/.exec(rest)?.[0] ?? '';
+  if (isUrl(word)) {
+    const url = urlIn(/^\S*/.exec(text.slice(from))?.[0] ?? '');
+    return [{ name: url, end: from + url.length }];
+  }
+  const ends = Array.from(word.matchAll(PATH_ENDS), ({ index }) => index).slice(0, MOST_READINGS);
+  return [word.length, ...ends.reverse()]
+    .map((length) => ({ name: word.slice(0, length).replaceAll('\\ ', ' '), end: from + length }))
+    .filter(({ name }) => /[\p{L}\p{N}\p{So}]|[.~*]\//u.test(name));
+}
+
+/** The places in a prompt that may be references. Fenced code has none. It reads nothing from the disk. */
+export function findMentions(prompt: string): Mention[] {
+  if (!prompt.includes('@')) return [];
+  const prose = prompt.replace(FENCED_CODE, (code) => ' '.repeat(code.length));
+  return Array.from(prose.matchAll(AT_SIGN), ({ index }) => ({
+    start: index,
+    readings: readingsAt(prose, index + 1),
+  })).filter(({ readings }) => readings.length > 0);
+}
+
+/** The path being typed at the caret. A completion replaces the text from `start` to the caret. */
+export function mentionAt(text: string, caret: number): { start: number; query: string } | undefined {
+  const from = Math.max(0, caret - LONGEST_MENTION);
+  const match = /(?<![\w@/\\])@(?:"([^"\n]*)|((?:[^\s"@]|(?<=\/)@)*))$/.exec(text.slice(from, caret));
+  const query = match?.[1] ?? match?.[2];
+  return match && query !== undefined && !isUrl(query) ? { start: from + match.index, query } : undefined;
+}
+
+/** A path as it is written in a prompt. */
+export function formatMention(file: string): string {
+  if (!/^["'“@]|\s/.test(file)) return `@${file}`;
+  return file.includes('"') ? `@'${file}'` : `@"${file}"`;
+}

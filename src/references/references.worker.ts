@@ -1,0 +1,32 @@
+import { serve } from '../runtime/threads';
+import { estimateTokens } from '../text/tokens';
+import { costOf, rememberingCounter, surelyFits } from './cost';
+import { viewOfDisk } from './disk';
+import { gather, type Sending } from './gather';
+import type { Price, ReferenceOptions } from './reference';
+
+/** How long searches of the disk are reused while the user types. */
+const VIEW_MS = 4000;
+
+let view = { disk: viewOfDisk(), since: Date.now() };
+
+const service = {
+  async price(prompt: string, options: ReferenceOptions): Promise<Price> {
+    if (Date.now() - view.since > VIEW_MS) view = { disk: viewOfDisk(), since: Date.now() };
+    const { gathered, ...rest } = await gather(prompt, { ...options, allowOutside: false }, view.disk);
+    const count = gathered.some(({ parts }) => parts) ? await rememberingCounter() : estimateTokens;
+    return { ...rest, ...costOf(gathered, options, count) };
+  },
+
+  async resolve(prompt: string, options: ReferenceOptions, sending: Sending) {
+    const { gathered, ...rest } = await gather(prompt, options, viewOfDisk(), sending);
+    const parts = gathered.flatMap((one) => one.parts ?? []);
+    const count = surelyFits(parts, options) ? estimateTokens : await rememberingCounter();
+    const price: Price = { ...rest, ...costOf(gathered, options, count) };
+    return { price, parts: price.refusal ? [] : parts };
+  },
+};
+
+export type ReferenceWork = typeof service;
+
+serve(service);

@@ -1,0 +1,61 @@
+import { UserError } from '../runtime/errors';
+import { type Thread, withThread } from '../runtime/threads';
+import { changeSession } from '../store/change';
+import { writePrivate } from '../store/files';
+import type { SessionRef } from '../store/layout';
+import { filesDir } from '../store/notes';
+import { findMentions } from './mentions';
+import type { PathAttachment } from './parts';
+import { NO_REFERENCES, type Price, type ReferenceOptions } from './reference';
+import type { ReferenceWork } from './references.worker';
+
+export interface ResolvedPrompt extends Omit<Price, 'refusal'> {
+  /** As typed: the event's `content`. */
+  text: string;
+  /** With the references' contents: the event's `transformedContent`. */
+  sent: string;
+  /** Each image has one too. */
+  attachments: PathAttachment[];
+  images: { path: string; mimeType: string; base64: string }[];
+}
+
+export interface ResolveOptions extends ReferenceOptions {
+  /** The session whose `files/` takes a fetched image, and a fetched page when the delivery is `paths`. */
+  ref?: SessionRef;
+  signal?: AbortSignal;
+}
+
+const PREFACE = 'The user attached the following, as it was when they sent this message.';
+
+/**
+ * Reads and fetches what a prompt refers to, off this thread. It rejects with a `UserError` if a reference cannot be
+ * read or the set does not fit. If the result has `outside` paths, do not send it: ask, and call again with `allowOutside`.
+ */
+export async function resolveReferences(
+  text: string,
+  { ref, signal, ...options }: ResolveOptions,
+): Promise<ResolvedPrompt> {
+  if (findMentions(text).length === 0) return { ...NO_REFERENCES, text, sent: text, attachments: [], images: [] };
+  const { price, parts } = await withThread(
+    'references',
+    (thread: Thread<ReferenceWork>) => thread.call('resolve', text, options, { saveDir: ref && filesDir(ref) }),
+    { signal },
+  );
+  const { refusal, ...cost } = price;
+  if (refusal) throw new UserError(refusal);
+  for (const { download, attachment } of parts)
+    if (ref && download && attachment)
+      await changeSession(ref, ({ flat }) => {
+        if (flat)
+          throw new UserError(`Session ${ref.id} has no folder to save ${attachment.displayName} in. Fork it first.`);
+        writePrivate(attachment.path, Buffer.from(download));
+      });
+  const blocks = parts.flatMap((part) => part.text ?? []);
+  return {
+    ...cost,
+    text,
+    sent: blocks.length > 0 ? [text, PREFACE, ...blocks].join('\n\n') : text,
+    attachments: parts.flatMap((part) => part.attachment ?? []),
+    images: parts.flatMap(({ image, attachment }) => (image && attachment ? { ...image, path: attachment.path } : [])),
+  };
+}
