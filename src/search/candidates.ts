@@ -1,9 +1,8 @@
-import type fs from 'node:fs';
 import { type SessionRef, sessionsDir } from '../store/layout';
 
 export interface Item {
   ref: SessionRef;
-  log?: fs.Stats;
+  size: number;
   /** When it was last used. Until the session has been read, the log's own time stands in as the latest that it can be. */
   time: number;
   isIndexed: boolean;
@@ -28,8 +27,8 @@ async function scan(items: Item[], pattern: string, signal: AbortSignal): Promis
   if (!scanned[0]) return new Set();
   const root = sessionsDir(scanned[0].ref.home);
   const nameOf = ({ ref }: Item) => (ref.flat ? ref.log.slice(root.length + 1) : ref.id);
-  const paths = scanned.flatMap(({ ref, log, isIndexed }) => [
-    ...(log?.isFile() ? [ref.log.slice(root.length + 1)] : []),
+  const paths = scanned.flatMap(({ ref, size, isIndexed }) => [
+    ...(size > 0 ? [ref.log.slice(root.length + 1)] : []),
     ...(isIndexed || ref.flat ? [] : [`${ref.id}/checkpoints`]),
   ]);
   if (paths.length === 0) return new Set();

@@ -1,4 +1,3 @@
-import type fs from 'node:fs';
 import path from 'node:path';
 import { readShellChanges } from '../store/changes';
 import type { SessionRef } from '../store/layout';
@@ -22,12 +21,12 @@ function readChangedFiles(ref: SessionRef): ChangedFile[] {
 }
 
 /** The same changes that the chronicle lists. The log is read once, and then only after it has changed. */
-export function changedFiles(shelf: Shelf<string>, ref: SessionRef, log: fs.Stats | undefined): ChangedFile[] {
+export function changedFiles(shelf: Shelf<string>, ref: SessionRef): ChangedFile[] {
   const snapshots = Object.values(snapshotDirs(ref)).map((dir) => statQuietly(`${dir}${path.sep}index.json`));
-  const stamp = [log, ...snapshots].map(fileStamp).join('/');
+  const stamp = [statQuietly(ref.log), ...snapshots].map(fileStamp).join('/');
   const block = shelf.label(ref.id) === stamp && shelf.block(ref.id);
   if (block) return JSON.parse(block.toString());
   const files = readChangedFiles(ref);
-  shelf.put(ref.id, stamp, Buffer.from(JSON.stringify(files)));
+  shelf.put({ id: ref.id, label: stamp, sketch: Buffer.alloc(0), block: Buffer.from(JSON.stringify(files)) });
   return files;
 }

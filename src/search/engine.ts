@@ -8,11 +8,12 @@ import { oneLine } from '../text/inert';
 import { type Item, inBatches } from './candidates';
 import { type Hit, hitsIn, type TurnHit } from './hits';
 import { Matcher } from './match';
-import { lastUsedIn, MessageIndex } from './message-index';
+import { lastUsedIn, MessageIndex, stateOf } from './message-index';
 import { fileTest, isInPlace, type Query } from './query';
 import { rawPattern } from './raw-pattern';
 import { type Finder, findPattern } from './scan';
 import { Shelf } from './shelf';
+import { gramsOf } from './sketch';
 import type { Summaries } from './summaries';
 
 /** Up to this much is indexed before a search begins. More is searched with ripgrep, and indexed afterwards. */
@@ -42,10 +43,11 @@ export class SearchEngine {
   readonly #files: Shelf<string>;
   #summaries?: Summaries;
   #unindexed: Item[] = [];
+  #total = 0;
 
   constructor(private readonly environment: Environment) {
     this.#messages = new MessageIndex(environment);
-    this.#files = new Shelf(environment, 'files');
+    this.#files = new Shelf(environment, '.files');
   }
 
   async search(
@@ -64,7 +66,7 @@ export class SearchEngine {
       outcome.unreadable.push({ id: ref.id, reason: explain(error) });
     };
     try {
-      const items = (await this.survey(tools)).filter((item) => item.time >= since);
+      const items = (await this.survey(tools, gramsOf(needle))).filter((item) => item.time >= since);
       if (needle.length === 0) for (const item of items) item.needsScan = false;
       let waiting: Item[] = [];
       for await (const batch of inBatches(items, pattern, scans.signal)) {
@@ -102,27 +104,42 @@ export class SearchEngine {
     }
   }
 
-  /** Compares the cache with the store, and gives every session, newest first. */
-  async survey(tools = false): Promise<Item[]> {
+  /** Compares the cache with the store. Gives the sessions newest first, less those whose sketch lacks one of `grams`. */
+  async survey(tools = false, grams: readonly number[] = []): Promise<Item[]> {
+    const { shelf } = this.#messages;
     const refs = listSessions(this.environment.home);
-    const present = new Set(refs.map(({ id }) => id));
-    const gone = this.#messages.shelf.strays(present);
+    const items: Item[] = [];
+    for (const ref of refs) {
+      const log = statQuietly(ref.log);
+      const state = stateOf(log);
+      const lastUsed = this.#messages.lastUsed(ref, state);
+      const isIndexed = lastUsed !== undefined;
+      if (isIndexed && !tools && !shelf.mayHold(ref.id, grams)) continue;
+      items.push({
+        ref,
+        size: state.size,
+        time: lastUsed ?? log?.mtimeMs ?? 0,
+        isIndexed,
+        needsScan: tools || !isIndexed,
+      });
+    }
+    const gone = shelf.savedApartFrom(refs);
     // The open files still serve this search.
     if (gone.length > 0) (await import('../store/forget')).forgetSessions(this.environment, gone);
-    const items = refs.map((ref): Item => {
-      const log = statQuietly(ref.log);
-      const lastUsed = this.#messages.lastUsed(ref, log);
-      const isIndexed = lastUsed !== undefined;
-      return { ref, log, time: lastUsed ?? log?.mtimeMs ?? 0, isIndexed, needsScan: tools || !isIndexed };
-    });
+    this.#total = refs.length;
     this.#unindexed = items.filter((item) => !item.isIndexed);
-    const unread = this.#unindexed.reduce((sum, { ref, log }) => sum + this.#messages.bytesToRead(ref, log), 0);
+    const unread = this.#unindexed.reduce((sum, { ref, size }) => sum + this.#messages.bytesToRead(ref, size), 0);
     if (unread <= INDEXED_AT_ONCE_BYTES)
       for (const item of this.#unindexed) item.needsScan = this.#index(item) && tools;
     return items.sort(newestFirst);
   }
 
-  /** Indexes what the last survey found missing, until told to stop, and saves. True once nothing is left. */
+  /** How many sessions the last survey found missing from the cache, and how many in all. */
+  get backlog(): { missing: number; total: number } {
+    return { missing: this.#unindexed.filter((item) => !item.isIndexed).length, total: this.#total };
+  }
+
+  /** Indexes what the last survey found missing, until told to stop. True once nothing is left. */
   fillCache(shouldStop: () => boolean): boolean {
     // Shard by shard, so that each is written once.
     const queue = this.#unindexed
@@ -186,10 +203,10 @@ export class SearchEngine {
   }
 
   /** One hit for each turn that changed the file, last turn first. */
-  async #fileHits({ ref, log }: Item, wanted: string): Promise<TurnHit[]> {
+  async #fileHits({ ref }: Item, wanted: string): Promise<TurnHit[]> {
     const { changedFiles } = await import('./changed-files');
     const fits = fileTest(wanted);
-    const changes = changedFiles(this.#files, ref, log).filter(([path]) => fits(path));
+    const changes = changedFiles(this.#files, ref).filter(([path]) => fits(path));
     const byTurn = new Map(
       changes.toReversed().map(([path, turn, offset]) => [turn, { ...wholeLine(oneLine(path)), turn, offset }]),
     );

@@ -7,11 +7,12 @@ import { ifExists } from '../runtime/errors';
 import type { SessionRef } from '../store/layout';
 import { type Log, withLog } from '../store/log';
 import type { CacheFolders } from '../store/search-files';
-import { fileStamp, statQuietly } from '../store/stamp';
+import { statQuietly } from '../store/stamp';
 import { decodeText } from '../text/decode';
 import { fold, textsOf, withoutSummaryTags } from './match';
 import { entriesFound, findMessages } from './scan';
 import { Shelf } from './shelf';
+import { sketchOf } from './sketch';
 
 /** A smaller log is read again whole, which also catches an edit in its middle. */
 const INCREMENTAL_BYTES = 8 << 20;
@@ -21,13 +22,26 @@ const GUARD_BYTES = 4096;
 export type Spot = [textEnd: number, turn: number, offset: number, length: number, file?: string];
 
 export interface Messages {
-  /** Folded, one line for each spot. It is good until the index is next used. */
+  /** Folded, one line for each spot. */
   text: Buffer;
   spots(): Spot[];
 }
 
+/** All that a search keeps of a log's status, since it holds thousands at once. */
+export interface LogState {
+  size: number;
+  /** Changes with each write, also one that keeps the size and the modification time. */
+  stamp: number;
+}
+
+export const stateOf = (log: fs.Stats | undefined): LogState => ({
+  size: log?.isFile() ? log.size : 0,
+  stamp: log ? log.mtimeMs + log.ctimeMs : 0,
+});
+
 /** Short, because all labels are parsed for each search. */
-type Label = [stamp: string, lastUsed: number, textBytes: number, checkpointFiles: string[], hasFileText: boolean];
+type Label = [size: number, stamp: number, lastUsed: number, textBytes: number, checkpoints?: CheckpointFiles];
+type CheckpointFiles = { names: string[]; stamp: string; hasOwnText: boolean };
 
 interface Table {
   spots: Spot[];
@@ -46,8 +60,8 @@ const checkpointFilesOf = (ref: SessionRef) =>
     .filter((entry) => entry.isFile() && /^\d+-.*\.md$/.test(entry.name))
     .map(({ name }) => name);
 
-const stampOf = (ref: SessionRef, log: fs.Stats | undefined, files: string[]) =>
-  files.reduce((stamp, name) => `${stamp}/${statQuietly(checkpointFile(ref, name))?.ctimeMs}`, fileStamp(log));
+const stampOf = (ref: SessionRef, names: string[]) =>
+  names.map((name) => stateOf(statQuietly(checkpointFile(ref, name))).stamp).join();
 
 const guardOf = (log: Log, offset: number) =>
   crc32(log.read(Math.max(0, offset - GUARD_BYTES), Math.min(offset, GUARD_BYTES)));
@@ -71,23 +85,24 @@ export class MessageIndex {
   readonly shelf: Shelf<Label>;
 
   constructor(folders: CacheFolders) {
-    this.shelf = new Shelf(folders, 'messages');
+    this.shelf = new Shelf(folders, '.messages');
   }
 
   /** When the session was last used. Undefined if the cache is not up to date with it. */
-  lastUsed(ref: SessionRef, log: fs.Stats | undefined): number | undefined {
+  lastUsed(ref: SessionRef, { size, stamp }: LogState): number | undefined {
     const label = this.shelf.label(ref.id);
-    return label && label[0] === stampOf(ref, log, label[3]) ? label[1] : undefined;
+    if (label?.[0] !== size || label[1] !== stamp) return undefined;
+    return !label[4] || label[4].stamp === stampOf(ref, label[4].names) ? label[2] : undefined;
   }
 
   /** Whether a checkpoint file holds text that the log does not. */
   hasFileText(ref: SessionRef): boolean {
-    return this.shelf.label(ref.id)?.[4] ?? false;
+    return this.shelf.label(ref.id)?.[4]?.hasOwnText ?? false;
   }
 
   /** About what a refresh would cost. */
-  bytesToRead(ref: SessionRef, log: fs.Stats | undefined): number {
-    return (log?.size ?? 0) - this.#sizeBeforeGrowth(ref, log?.size ?? 0);
+  bytesToRead(ref: SessionRef, size: number): number {
+    return size - this.#sizeBeforeGrowth(ref, size);
   }
 
   /** Of a session that the cache is up to date with. */
@@ -99,7 +114,7 @@ export class MessageIndex {
   refresh(ref: SessionRef): Messages & { lastUsed: number } {
     return withLog(ref.log, (log) => {
       const files = ref.flat ? [] : checkpointFilesOf(ref);
-      const stamp = stampOf(ref, log.stats, files);
+      const stamp = stampOf(ref, files);
       const { kept, spots, checkpoints, from } = this.#keptPart(ref, log);
       const lines: string[] = [];
       const add = (line: string, ...place: [turn: number, offset: number, length: number, file?: string]) => {
@@ -130,21 +145,24 @@ export class MessageIndex {
         checkpoints,
         settled: { offset, inode: log.stats?.ino, guard: guardOf(log, offset) },
       };
-      const label: Label = [stamp, lastUsedIn(log), text.length, files, lines.length > 0];
-      this.shelf.put(ref.id, label, Buffer.concat([text, Buffer.from(JSON.stringify(table))]));
-      return { text, spots: () => spots, lastUsed: label[1] };
+      const state = stateOf(log.stats);
+      const label: Label = [state.size, state.stamp, lastUsedIn(log), text.length];
+      if (files.length > 0) label[4] = { names: files, stamp, hasOwnText: lines.length > 0 };
+      const block = Buffer.concat([text, Buffer.from(JSON.stringify(table))]);
+      this.shelf.put({ id: ref.id, label, sketch: sketchOf(text), block });
+      return { text, spots: () => spots, lastUsed: label[2] };
     });
   }
 
   #stored(ref: SessionRef): { text: Buffer; table(): Table } | undefined {
-    const textBytes = this.shelf.label(ref.id)?.[2];
+    const textBytes = this.shelf.label(ref.id)?.[3];
     const block = this.shelf.block(ref.id);
     return block && { text: block.subarray(0, textBytes), table: () => JSON.parse(block.toString('utf8', textBytes)) };
   }
 
   /** 0 unless the log is a large one that has grown since it was indexed. */
   #sizeBeforeGrowth(ref: SessionRef, size: number): number {
-    const before = Number.parseInt(this.shelf.label(ref.id)?.[0] ?? '', 10);
+    const before = this.shelf.label(ref.id)?.[0] ?? 0;
     return before >= INCREMENTAL_BYTES && size > before ? before : 0;
   }
 

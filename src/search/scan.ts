@@ -29,21 +29,25 @@ export function* entriesFound(log: ByteSource, finder: Finder, from = 0, to = lo
 }
 
 const MESSAGE = Buffer.from('.message"');
-const SUMMARY = Buffer.from('.compaction_complete"');
-const LETTER_M = 'm'.charCodeAt(0);
+const SUMMARY = Buffer.from('"session.compaction_complete"');
+/** A system prompt, or a reply that only calls tools. */
+const WORDLESS = /^(?:m\.message"|t\.message","data":\{(?:"\w+":"[^"\\]*",)*?"content":"",)/;
 
-/** Points at prompts, replies and summaries, and past the large `system.message`. */
+/** Points at prompts, replies and summaries. */
 export const findMessages: Finder = (bytes) => {
   const placeOf = (needle: Buffer, from: number) => {
     const at = bytes.indexOf(needle, from);
-    return at < 0 ? bytes.length : at;
+    return at < 0 ? Infinity : at;
   };
+  const isWordless = (at: number) => WORDLESS.test(bytes.toString('latin1', at - 1, at + 200));
   let [message, summary] = [-1, -1];
   return (from) => {
-    while (message < from || (message < bytes.length && bytes[message - 1] === LETTER_M))
-      message = placeOf(MESSAGE, Math.max(from, message + 1));
+    if (message < from) {
+      message = placeOf(MESSAGE, from);
+      while (message < Infinity && isWordless(message)) message = placeOf(MESSAGE, message + 1);
+    }
     if (summary < from) summary = placeOf(SUMMARY, from);
-    return Math.min(message, summary) < bytes.length ? Math.min(message, summary) : -1;
+    return Math.min(message, summary) < Infinity ? Math.min(message, summary) : -1;
   };
 };
 

@@ -1,148 +1,114 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { crc32 } from 'node:zlib';
 import { locateSession } from '../store/layout';
-import { readRange } from '../store/log';
 import { type CacheFolders, searchCacheDir, shardOf } from '../store/search-files';
+import { type Contents, readBlock, readSlots, type Slot, writeShard } from './shard';
+import { mayHold } from './sketch';
 
-const MAGIC = 'ctxdeck search 1';
-/** The magic, then the header's length and checksum. The header follows, and then the blocks. */
-const PREFIX_BYTES = MAGIC.length + 8;
-const MAX_UNSAVED_BYTES = 64 << 20;
+const MAX_UNSAVED_BYTES = 32 << 20;
 
-/** `start` counts from the end of the header. */
-type Row<Label> = [id: string, start: number, length: number, checksum: number, label: Label];
-
-interface Shard<Label> {
-  fd?: number;
-  blocksAt: number;
-  rows: Map<string, Row<Label>>;
+/** Without its cache a search is only slower. */
+function atBestEffort(work: () => void): void {
+  try {
+    work();
+  } catch {}
 }
 
-/** A cache that holds one block of bytes and a small label for each session. Whatever is missing or damaged reads as absent. */
+/** A cache with a label, a sketch and a block of bytes for each session. Whatever is missing or damaged reads as absent. */
 export class Shelf<Label> {
-  readonly #shards = new Map<string, Shard<Label>>();
-  readonly #unsaved = new Map<string, { label: Label; block: Buffer }>();
+  readonly #unsaved = new Map<string, Contents<Label>>();
   readonly #dir: string;
   #unsavedBytes = 0;
-  #scratch = Buffer.allocUnsafeSlow(1 << 16);
+  #fds: number[] = [];
+  #openSlots?: Map<string, Slot<Label>>;
 
   constructor(
     private readonly folders: CacheFolders,
-    private readonly kind: string,
+    private readonly extension: string,
   ) {
     this.#dir = searchCacheDir(folders);
   }
 
   label(id: string): Label | undefined {
-    return this.#unsaved.get(id)?.label ?? this.#shard(shardOf(id)).rows.get(id)?.[4];
+    return (this.#unsaved.get(id) ?? this.#slots.get(id))?.label;
   }
 
-  /** The bytes are good until the next call. */
   block(id: string): Buffer | undefined {
-    const unsaved = this.#unsaved.get(id);
-    if (unsaved) return unsaved.block;
-    const { fd, blocksAt, rows } = this.#shard(shardOf(id));
-    const row = rows.get(id);
-    if (!row || fd === undefined) return undefined;
-    if (this.#scratch.length < row[2]) this.#scratch = Buffer.allocUnsafeSlow(row[2] * 2);
-    const block = this.#scratch.subarray(0, fs.readSync(fd, this.#scratch, 0, row[2], blocksAt + row[1]));
-    return crc32(block) === row[3] ? block : undefined;
+    const slot = this.#slots.get(id);
+    return this.#unsaved.get(id)?.block ?? (slot && readBlock(slot));
   }
 
-  put(id: string, label: Label, block: Buffer): void {
+  mayHold(id: string, grams: readonly number[]): boolean {
+    const sketch = this.#unsaved.get(id)?.sketch;
+    if (sketch) return mayHold(sketch, 0, sketch.length, grams);
+    const slot = this.#slots.get(id);
+    return !slot || mayHold(slot.sketches, slot.sketchAt, slot.sketchBytes, grams);
+  }
+
+  put(contents: Contents<Label>): void {
     if (this.#unsavedBytes > MAX_UNSAVED_BYTES) this.save();
-    this.#unsaved.set(id, { label, block });
-    this.#unsavedBytes += block.length;
+    this.#unsaved.set(contents.id, contents);
+    this.#unsavedBytes += contents.block.length;
   }
 
-  /** The sessions that are on disk in the cache, and not among these. */
-  strays(present: ReadonlySet<string>): string[] {
-    const strays: string[] = [];
-    for (const name of this.#savedShards())
-      for (const id of this.#shard(name).rows.keys()) if (!present.has(id)) strays.push(id);
-    return strays;
+  /** The other sessions that are in the cache on disk. */
+  savedApartFrom(sessions: readonly { id: string }[]): string[] {
+    const slots = this.#slots;
+    if (sessions.reduce((count, { id }) => count + Number(slots.has(id)), 0) === slots.size) return [];
+    const known = new Set(sessions.map(({ id }) => id));
+    return [...slots.keys()].filter((id) => !known.has(id));
   }
 
-  /** Best effort: without its cache a search is only slower. */
   save(): void {
-    for (const name of new Set([...this.#unsaved.keys()].map(shardOf))) this.#write(name);
+    const shards = new Map([...this.#unsaved.keys()].map((id) => [shardOf(id), [] as string[]]));
+    if (shards.size === 0) return;
+    for (const id of new Set([...this.#slots.keys(), ...this.#unsaved.keys()])) shards.get(shardOf(id))?.push(id);
+    for (const [name, ids] of shards) atBestEffort(() => this.#write(path.join(this.#dir, name + this.extension), ids));
     this.#unsaved.clear();
     this.#unsavedBytes = 0;
+    this.close();
   }
 
   /** Lets go of the files, so that the next use sees them afresh. What is unsaved stays. */
   close(): void {
-    for (const name of [...this.#shards.keys()]) this.#closeShard(name);
+    for (const fd of this.#fds.splice(0)) fs.closeSync(fd);
+    this.#openSlots = undefined;
   }
 
-  #fileOf(name: string): string {
-    return `${this.#dir}${path.sep}${name}.${this.kind}`;
+  get #slots(): Map<string, Slot<Label>> {
+    if (this.#openSlots) return this.#openSlots;
+    const slots = new Map<string, Slot<Label>>();
+    const open = (name: string) => {
+      const fd = fs.openSync(path.join(this.#dir, name), 'r');
+      this.#fds.push(fd);
+      readSlots(fd, slots);
+    };
+    atBestEffort(() => {
+      for (const name of fs.readdirSync(this.#dir)) if (name.endsWith(this.extension)) atBestEffort(() => open(name));
+    });
+    this.#openSlots = slots;
+    return slots;
   }
 
-  #savedShards(): string[] {
-    try {
-      return fs
-        .readdirSync(this.#dir)
-        .flatMap((file) => (path.extname(file) === `.${this.kind}` ? path.parse(file).name : []));
-    } catch {
-      return [];
-    }
+  #contentsOf(id: string): Contents<Label> | undefined {
+    const slot = this.#slots.get(id);
+    if (!slot || this.#unsaved.has(id)) return this.#unsaved.get(id);
+    const block = readBlock(slot);
+    const sketch = slot.sketches.subarray(slot.sketchAt, slot.sketchAt + slot.sketchBytes);
+    return block && { id, label: slot.label, sketch, block };
   }
 
-  #shard(name: string): Shard<Label> {
-    let shard = this.#shards.get(name);
-    if (shard) return shard;
-    shard = { blocksAt: 0, rows: new Map() };
-    this.#shards.set(name, shard);
-    try {
-      shard.fd = fs.openSync(this.#fileOf(name), 'r');
-      const prefix = readRange(shard.fd, 0, PREFIX_BYTES);
-      const length = Math.min(prefix.readUInt32LE(MAGIC.length), fs.fstatSync(shard.fd).size);
-      const header = readRange(shard.fd, PREFIX_BYTES, length);
-      if (prefix.indexOf(MAGIC) !== 0 || crc32(header) !== prefix.readUInt32LE(MAGIC.length + 4)) return shard;
-      shard.blocksAt = PREFIX_BYTES + length;
-      for (const row of JSON.parse(header.toString()) as Row<Label>[]) shard.rows.set(row[0], row);
-    } catch {
-      // It stays empty, and is written afresh.
-    }
-    return shard;
-  }
-
-  #closeShard(name: string): void {
-    const fd = this.#shards.get(name)?.fd;
-    if (fd !== undefined) fs.closeSync(fd);
-    this.#shards.delete(name);
-  }
-
-  #write(name: string): void {
+  #write(file: string, ids: string[]): void {
     const exists = (id: string) => locateSession(this.folders.home, id) !== undefined;
-    const unsaved = [...this.#unsaved.keys()].filter((id) => shardOf(id) === name);
-    const rows: Row<Label>[] = [];
-    const blocks: Buffer[] = [];
-    let start = 0;
-    for (const id of new Set([...this.#shard(name).rows.keys(), ...unsaved])) {
-      const block = exists(id) && this.block(id);
-      if (!block) continue;
-      rows.push([id, start, block.length, crc32(block), this.label(id) as Label]);
-      blocks.push(Buffer.from(block));
-      start += block.length;
+    const contents = ids.filter(exists).flatMap((id) => this.#contentsOf(id) ?? []);
+    // Windows replaces no file that is open.
+    const fd = ids.map((id) => this.#slots.get(id)?.fd).find((open) => open !== undefined);
+    if (fd !== undefined) {
+      this.#fds = this.#fds.filter((other) => other !== fd);
+      fs.closeSync(fd);
     }
-    this.#closeShard(name);
-    const header = Buffer.from(JSON.stringify(rows));
-    const prefix = Buffer.alloc(PREFIX_BYTES, MAGIC);
-    prefix.writeUInt32LE(header.length, MAGIC.length);
-    prefix.writeUInt32LE(crc32(header), MAGIC.length + 4);
-    const file = this.#fileOf(name);
-    const draft = `${file}.${process.pid}.tmp`;
-    try {
-      fs.mkdirSync(this.#dir, { recursive: true, mode: 0o700 });
-      fs.writeFileSync(draft, Buffer.concat([prefix, header, ...blocks]), { mode: 0o600 });
-      fs.renameSync(draft, file);
-      // A session that was deleted during the write must not come back into the cache.
-      if (!rows.every(([id]) => exists(id))) fs.rmSync(file);
-    } catch {
-      fs.rm(draft, () => {});
-    }
+    writeShard(file, contents);
+    // A session that was deleted during the write must not come back into the cache.
+    if (!contents.every(({ id }) => exists(id))) fs.rmSync(file);
   }
 }

@@ -15,8 +15,20 @@ interface Flags extends Pick<Query, 'repo' | 'branch' | 'file'> {
   limit?: string;
 }
 
-/** After its last hit, a search spends up to this long on the cache. A large store takes a few searches to get all in. */
-const FILL_MS = 1500;
+/** How long a search may go on filling the cache after its last hit. The first one ever is kept short. */
+const FILL_MS = { first: 750, later: 10_000 };
+const QUIET_BACKLOG = 1000;
+
+function fillCache(engine: SearchEngine): void {
+  const { missing, total } = engine.backlog;
+  const isFirst = missing > total * 0.99;
+  const deadline = Date.now() + (isFirst ? FILL_MS.first : FILL_MS.later);
+  if (!isFirst && missing > QUIET_BACKLOG && process.stderr.isTTY)
+    warn(`That is all. Caching ${missing} more sessions for next time; Ctrl+C skips this.`);
+  engine.fillCache(() => Date.now() > deadline);
+  engine.save();
+  engine.saveCatalog();
+}
 
 function queryOf(words: string[], { repo, branch, file, since }: Flags): Query {
   const given = { repo, branch, file, since: since === undefined ? undefined : parseMoment(since, Date.now()) };
@@ -56,8 +68,5 @@ export async function search({ environment, args, flags }: Invocation<Flags>): P
       `Nothing found.${flags.tools || !query.phrase ? '' : ' --tools also searches the input and output of tools.'}`,
     );
   for (const { id, reason } of unreadable) warn(`Session ${id} was not searched: ${reason}`);
-  const deadline = Date.now() + FILL_MS;
-  engine.fillCache(() => Date.now() > deadline);
-  engine.save();
-  engine.saveCatalog();
+  fillCache(engine);
 }
