@@ -32,11 +32,16 @@ export function nameFromPrompt(prompt: string): string {
   return (cut === sentence ? cut : cut.replace(/\s+[!-~]*$/, '')).replace(/[\s,;:，；：]+$/, '');
 }
 
+export function tidyName(given: string): string {
+  const name = oneLine(given, MAX_NAME_LENGTH + 1);
+  if (name.length > MAX_NAME_LENGTH) throw new UserError(`A name can have up to ${MAX_NAME_LENGTH} characters.`);
+  return name;
+}
+
 /** The name that a rename would give: the one asked for, or else one made from the first prompt. */
 export function chooseName(ref: SessionRef, given: string): string {
-  const name = oneLine(given, MAX_NAME_LENGTH + 1) || nameFromPrompt(summarize(ref).firstPrompt);
+  const name = tidyName(given) || nameFromPrompt(summarize(ref).firstPrompt);
   if (!name) throw new UserError('This session has no prompt to make a name from. Give a name.');
-  if (name.length > MAX_NAME_LENGTH) throw new UserError(`A name can have up to ${MAX_NAME_LENGTH} characters.`);
   return name;
 }
 
