@@ -43,6 +43,8 @@ export interface Question {
   diff?: string[];
   command?: string;
   detail?: string;
+  /** What the answer `session` would allow from now on. */
+  covers?: string;
 }
 
 export type Answer = 'once' | 'session' | 'no';
@@ -61,7 +63,7 @@ export interface TurnListener {
   onText(delta: string): void;
   onReasoning(delta: string): void;
   /** What has streamed so far is now in the log, or has been dropped. */
-  onStreamEnd(): void;
+  onStreamEnd(isDropped?: boolean): void;
   /** What the turn is waiting for, such as a retry. Undefined when that is over. */
   onStatus(status: string | undefined): void;
   /** Something that the user should be told once. */

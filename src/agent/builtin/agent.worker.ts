@@ -1,0 +1,156 @@
+import type { Attachment, ToolCall } from '../../events/entry';
+import type { Provider } from '../../model/provider';
+import { redact } from '../../model/secrets';
+import { explain, isExpected, UserError } from '../../runtime/errors';
+import { Cancelled, notify, serve } from '../../runtime/threads';
+import { IMAGE_TOKENS, MESSAGE_TOKENS } from '../../session/messages';
+import { tokenFactorOf } from '../../session/models';
+import { withLog } from '../../store/log';
+import { type CountTokens, estimateTokens, loadTokenizer } from '../../text/tokens';
+import type { PreparedPrompt } from '../engine';
+import { markUsed } from '../session-changes';
+import { fitOutput } from '../tools/output';
+import { toolsFor } from '../tools/table';
+import type { CallPlan, PreparedCall, ToolResult, Workplace } from '../tools/tool';
+import { type Image, readImage, saveImage } from './images';
+import { openLog } from './opening';
+import { type Streamed, streamReply } from './stream';
+import { systemPrompt } from './system-prompt';
+import { ContextWindow } from './window';
+import { wirePrompt } from './wire';
+
+export type AgentNotice = Streamed | { kind: 'process'; pid: number | undefined };
+
+/** No text has more tokens than bytes, so below this share of the limit an estimate decides as the tokenizer would. */
+const ESTIMATED_SHARE = 0.15;
+/** Longer than this many characters for each token of the limit, a prompt cannot fit, and is not worth counting. */
+const HOPELESS_LENGTH = 20;
+
+/** One result takes at most about a tenth of the window. */
+const OUTPUT_BYTES_PER_TOKEN = 0.4;
+const MIN_OUTPUT_BYTES = 1500;
+const MAX_OUTPUT_BYTES = 30_000;
+
+const window = new ContextWindow();
+const images = new Map<string | undefined, Image | undefined>();
+let turn: { place: Workplace; provider: Provider; limit?: number; stop: AbortController };
+let count: CountTokens = estimateTokens;
+let system = '';
+let prepared: PreparedCall;
+
+const masked = <T>(value: T): T =>
+  JSON.parse(JSON.stringify(value), (_key, child) =>
+    typeof child === 'string' ? redact(child, turn.provider) : child,
+  );
+
+function prepare({ name, args }: ToolCall): PreparedCall {
+  const tools = toolsFor(turn.place.isPlanMode);
+  const tool = Object.hasOwn(tools, name) ? tools[name] : undefined;
+  const mode = turn.place.isPlanMode ? ' in plan mode' : '';
+  if (!tool) throw new UserError(`There is no tool "${name}"${mode}. There are: ${Object.keys(tools).join(', ')}.`);
+  if (typeof args === 'string') throw new UserError('The arguments are not a JSON object. They may have been cut off.');
+  return tool.prepare(args, turn.place);
+}
+
+/** All of a turn that reads, counts or waits. The thread that starts it asks the questions and writes the events. */
+const service = {
+  /** Gives the prompt limit. With none `configured`, it is the one that the log holds for this model, if any. */
+  begin(where: Omit<Workplace, 'outputBytes'>, provider: Provider, configured: number | undefined) {
+    withLog(where.ref.log, (log) => window.follow(log));
+    const limit = configured ?? (window.context.model === provider.model ? window.context.limit : undefined);
+    const outputBytes = limit
+      ? Math.max(MIN_OUTPUT_BYTES, Math.min(MAX_OUTPUT_BYTES, Math.floor(limit * OUTPUT_BYTES_PER_TOKEN)))
+      : MAX_OUTPUT_BYTES;
+    turn = { place: { ...where, outputBytes }, provider, limit, stop: new AbortController() };
+    return limit;
+  },
+
+  cancel: () => turn?.stop.abort(),
+
+  /** Writes, so it is called inside `changeSession`. */
+  open(prompt: string) {
+    const opened = openLog(turn.place, window);
+    markUsed(turn.place.ref, window.context.prompts.length === 0 ? masked(prompt) : undefined);
+    return opened;
+  },
+
+  /** Writes too. The prompt with no secret in it, and its images saved. */
+  keep: ({ text, sent, attachments, images: given }: PreparedPrompt) => ({
+    ...masked({ text, sent }),
+    attachments: attachments.filter(({ path }) => !given.some((image) => image.path === path)),
+    images: given.map((image) => ({
+      original: image.path,
+      path: saveImage(turn.place.ref, image),
+      mimeType: image.mimeType,
+    })),
+  }),
+
+  /** The size of the next request. With a prompt that is `coming`, that counts too. */
+  async measure(coming?: { sent: string; images: number }) {
+    const { place, provider, limit = Number.POSITIVE_INFINITY } = turn;
+    system = masked(systemPrompt(place));
+    const schemas = JSON.stringify(toolsFor(place.isPlanMode));
+    const size = (counter: CountTokens) =>
+      withLog(place.ref.log, (log) => {
+        window.follow(log);
+        const weigh = (text: string) => Math.ceil(tokenFactorOf(provider.model) * (counter(text) + MESSAGE_TOKENS));
+        const toolTokens = weigh(schemas);
+        const added = coming ? weigh(coming.sent) + coming.images * IMAGE_TOKENS : 0;
+        return {
+          used: window.measure(log, { system, toolTokens }, provider.model, counter) + added,
+          overhead: weigh(system) + toolTokens,
+          coming: added,
+          toolTokens,
+          loggedModel: window.context.model,
+          newSystem: window.systemText(log, window.context.systemPrompt) === system ? undefined : system,
+        };
+      });
+    const isHopeless = (coming?.sent.length ?? 0) > HOPELESS_LENGTH * limit;
+    const first = size(isHopeless ? estimateTokens : count);
+    if (isHopeless || count !== estimateTokens || first.used < ESTIMATED_SHARE * limit) return first;
+    count = await loadTokenizer();
+    return size(count);
+  },
+
+  async request() {
+    const { place, provider, stop } = turn;
+    const prompt = withLog(place.ref.log, (log) => {
+      window.follow(log);
+      const imageOf = (attachment: Attachment) => {
+        const key = attachment.assetId ?? attachment.path;
+        if (!images.has(key)) images.set(key, readImage(place.ref, log, attachment));
+        return images.get(key);
+      };
+      return wirePrompt(system, window.context.messages(log.entryAt), imageOf);
+    });
+    const result = await streamReply(provider, prompt, toolsFor(place.isPlanMode), stop.signal, notify<AgentNotice>);
+    if ('reply' in result) for (const call of result.reply.calls) call.callId = window.unusedCallId(call.callId);
+    return masked(result);
+  },
+
+  planCall(call: ToolCall): CallPlan {
+    try {
+      prepared = prepare(call);
+    } catch (error) {
+      prepared = { run: () => Promise.reject(error) };
+    }
+    return masked(prepared);
+  },
+
+  /** Runs the call that was planned last. */
+  async runCall(): Promise<ToolResult> {
+    const { place, stop } = turn;
+    try {
+      if (stop.signal.aborted) throw new Cancelled();
+      const onProcess = (pid: number | undefined) => notify<AgentNotice>({ kind: 'process', pid });
+      const result = masked(await prepared.run({ signal: stop.signal, onProcess }));
+      return { ...result, text: fitOutput(result.text, place) };
+    } catch (error) {
+      const why = isExpected(error) ? explain(error) : `The tool failed: ${explain(error)}`;
+      return { ok: false, text: masked(why) };
+    }
+  },
+};
+
+export type AgentService = typeof service;
+serve(service);

@@ -1,0 +1,57 @@
+import { randomUUID } from 'node:crypto';
+import type { ToolCall } from '../../events/entry';
+import type { Capture } from '../../rewind/capture';
+import { explain, UserError } from '../../runtime/errors';
+import type { Permission, ToolResult } from '../tools/tool';
+import * as events from './events';
+import type { TurnLink } from './link';
+
+const REFUSED: ToolResult = {
+  ok: false,
+  text: 'Permission was refused, so this was not done. Do not try it another way.',
+};
+const CANCELLED: ToolResult = { ok: false, text: 'The user cancelled the turn before this ran.' };
+
+/** Runs the tool calls of one turn. Each gets exactly one result in the log, also after a cancel. */
+export class CallRunner {
+  constructor(
+    private readonly link: TurnLink,
+    private readonly capture: Capture,
+    /** The scopes that the user has allowed for the session. */
+    private readonly granted: Set<string>,
+  ) {}
+
+  /** Resolves to whether it succeeded. */
+  async run(call: ToolCall): Promise<boolean> {
+    await this.link.append(events.callStart(call));
+    const result = await this.#resultOf(call);
+    await this.link.append(events.callEnd(call, result));
+    return result.ok;
+  }
+
+  async #resultOf(call: ToolCall): Promise<ToolResult> {
+    const { thread, signal } = this.link;
+    if (signal.aborted) return CANCELLED;
+    const { permission, file, isCommand } = await thread.call('planCall', call);
+    const isAllowed = !permission || (await this.#isAllowed(call, permission));
+    if (signal.aborted) return CANCELLED;
+    if (!isAllowed) return REFUSED;
+    const run = () => thread.call('runCall');
+    try {
+      return await (file ? this.capture.aroundFile(file, run) : isCommand ? this.capture.aroundShell(run) : run());
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      return { ok: false, text: explain(error) };
+    }
+  }
+
+  async #isAllowed(call: ToolCall, { question, scope, request }: Permission): Promise<boolean> {
+    if (this.granted.has(scope)) return true;
+    const requestId = randomUUID();
+    await this.link.append(events.permissionAsked(requestId, call, request));
+    const answer = await this.link.listener.ask(question);
+    if (answer === 'session') this.granted.add(scope);
+    await this.link.append(events.permissionAnswered(requestId, call, answer !== 'no'));
+    return answer !== 'no';
+  }
+}

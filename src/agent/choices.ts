@@ -1,0 +1,40 @@
+import path from 'node:path';
+import { listOf, optionalText, textOf } from '../events/fields';
+import { readVersioned, writeVersioned } from '../store/files';
+import { type SessionRef, sessionDataDir } from '../store/layout';
+import type { EngineName } from './engine';
+
+const VERSION = 1;
+
+/** What the log has no event for. */
+export interface Choices {
+  /** The engine of the first turn, where ctxdeck started the session. */
+  firstEngine?: EngineName;
+  lastEngine?: EngineName;
+  /** Chosen with `/model`. */
+  model?: string;
+  addedFolders: string[];
+  isPlanMode: boolean;
+}
+
+const fileOf = (ref: SessionRef) => path.join(sessionDataDir(ref), 'agent.json');
+
+const engineOf = (value: unknown) => (value === 'builtin' || value === 'copilot' ? value : undefined);
+
+export function readChoices(ref: SessionRef): Choices {
+  const saved = readVersioned<Record<string, unknown>>(fileOf(ref), VERSION) ?? {};
+  return {
+    firstEngine: engineOf(saved.firstEngine),
+    lastEngine: engineOf(saved.lastEngine),
+    model: optionalText(saved.model),
+    addedFolders: listOf(saved.addedFolders).map(textOf).filter(path.isAbsolute),
+    isPlanMode: saved.isPlanMode === true,
+  };
+}
+
+/** Call it inside `changeSession`. */
+export function saveChoices(ref: SessionRef, changes: Partial<Choices>): void {
+  const before = readChoices(ref);
+  const after = { ...before, ...changes };
+  if (JSON.stringify(after) !== JSON.stringify(before)) writeVersioned(fileOf(ref), VERSION, after);
+}

@@ -1,0 +1,11 @@
+import { spawnSync } from 'node:child_process';
+
+/** Ends a process and all that it started. Outside Windows it has to lead its own process group. */
+export function killTree(pid: number): void {
+  if (process.platform === 'win32') return void spawnSync('taskkill', ['/pid', String(pid), '/t', '/f']);
+  try {
+    process.kill(-pid, 'SIGKILL');
+  } catch {
+    // It has ended already.
+  }
+}

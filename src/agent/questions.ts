@@ -1,0 +1,25 @@
+import type { Answer, Question } from './engine';
+
+/** The questions that wait for the user, who sees one at a time. */
+export class Questions {
+  #open: { question: Question; resolve(answer: Answer): void }[] = [];
+
+  constructor(private readonly onChange: (current: Question | undefined) => void) {}
+
+  ask(question: Question, signal: AbortSignal): Promise<Answer> {
+    if (signal.aborted) return Promise.resolve('no');
+    return new Promise((resolve) => {
+      if (this.#open.push({ question, resolve }) === 1) this.onChange(question);
+    });
+  }
+
+  answer(answer: Answer): void {
+    this.#open.shift()?.resolve(answer);
+    this.onChange(this.#open[0]?.question);
+  }
+
+  refuseAll(): void {
+    for (const { resolve } of this.#open.splice(0)) resolve('no');
+    this.onChange(undefined);
+  }
+}

@@ -1,0 +1,272 @@
+import type { ReferenceOptions } from '../references/reference';
+import type { Environment } from '../runtime/environment';
+import { explain, UserError } from '../runtime/errors';
+import { assertSoleWriter } from '../store/hold';
+import type { SessionRef } from '../store/layout';
+import { summarize } from '../store/summarize';
+import { type Choices, readChoices, saveChoices } from './choices';
+import { chooseEngine } from './choose';
+import type { Answer, Engine, EngineName, Question, TurnEnd, TurnListener, TurnRequest } from './engine';
+import { isFolder, typedFolder } from './place';
+import { Questions } from './questions';
+import type { RunnerState } from './runner-state';
+import { changeInFolder, moveSession } from './session-changes';
+import { agreeToSend, createEngine, preparePrompt, referenceOptionsOf } from './turn-steps';
+
+export interface RunnerOptions {
+  /** From `--engine`. */
+  engine?: EngineName;
+  /** Edits, commands and reads go ahead without a question. Sending a history to a new provider still asks. */
+  allowAll?: boolean;
+  onChange?(runner: Runner): void;
+  /** A whole reply, once it is in the log. */
+  onReply?(text: string): void;
+}
+
+export type Outcome = TurnEnd | 'failed';
+
+type Work = (engine: Engine, request: Omit<TurnRequest, 'prompt'>, listener: TurnListener) => Promise<TurnEnd>;
+
+/** Runs the turns of one session, on whichever engine. It writes and locks nothing until it is asked to do something. */
+export class Runner {
+  #state: RunnerState;
+  #engine?: { name: EngineName; it: Engine };
+  #stop = new AbortController();
+  #running?: Promise<Outcome>;
+  #releasing?: Promise<void>;
+  readonly #questions = new Questions((question) => this.#set({ question }));
+
+  /** `sharedFolders` are the added folders that all runners of a dashboard have. */
+  constructor(
+    private readonly environment: Environment,
+    public ref: SessionRef,
+    private readonly options: RunnerOptions = {},
+    private readonly sharedFolders = new Set<string>(),
+  ) {
+    const idle = { isRunning: false, text: '', reasoning: '', queue: [], unsent: [], notices: [] };
+    this.#state = { ...idle, ...this.#stored() };
+  }
+
+  get state(): RunnerState {
+    return this.#state;
+  }
+
+  #set(changes: Partial<RunnerState>): void {
+    this.#state = { ...this.#state, ...changes };
+    this.options.onChange?.(this);
+  }
+
+  #stored() {
+    const { model, isPlanMode, addedFolders } = readChoices(this.ref);
+    const { engine, problem, change } = chooseEngine(this.environment, this.ref, this.options.engine);
+    const cwd = summarize(this.ref).cwd || this.environment.cwd;
+    return {
+      engine,
+      problem,
+      change,
+      model,
+      isPlanMode,
+      cwd,
+      addedFolders: [...new Set([...addedFolders, ...this.sharedFolders])],
+    };
+  }
+
+  /** Reads the session's folder, choices and engine again, as after a rewind or a turn in another program. */
+  refresh(): void {
+    this.#set(this.#stored());
+  }
+
+  /** Runs a prompt, or queues it behind the running turn. It resolves when the runner is idle again, and never rejects. */
+  submit(prompt: string): Promise<Outcome> {
+    if (!prompt.trim()) return this.#running ?? Promise.resolve('done');
+    this.#set({ queue: [...this.#state.queue, prompt] });
+    return this.#running ?? this.#start();
+  }
+
+  /** Has Copilot write its own summary of the session. */
+  async compactInEngine(focus = ''): Promise<Outcome> {
+    this.#assertIdle();
+    return this.#start((engine, request, listener) => {
+      if (!engine.compact) throw new UserError('Only the Copilot engine has a compaction of its own.');
+      return engine.compact(focus, request, listener);
+    });
+  }
+
+  #start(first?: Work): Promise<Outcome> {
+    this.#stop = new AbortController();
+    this.#running = Promise.resolve().then(() => this.#drain(first));
+    this.#set({ isRunning: true, failure: undefined, notices: [] });
+    return this.#running;
+  }
+
+  /** After a cancel or a failure nothing more is sent: what is left goes back to the user. */
+  async #drain(first?: Work): Promise<Outcome> {
+    let outcome = first ? await this.#attempt(first) : 'done';
+    while (outcome === 'done' && this.#state.queue.length > 0) {
+      const [text = '', ...queue] = this.#state.queue;
+      this.#set({ sending: text, queue });
+      outcome = await this.#attempt(async (engine, request, listener) => {
+        const prompt = await preparePrompt(text, this.#seat(), request, listener);
+        return engine.runTurn({ ...request, prompt }, listener);
+      });
+      if (outcome === 'done') this.#set({ sending: undefined });
+    }
+    const { unsent, sending, queue } = this.#state;
+    this.#running = undefined;
+    this.#set({
+      isRunning: false,
+      sending: undefined,
+      queue: [],
+      unsent: [...unsent, ...(sending ? [sending] : []), ...queue],
+    });
+    return outcome;
+  }
+
+  #seat() {
+    return { environment: this.environment, ref: this.ref, engine: this.#state.engine };
+  }
+
+  async #attempt(work: Work): Promise<Outcome> {
+    const { signal } = this.#stop;
+    const listener = this.#listener(signal);
+    try {
+      signal.throwIfAborted();
+      const engine = await this.#readyEngine(listener);
+      signal.throwIfAborted();
+      const { cwd, addedFolders, model, isPlanMode } = this.#state;
+      return await work(engine, { cwd, addedFolders, model, isPlanMode, signal }, listener);
+    } catch (error) {
+      if (signal.aborted) return 'cancelled';
+      this.#set({ failure: explain(error) });
+      return 'failed';
+    } finally {
+      this.#questions.refuseAll();
+      this.#set({ text: '', reasoning: '', status: undefined });
+    }
+  }
+
+  async #readyEngine(listener: TurnListener): Promise<Engine> {
+    await this.#releasing;
+    assertSoleWriter(this.ref);
+    this.refresh();
+    const { engine: name, problem, change, cwd } = this.#state;
+    if (!name) throw new UserError(problem);
+    if (change) listener.onNotice(change);
+    await agreeToSend(this.#seat(), Boolean(change), listener);
+    const isGone = !isFolder(cwd);
+    if (isGone || this.#engine?.name !== name) await this.#engine?.it.release();
+    await changeInFolder(this.ref, (ref) => {
+      this.ref = ref;
+      const isFirst = !summarize(ref).hasPrompt;
+      saveChoices(ref, { lastEngine: name, ...(isFirst && { firstEngine: name }) });
+      if (isGone) moveSession(ref, this.environment.cwd);
+    });
+    if (isGone) listener.onNotice(`${cwd} no longer exists, so the session goes on in ${this.environment.cwd}.`);
+    this.#set({ change: undefined, cwd: isGone ? this.environment.cwd : cwd });
+    if (this.#engine?.name !== name) this.#engine = { name, it: await createEngine(this.#seat()) };
+    return this.#engine.it;
+  }
+
+  #listener(signal: AbortSignal): TurnListener {
+    const isAllowed = (question: Question) => this.options.allowAll && question.kind !== 'send' && !signal.aborted;
+    return {
+      onDelivered: () => this.#set({ sending: undefined }),
+      onText: (delta) => this.#set({ text: this.#state.text + delta }),
+      onReasoning: (delta) => this.#set({ reasoning: this.#state.reasoning + delta }),
+      onStreamEnd: (isDropped) => {
+        if (this.#state.text && !isDropped) this.options.onReply?.(this.#state.text);
+        this.#set({ text: '', reasoning: '' });
+      },
+      onStatus: (status) => this.#set({ status }),
+      onNotice: (text) => this.#set({ notices: [...this.#state.notices, text] }),
+      onCompaction: (compaction) => this.#set({ compaction }),
+      ask: async (question) => (isAllowed(question) ? 'once' : this.#questions.ask(question, signal)),
+    };
+  }
+
+  answer(answer: Answer): void {
+    this.#questions.answer(answer);
+  }
+
+  /** Resolves once the turn and its commands have ended. */
+  async cancel(): Promise<void> {
+    this.#stop.abort();
+    this.#questions.refuseAll();
+    await this.#running;
+  }
+
+  /** Hands back the prompts that were not sent, for the editor. */
+  takeUnsent(): string[] {
+    const { unsent } = this.#state;
+    if (unsent.length > 0) this.#set({ unsent: [] });
+    return unsent;
+  }
+
+  #assertIdle(): void {
+    if (this.#running) throw new UserError('A turn is running. Wait for it, or cancel it first.');
+  }
+
+  /** Stores choices with the session. They apply from the next turn. */
+  async choose(changes: Partial<Choices>): Promise<void> {
+    this.ref = await changeInFolder(this.ref, (ref) => {
+      saveChoices(ref, changes);
+      return ref;
+    });
+    this.refresh();
+  }
+
+  /** `/model`. An empty name goes back to the configured model. */
+  setModel(name: string): Promise<void> {
+    const model = name.trim() || undefined;
+    if (model && !/^[!-~]{1,200}$/.test(model))
+      return Promise.reject(new UserError('A model’s name is one word of ASCII.'));
+    return this.choose({ model });
+  }
+
+  setPlanMode(isPlanMode: boolean): Promise<void> {
+    return this.choose({ isPlanMode });
+  }
+
+  /** `/add-dir`. Resolves to the folder's whole path. */
+  async addFolder(typed: string): Promise<string> {
+    const folder = typedFolder(typed, this.#state.cwd, this.environment);
+    await this.choose({ addedFolders: [...new Set([...readChoices(this.ref).addedFolders, folder])] });
+    this.sharedFolders.add(folder);
+    return folder;
+  }
+
+  /** `/cd`. Resolves to the folder's whole path. */
+  async changeFolder(typed: string): Promise<string> {
+    this.#assertIdle();
+    const folder = typedFolder(typed, this.#state.cwd, this.environment);
+    // A running Copilot would not see the event.
+    if (this.#engine?.name === 'copilot') await this.release();
+    this.ref = await changeInFolder(this.ref, (ref) => {
+      moveSession(ref, folder);
+      return ref;
+    });
+    this.refresh();
+    return folder;
+  }
+
+  /** For pricing the references of a draft as the next turn would. */
+  referenceOptions(): Promise<ReferenceOptions> {
+    return referenceOptionsOf(this.#seat(), this.#state);
+  }
+
+  /** Cancels what is running and unlocks the session. Call it before ctxdeck changes it. The next turn opens it again. */
+  async release(): Promise<void> {
+    await this.cancel();
+    this.#releasing ??= this.#engine?.it.release().finally(() => {
+      this.#releasing = undefined;
+      this.#set({ compaction: undefined });
+    });
+    await this.#releasing;
+  }
+
+  /** Releases the session, and forgets what the user allowed for it. */
+  async close(): Promise<void> {
+    await this.release();
+    this.#engine = undefined;
+  }
+}

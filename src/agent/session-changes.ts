@@ -1,0 +1,38 @@
+import { appendEvents } from '../store/append';
+import { changeSession } from '../store/change';
+import { folderEdits, workspaceEdit } from '../store/edits';
+import { commit } from '../store/journal/commit';
+import { swapFileState } from '../store/journal/file-state';
+import { type SessionRef, workspaceFile } from '../store/layout';
+import { readWorkspace, type WorkspaceChanges } from '../store/workspace';
+import { oneLine } from '../text/inert';
+import { placeOf } from './place';
+
+/** Runs `work` under the session's lock, once the session has a folder, which a plan, notes and Copilot all need. */
+export const changeInFolder = <T>(session: SessionRef, work: (ref: SessionRef) => T): Promise<T> =>
+  changeSession(session, (ref) => {
+    if (!ref.flat) return work(ref);
+    const { edits, moved } = folderEdits(ref);
+    commit(ref, 'repair', 'moved into a folder', edits);
+    return work(moved);
+  });
+
+/** These keys only mirror the log, so they go past the journal, and `restore` goes on meaning what the user last did. */
+function mirror(ref: SessionRef, changes: WorkspaceChanges): void {
+  const edit = workspaceEdit(ref, changes);
+  if (edit.kind === 'file') swapFileState(edit.path, edit.before, edit.after);
+}
+
+/** Copilot's picker and its `--continue` go by these keys. Call it inside `changeSession`. */
+export function markUsed(ref: SessionRef, firstPrompt: string | undefined): void {
+  const name =
+    firstPrompt && !readWorkspace(workspaceFile(ref))?.name ? { name: oneLine(firstPrompt, 200) } : undefined;
+  mirror(ref, { ...name, updated_at: new Date().toISOString() });
+}
+
+/** Call it inside `changeSession`. */
+export function moveSession(ref: SessionRef, cwd: string): void {
+  const place = placeOf(cwd);
+  appendEvents(ref, [{ type: 'session.context_changed', data: { ...place } }]);
+  mirror(ref, { cwd, git_root: place.gitRoot ?? null, branch: place.branch ?? null, repository: null });
+}

@@ -1,0 +1,67 @@
+import path from 'node:path';
+import { UserError } from '../../runtime/errors';
+import { displayPath } from '../../session/paths';
+import { dataDir, sessionsDir } from '../../store/layout';
+import { filesDir, planFile } from '../../store/notes';
+import { isInside, realPathOf } from '../../workspace/containment';
+import { isSecret } from '../../workspace/secrets';
+import { expandPath } from '../place';
+import type { Permission, Workplace } from './tool';
+
+const foldersOf = ({ cwd, addedFolders }: Workplace) => [cwd, ...addedFolders];
+
+const realPath = (file: string) => realPathOf(file) ?? file;
+
+export const isPlan = (file: string, { ref }: Workplace): boolean =>
+  realPath(file) === path.join(realPath(ref.dir), path.basename(planFile(ref)));
+
+const isNote = (file: string, place: Workplace) => isPlan(file, place) || isInside([filesDir(place.ref)], file);
+
+/** Undefined if these paths may be read without a question. */
+export function permissionToRead(files: string[], place: Workplace): Permission | undefined {
+  const isFree = (file: string) =>
+    isNote(file, place) || (isInside(foldersOf(place), file) && !isSecret(file) && !isSecret(realPath(file)));
+  const asked = files.filter((file) => !isFree(file)).map(realPath);
+  if (asked.length === 0) return undefined;
+  const isOutside = asked.some((file) => !isInside(foldersOf(place), file));
+  const title = `Read ${asked.map((file) => displayPath(place.cwd, file)).join(', ')}`;
+  const detail = isOutside ? "It is outside the session's folders." : 'It may hold secrets.';
+  return {
+    question: { kind: 'read', title, detail, covers: asked.length > 1 ? 'these paths' : 'this path' },
+    scope: `read ${asked.join('\0')}`,
+    request: { kind: 'read', intention: title, path: asked[0] },
+  };
+}
+
+/** Undefined for the session's own notes. Throws for a file that no answer could allow. */
+export function permissionToWrite(
+  verb: string,
+  file: string,
+  diff: string[],
+  place: Workplace,
+): Permission | undefined {
+  if (isPlan(file, place)) return undefined;
+  if (place.isPlanMode) throw new UserError(`In plan mode only ${planFile(place.ref)} may change.`);
+  if (isNote(file, place)) return undefined;
+  if (isInside([sessionsDir(place.ref.home), dataDir(place.ref.home)], file))
+    throw new UserError(`${file} belongs to the session store, which tools may not change.`);
+  const real = realPath(file);
+  const isOutside = !isInside(foldersOf(place), file);
+  // Git runs what its hooks and settings name, so changing them is as good as running a command.
+  const isSpecial = isOutside || real.toLowerCase().split(path.sep).includes('.git');
+  const title = `${verb} ${displayPath(place.cwd, isSpecial ? real : file)}`;
+  return {
+    question: {
+      kind: 'edit',
+      title,
+      diff,
+      detail: isOutside ? "It is outside the session's folders." : undefined,
+      covers: isSpecial ? 'this file' : "all edits in the session's folders",
+    },
+    scope: isSpecial ? `write ${real}` : 'write',
+    request: { kind: 'write', intention: title, fileName: file, diff: '', canOfferSessionApproval: true },
+  };
+}
+
+export const resolveGiven = (given: string, { cwd, environment }: Workplace): string =>
+  expandPath(given, cwd, environment);

@@ -1,0 +1,32 @@
+import { randomUUID } from 'node:crypto';
+import path from 'node:path';
+import { writePrivate } from '../../store/files';
+import { filesDir } from '../../store/notes';
+import { formatBytes } from '../../text/format';
+import type { Workplace } from './tool';
+
+const NOTE_BYTES = 400;
+const MAX_PREVIEW_BYTES = 6000;
+
+/** A cut in the middle of a character leaves none of it. */
+export const startOf = (text: string, bytes: number): string =>
+  Buffer.from(text.slice(0, bytes))
+    .toString('utf8', 0, bytes)
+    .replace(/\ufffd$/, '');
+
+const endOf = (text: string, bytes: number) =>
+  Buffer.from(text.slice(-bytes))
+    .subarray(-bytes)
+    .toString()
+    .replace(/^\ufffd+/, '');
+
+/** The text itself if it is small. Otherwise it goes to the session's `files/`, and this is its start and its end. */
+export function fitOutput(text: string, { ref, outputBytes }: Workplace): string {
+  const bytes = Buffer.byteLength(text);
+  if (bytes <= outputBytes) return text;
+  const file = path.join(filesDir(ref), `output-${randomUUID().slice(0, 8)}.txt`);
+  writePrivate(file, text);
+  const half = Math.min(MAX_PREVIEW_BYTES, outputBytes - NOTE_BYTES) >> 1;
+  const note = `The output has ${formatBytes(bytes)}. All of it is in ${file}: use grep or view on that. Its start and end:`;
+  return `${note}\n${startOf(text, half)}\n[…]\n${endOf(text, half)}`;
+}

@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import { type Entry, startsTurn } from '../../events/entry';
+import { nextTurnOfLoop } from '../../runtime/slices';
+import { argumentsText } from '../../session/calls';
+import { type Log, withLog } from '../../store/log';
+import { plural } from '../../text/format';
+import { startOf } from './output';
+import { defineTool } from './tool';
+
+const MAX_SHOWN = 12;
+const NOTE_BYTES = 120;
+const ENTRIES_PER_SLICE = 2000;
+
+interface Passage {
+  turn: number;
+  speaker: string;
+  text: string;
+  /** Where the query is in the text. */
+  at: number;
+}
+
+/** `names` holds the tool of each open call. What recall itself was asked and gave is left out. */
+function passageOf(entry: Entry, names: Map<string, string>): [speaker: string, text: string] | undefined {
+  switch (entry.kind) {
+    case 'prompt':
+      return [
+        startsTurn(entry) ? 'user' : 'system',
+        entry.sent.includes(entry.text) ? entry.sent : `${entry.text}\n${entry.sent}`,
+      ];
+    case 'reply': {
+      for (const { callId, name } of entry.calls) names.set(callId, name);
+      const calls = entry.calls.filter(({ name }) => name !== 'recall');
+      return [
+        'assistant',
+        [entry.text, ...calls.map((call) => `${call.name} ${argumentsText(call)}`)].join('\n').trim(),
+      ];
+    }
+    case 'callEnd': {
+      const name = names.get(entry.callId) ?? 'a command';
+      names.delete(entry.callId);
+      return name === 'recall' ? undefined : [`result of ${name}`, entry.text];
+    }
+    default:
+      return undefined;
+  }
+}
+
+async function findPassages(log: Log, query: string, onlyTurn: number | undefined, signal: AbortSignal) {
+  const words = query
+    .split(/\s+/)
+    .filter(Boolean)
+    .map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  const [phrase, patterns] = [new RegExp(words.join('\\s+'), 'i'), words.map((word) => new RegExp(word, 'i'))];
+  const found: (Omit<Passage, 'text'> & Pick<Entry, 'offset' | 'length'> & { rank: number })[] = [];
+  const names = new Map<string, string>();
+  let turn = 0;
+  let seen = 0;
+  for (const entry of log.entries()) {
+    if (++seen % ENTRIES_PER_SLICE === 0) await nextTurnOfLoop();
+    signal.throwIfAborted();
+    if (startsTurn(entry)) turn++;
+    const [speaker, text] = passageOf(entry, names) ?? [];
+    if (!speaker || !text || (onlyTurn ?? turn) !== turn || !patterns.every((word) => word.test(text))) continue;
+    const whole = text.search(phrase);
+    const rank = words.length === 0 ? 0 : (whole < 0 ? 2 : 0) + (speaker === 'user' ? 0 : 1);
+    const at = whole < 0 ? text.search(patterns[0] as RegExp) : whole;
+    found.push({ turn, speaker, at, rank, offset: entry.offset, length: entry.length });
+  }
+  return found.sort((a, b) => a.rank - b.rank);
+}
+
+function excerpt({ turn, speaker, text, at }: Passage, bytes: number): string {
+  const from = Buffer.byteLength(text) <= bytes ? 0 : Math.max(0, at - Math.floor(bytes / 12));
+  const shown = startOf(text.slice(from).toWellFormed(), bytes);
+  return `[turn ${turn}, ${speaker}]\n${from > 0 ? '…' : ''}${shown}${from + shown.length < text.length ? '…' : ''}`;
+}
+
+export const recall = defineTool(
+  "Search this session's whole history, also what compaction removed, and get the original text.",
+  {
+    query: z.string().default('').describe('Words that must all occur, in any letter case.'),
+    turn: z.number().optional().describe('Only this turn, from 1. With no query, all of it.'),
+    skip: z.number().min(0).default(0).describe('Matches to pass over.'),
+  },
+  ({ query, turn, skip }, { ref, outputBytes }) => ({
+    run: ({ signal }) =>
+      withLog(ref.log, async (log) => {
+        const found = await findPassages(log, query, turn, signal);
+        const page = found.slice(skip, skip + MAX_SHOWN).map((match) => {
+          const text = passageOf(log.entryAt(match) as Entry, new Map())?.[1] ?? '';
+          return { ...match, text };
+        });
+        // Short passages leave their share of the room to the long ones.
+        let room = outputBytes - NOTE_BYTES;
+        const shown = new Map<Passage, string>();
+        for (const passage of page.toSorted((a, b) => a.text.length - b.text.length)) {
+          const text = excerpt(passage, Math.max(1, Math.floor(room / (page.length - shown.size)) - 50));
+          room -= Buffer.byteLength(text) + 2;
+          shown.set(passage, text);
+        }
+        const more = found.length > skip + page.length ? ` Give skip: ${skip + page.length} for more.` : '';
+        const head = `${plural(found.length, 'match', 'matches')}.${more}`;
+        return { ok: true, text: [head, ...page.map((passage) => shown.get(passage))].join('\n\n') };
+      }),
+  }),
+);

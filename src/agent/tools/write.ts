@@ -1,0 +1,69 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { z } from 'zod';
+import { ifExists, UserError } from '../../runtime/errors';
+import { decodeText } from '../../text/decode';
+import { diffTexts } from '../../text/diff';
+import { isPlan, permissionToRead, permissionToWrite, resolveGiven } from './access';
+import { readTextBytes, replaceOnce } from './text-file';
+import { defineTool, type PreparedCall, type Workplace } from './tool';
+
+/** Copilot's form of a diff for display. */
+function displayDiff(file: string, diff: string[]): string {
+  const name = file.replaceAll('\\', '/').replace(/^\//, '');
+  return `\ndiff --git a/${name} b/${name}\n--- a/${name}\n+++ b/${name}\n${diff.join('\n')}\n`;
+}
+
+function prepareWrite(file: string, before: Buffer | undefined, after: Buffer, place: Workplace): PreparedCall {
+  const shown = (bytes?: Buffer) => (bytes ? decodeText(bytes).replaceAll('\r\n', '\n') : '');
+  const diff = diffTexts(shown(before), shown(after));
+  return {
+    permission: permissionToWrite(before ? 'Edit' : 'Create', file, diff, place),
+    file,
+    run() {
+      if (before) {
+        if (!ifExists(() => fs.readFileSync(file))?.equals(before))
+          throw new UserError(`${file} changed while the user was being asked. View it again.`);
+        // Replacing by rename would get past a read-only mode.
+        fs.accessSync(file, fs.constants.W_OK);
+        writeFileAtomic.sync(file, after);
+      } else {
+        fs.mkdirSync(path.dirname(file), { recursive: true });
+        fs.writeFileSync(file, after, { flag: 'wx' });
+      }
+      return {
+        ok: true,
+        text: before ? `File ${file} updated with changes.` : `Created file ${file}.`,
+        detail: displayDiff(file, diff),
+        edited: { path: file, kind: before ? 'edit' : 'create' },
+      };
+    },
+  };
+}
+
+export const create = defineTool(
+  'Create a file that does not exist yet, and its folders.',
+  { path: z.string().min(1), file_text: z.string() },
+  (args, place) => {
+    const file = resolveGiven(args.path, place);
+    const exists = Boolean(ifExists(() => fs.lstatSync(file)));
+    if (exists && !isPlan(file, place)) throw new UserError(`${file} already exists. Use edit.`);
+    return prepareWrite(file, exists ? readTextBytes(file) : undefined, Buffer.from(args.file_text), place);
+  },
+);
+
+export const edit = defineTool(
+  'Replace old_str, which must occur exactly once in the file, with new_str.',
+  { path: z.string().min(1), old_str: z.string().min(1), new_str: z.string().default('') },
+  (args, place) => {
+    const file = resolveGiven(args.path, place);
+    try {
+      const before = readTextBytes(file);
+      return prepareWrite(file, before, replaceOnce(before, args.old_str, args.new_str), place);
+    } catch (error) {
+      // Why an edit failed tells what the file holds, so it takes the same leave as reading it.
+      return { permission: permissionToRead([file], place), run: () => Promise.reject(error) };
+    }
+  },
+);

@@ -1,0 +1,84 @@
+import { needsConsent, recordConsent } from '../model/consent';
+import { addressOf, providerOf } from '../model/provider';
+import { describeLeftOut, describeReference, type ReferenceOptions } from '../references/reference';
+import { resolveReferences } from '../references/resolve';
+import { UserError } from '../runtime/errors';
+import { limitOf } from '../session/models';
+import { loadSettings } from '../settings/settings';
+import { summarize } from '../store/summarize';
+import type { Engine, EngineName, EngineOptions, PreparedPrompt, TurnListener, TurnRequest } from './engine';
+
+export type Seat = EngineOptions & { engine: EngineName | undefined };
+
+/** Stands for Copilot's own service in the record of who has had a session's history. */
+const GITHUB = { baseUrl: 'https://github.com/copilot' };
+/** The built-in system prompt and tools, with some instructions. */
+const USUAL_OVERHEAD = 2000;
+/** What is left of a full window once it is compacted. */
+const COMPACTED_SHARE = 0.15;
+
+export async function createEngine({ engine, ...options }: Seat): Promise<Engine> {
+  if (engine === 'copilot') throw new UserError('The Copilot engine is not available. Use --engine builtin.');
+  return new (await import('./builtin/engine')).BuiltinEngine(options);
+}
+
+/** Asks before a history goes to a provider that has not had it. Copilot's own sessions may always go back to Copilot. */
+export async function agreeToSend(
+  { environment, ref, engine }: Seat,
+  isChange: boolean,
+  { ask }: TurnListener,
+): Promise<void> {
+  const provider = providerOf(environment);
+  const recipient = provider ?? GITHUB;
+  if ((engine === 'builtin' || isChange) && needsConsent(ref, recipient)) {
+    const name = provider ? addressOf(provider) : 'GitHub Copilot';
+    const title = `Send this session’s history to ${name}`;
+    if ((await ask({ kind: 'send', title, detail: 'ctxdeck has no record that it ran this session.' })) === 'no')
+      throw new UserError(`Nothing was sent, because this session’s history may not go to ${name}.`);
+  }
+  recordConsent(ref, recipient);
+}
+
+/** How the references of the next prompt are read, and how much room they have once the history has made way. */
+export async function referenceOptionsOf(
+  { environment, ref, engine }: Seat,
+  { cwd, addedFolders, model: chosen }: Pick<TurnRequest, 'cwd' | 'addedFolders' | 'model'>,
+): Promise<ReferenceOptions> {
+  if (engine === 'copilot') return { cwd, folders: addedFolders, delivery: 'paths' };
+  const { model, maxPromptTokens } = providerOf(environment, chosen) ?? {};
+  const { limits, compaction } = await loadSettings(environment);
+  const limit = limitOf(model, maxPromptTokens, limits)?.tokens;
+  const { hasPrompt, tokens = Number.POSITIVE_INFINITY } = summarize(ref);
+  const taken = USUAL_OVERHEAD + (hasPrompt && limit ? Math.min(tokens, COMPACTED_SHARE * limit) : 0);
+  const budget = limit && Math.floor((limit * compaction.waitAt) / 100 - taken);
+  return { cwd, folders: addedFolders, delivery: 'contents', model, budget };
+}
+
+export async function preparePrompt(
+  text: string,
+  seat: Seat,
+  request: Omit<TurnRequest, 'prompt'>,
+  listener: TurnListener,
+): Promise<PreparedPrompt> {
+  if (!text.includes('@')) return { text, sent: text, attachments: [], images: [] };
+  const options = { ...(await referenceOptionsOf(seat, request)), ref: seat.ref, signal: request.signal };
+  const allowOutside: string[] = [];
+  for (;;) {
+    const { outside, references, sent, attachments, images } = await resolveReferences(text, {
+      ...options,
+      allowOutside,
+    });
+    const unasked = outside.filter((file) => !allowOutside.includes(file));
+    if (unasked.length === 0) {
+      for (const reference of references)
+        if (reference.warning || describeLeftOut(reference.leftOut)) listener.onNotice(describeReference(reference));
+      return { text, sent, attachments, images };
+    }
+    const title = `Read ${unasked.join(', ')}`;
+    if ((await listener.ask({ kind: 'read', title, detail: "It is outside the session's folders." })) === 'no')
+      throw new UserError(
+        `The prompt was not sent, because it refers to ${unasked.join(', ')}, outside the session’s folders.`,
+      );
+    allowOutside.push(...unasked);
+  }
+}

@@ -1,0 +1,113 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { loadTokenizer } from '../../src/text/tokens';
+import { call, eventsOf, prompt, reply } from '../support/events';
+import { API_KEY, PROVIDER_TYPES } from '../support/providers';
+import { treeOf } from '../support/sandbox';
+import { schemaFaults } from '../support/schema';
+import { calling, dataOf, workbench } from './support';
+
+const PNG = Buffer.from(
+  'iVBORw0KGgoAAAANSUhEUgAAAAgAAAAICAIAAABLbSncAAAAEklEQVR4nGP4z8CAFWEXHbQSACj/P8Fu7N9hAAAAAElFTkSuQmCC',
+  'base64',
+);
+const WIRES = [...PROVIDER_TYPES.map((type) => [type, 'completions']), ['openai', 'responses']];
+
+test.each(WIRES)('%s (%s) gets the prompt, its references, each result and the history', async (type, wire) => {
+  const { box, model, runner } = await workbench({
+    type,
+    variables: { COPILOT_PROVIDER_WIRE_API: wire },
+    allowAll: true,
+  });
+  box.write('AGENTS.md', '\ufeffUse tabs.\r\n');
+  box.write('.github/copilot-instructions.md', '回答用中文。');
+  box.write('a.py', 'print("apricot")\n');
+  box.write('logo.png', PNG);
+  const typed = `看 @a.py，和 @logo.png\n${calling(['edit', { path: 'a.py', old_str: 'apricot', new_str: 'plum' }], ['bash', { command: 'cat a.py' }])}`;
+
+  expect(await runner.submit(typed)).toBe('done');
+  fs.rmSync(`${box.project}/logo.png`);
+  await runner.release();
+  expect(await runner.submit('And now?')).toBe('done');
+
+  const { messages, tools, headers } = model.requests.at(-1);
+  expect(JSON.stringify(headers)).toContain(API_KEY);
+  expect(tools).toEqual(['view', 'create', 'edit', 'bash', 'grep', 'glob', 'recall']);
+  expect(messages.map(({ role }) => role).join(' ')).toBe('system user assistant tool assistant tool assistant user');
+  expect(messages[0].text).toMatch(/recall[\s\S]*回答用中文。[\s\S]*<instructions>\nUse tabs\.\n</);
+  expect(messages[1]).toMatchObject({ text: expect.stringContaining('print("apricot")'), images: 1 });
+  expect(messages[5]).toMatchObject({
+    text: 'print("plum")\n<exited with exit code 0>',
+    callId: messages[4].calls[0].id,
+  });
+  expect(dataOf(runner.ref, 'user.message')[0].content).toBe(typed);
+  expect(schemaFaults(eventsOf(runner.ref))).toEqual([]);
+  expect(await box.json(['context', runner.ref.id])).toMatchObject({
+    limit: 128_000,
+    used: expect.closeTo(model.requests.at(-1).tokens, -2),
+  });
+  expect((await box.json(['chronicle', runner.ref.id])).files).toMatchObject([{ added: 1, removed: 1, turns: [1] }]);
+});
+
+test('the system prompt and the tools take under 3,000 tokens', async () => {
+  const { model, runner } = await workbench();
+  await runner.submit('hi');
+  expect((await loadTokenizer())(JSON.stringify(model.requests[0].body))).toBeLessThan(3000);
+});
+
+test('the key reaches no log, file, command or request body', async () => {
+  const { box, model, runner, results } = await workbench({ variables: { OTHER_NAME: API_KEY }, allowAll: true });
+  box.write('notes.txt', `key: ${API_KEY}\n`);
+  await runner.submit(`My key is ${API_KEY}, as in @notes.txt`);
+  const [variables, shown] = await results(
+    ['bash', { command: 'env | base64 | tr -d "\\n"' }],
+    ['view', { path: 'notes.txt' }],
+    ['bash', { command: 'cat notes.txt; seq 20000' }],
+  );
+  expect(atob(variables.split('\n')[0])).toContain('COPILOT_MODEL');
+  expect(atob(variables.split('\n')[0])).not.toContain(API_KEY);
+  expect(shown).toBe('key: [redacted]');
+  expect(JSON.stringify([treeOf(box.home), model.requests.map(({ body }) => body)])).not.toContain(API_KEY);
+});
+
+test('a history from another model is sent in a form that Anthropic accepts', async () => {
+  const { box, model, runners, answers } = await workbench({ type: 'anthropic', engine: 'builtin' });
+  const odd = { toolRequests: [{ toolCallId: 'functions.view:0', name: 'view', arguments: {} }] };
+  const ref = box.addSession([
+    prompt('one'),
+    ...call('apply_patch', '*** Begin Patch', ''),
+    reply(''),
+    prompt('two'),
+    reply('', odd),
+    reply('', odd),
+  ]);
+  answers.push('once');
+  expect(await runners.open(ref).submit('three')).toBe('done');
+
+  const parts = model.requests[0].body.messages.flatMap(({ content }) => content);
+  const uses = parts.filter(({ type }) => type === 'tool_use');
+  expect(uses.map(({ input }) => input)).toEqual([{ input: '*** Begin Patch' }, {}, {}]);
+  expect(new Set(uses.map(({ id }) => /^[\w-]+$/.exec(id)[0])).size).toBe(3);
+  expect(parts.flatMap((part) => part.tool_use_id ?? [])).toEqual(uses.map(({ id }) => id));
+  expect(parts.filter(({ text, content }) => text === '' || content === '')).toEqual([]);
+});
+
+test('an image that Copilot logged is sent again', async () => {
+  const { box, model, runners, answers } = await workbench({ engine: 'builtin' });
+  answers.push('once');
+  await runners.open(box.addRecorded('1.0.102-attachments-cjk')).submit('Again');
+  expect(model.requests[0].messages[1]).toMatchObject({
+    images: 1,
+    text: expect.stringContaining('/home/dev/project/calc.py'),
+  });
+});
+
+test('calls keep the ids that the model gave, unless it repeats one', async () => {
+  const same = { calls: [{ name: 'glob', args: { pattern: '*' }, id: 'call_0' }] };
+  const { runner } = await workbench({ respond: [same, same, 'Done.'] });
+  await runner.submit('go');
+  expect(dataOf(runner.ref, 'tool.execution_complete').map(({ toolCallId }) => toolCallId === 'call_0')).toEqual([
+    true,
+    false,
+  ]);
+});
