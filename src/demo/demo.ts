@@ -1,0 +1,54 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { recordConsent } from '../model/consent';
+import { withoutSecrets } from '../model/secrets';
+import type { Environment } from '../runtime/environment';
+import { PROJECT } from './project';
+import { SCENES } from './script';
+import { startScriptedModel } from './server';
+import { SESSIONS } from './sessions';
+import { writeFiles, writeSession } from './store';
+import { LIMIT, MODEL } from './story';
+
+export interface Demo {
+  /** It leads only to the throwaway folder and the scripted model. */
+  environment: Environment;
+  sessionId: string;
+  /** Prompts for that session, in order. The first one's edits ask for leave. */
+  script: string[];
+  /** Ends the model and removes the folder. Close the runners first. */
+  stop(): void;
+}
+
+/** `pace` scales the model's pauses: 0 has none. */
+export async function startDemo(base: Environment, { pace = 1 } = {}): Promise<Demo> {
+  const model = await startScriptedModel(pace);
+  const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'ctxdeck-demo-')));
+  const stop = () => {
+    process.off('exit', stop);
+    model.close();
+    fs.rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+  };
+  process.on('exit', stop);
+
+  const [home, cwd] = [path.join(root, 'home'), path.join(root, 'api')];
+  writeFiles(cwd, PROJECT);
+  const refs = SESSIONS.map((session) => writeSession(home, cwd, session));
+  for (const ref of refs) recordConsent(ref, { baseUrl: model.url });
+  const inherited = Object.entries(withoutSecrets(base.variables)).filter(([name]) => !/^COPILOT_/i.test(name));
+  const variables = {
+    ...Object.fromEntries(inherited),
+    COPILOT_HOME: home,
+    COPILOT_OFFLINE: 'true',
+    COPILOT_MODEL: MODEL,
+    COPILOT_PROVIDER_BASE_URL: model.url,
+    COPILOT_PROVIDER_MAX_PROMPT_TOKENS: String(LIMIT),
+  };
+  return {
+    environment: { home, cwd, cacheDir: path.join(root, 'cache'), configDir: path.join(root, 'config'), variables },
+    sessionId: refs[0]?.id as string,
+    script: Object.keys(SCENES),
+    stop,
+  };
+}
