@@ -18,7 +18,7 @@ const USUAL_OVERHEAD = 2000;
 const COMPACTED_SHARE = 0.15;
 
 export async function createEngine({ engine, ...options }: Seat): Promise<Engine> {
-  if (engine === 'copilot') throw new UserError('The Copilot engine is not available. Use --engine builtin.');
+  if (engine === 'copilot') return (await import('./copilot/engine')).createCopilotEngine(options);
   return new (await import('./builtin/engine')).BuiltinEngine(options);
 }
 

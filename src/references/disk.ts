@@ -41,8 +41,8 @@ export type Disk = ReturnType<typeof viewOfDisk>;
 export const viewOfDisk = () => ({
   match: memoised(match),
   list: memoised(async (root: string) => {
-    const { files, isTruncated } = await listFiles(root);
-    return { files: new Set(files), isTruncated };
+    const listed = await listFiles(root);
+    return { ...listed, files: new Set(listed.files) };
   }),
   realPath: memoised((file: string) => realPathOf(file)),
 });

@@ -8,6 +8,8 @@ import { describeLeftOut, type Reference, type ReferenceOptions } from './refere
 import { findTargets, isAllowed, rootsOf, type Target } from './targets';
 
 const MOST_URLS = 20;
+/** A longer list of paths would cost more than the model listing the folder itself. */
+const MOST_PATHS_OF_FOLDER = 200;
 
 /** A reference and what it sends. One that has not been read has no parts. */
 export interface Gathered {
@@ -47,7 +49,11 @@ export async function gather(prompt: string, options: ReferenceOptions, disk: Di
     });
     Object.assign(reference, { files: members.length, leftOut });
     const folder = target.kind === 'folder' ? reader.path(target.path, 'directory') : undefined;
-    if (reader.isOnDemand) return folder ? [folder] : members;
+    if (reader.isOnDemand && (!folder || members.length <= MOST_PATHS_OF_FOLDER)) return members;
+    if (reader.isOnDemand && folder) {
+      reference.leftOut = {};
+      return [{ ...folder, warning: 'attached whole, as one path' }];
+    }
     const about = { path: target.label, files: String(members.length), left_out: describeLeftOut(leftOut) };
     return [
       { name: target.label, key: `\0${target.label}`, ...folder, text: labelled(target.kind, about) },

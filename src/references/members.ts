@@ -22,6 +22,12 @@ export const nameLargest = (sized: { name: string; size: number }[], format: (si
     .map(({ name, size }) => `${name} (${format(size)})`)
     .join(', ');
 
+function commonFolderOf(sorted: string[]): string {
+  let folder = path.dirname(sorted[0] ?? '');
+  while (!contains(folder, sorted.at(-1) ?? '') && path.dirname(folder) !== folder) folder = path.dirname(folder);
+  return folder;
+}
+
 /** The files of a folder or a glob that may be sent, as far as their names tell. */
 export async function membersOf(
   target: Extract<Target, { kind: 'folder' | 'glob' }>,
@@ -33,11 +39,14 @@ export async function membersOf(
   const allowed = [...roots.flatMap((root) => disk.realPath(root) ?? []), ...target.outside];
   const rootOf = (file: string) => allowed.find((root) => contains(root, file));
 
+  const base = disk.realPath(commonFolderOf(found.files));
+
   async function visibleIn(folder: string | undefined): Promise<((name: string) => boolean) | undefined> {
     let root = folder && rootOf(folder);
     if (!folder || !root) return undefined;
-    // A list that was cut short cannot tell what is ignored.
-    if ((await disk.list(root)).isTruncated) root = (target.kind === 'folder' && disk.realPath(target.path)) || root;
+    // Git applies the rules of the folders above, so it need list only the part that matched. A walk has to start at the top.
+    const isBelowBase = base && contains(root, base) && contains(base, folder);
+    if (isBelowBase && ((await disk.list(base)).isRepository || (await disk.list(root)).isTruncated)) root = base;
     const { files, isTruncated } = await disk.list(root);
     if (isTruncated) throw new UserError('lies among too many files to tell which are ignored. Name a smaller folder.');
     const prefix = folder === root ? '' : `${path.relative(root, folder).replaceAll(path.sep, '/')}/`;

@@ -57,6 +57,7 @@ test.each([true, false])(
       expect(sent).toContain('KEPT');
       expect(sent).not.toContain('HIDDEN');
     }
+    expect((await box.resolve('@src/build')).references).toMatchObject([{ files: 0, leftOut: { ignored: 1 } }]);
     expect((await box.resolve('@src/.env')).references).toMatchObject([{ warning: 'may hold secrets' }]);
   },
 );
@@ -136,7 +137,7 @@ test('delivery by path attaches, and leaves the prompt as typed', async () => {
   const box = project({ 'a.pdf': '%PDF-', 'src/b.ts': 'B', 'c.json': 'C', 'secrets.json': 'S' });
   const { sent, attachments, references } = await box.resolve('@a.pdf @src @*.json', { delivery: 'paths' });
   expect(sent).toBe('@a.pdf @src @*.json');
-  expect(attachments.map(({ displayName }) => displayName)).toEqual(['a.pdf', 'src', 'c.json']);
+  expect(attachments.map(({ displayName }) => displayName)).toEqual(['a.pdf', 'src/b.ts', 'c.json']);
   expect(references.map(({ isOnDemand }) => isOnDemand)).toEqual([true, true, true]);
 });
 

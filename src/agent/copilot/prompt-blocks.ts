@@ -1,0 +1,16 @@
+import path from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { ContentBlock } from '@agentclientprotocol/sdk';
+import type { PreparedPrompt, PromptAttachment } from '../engine';
+
+/** Copilot does not decode a file's URI: with `%20` in it, it attaches an empty temporary file. Nor does it take a folder. */
+const blockOf = ({ type, path: file }: PromptAttachment): ContentBlock =>
+  type === 'file'
+    ? { type: 'resource', resource: { uri: `file://${file}`, text: '' } }
+    : { type: 'resource_link', uri: pathToFileURL(file).href, name: path.basename(file) };
+
+export const promptBlocks = ({ text, attachments, images }: PreparedPrompt): ContentBlock[] => [
+  { type: 'text', text },
+  ...attachments.filter((attachment) => !images.some((image) => image.path === attachment.path)).map(blockOf),
+  ...images.map(({ mimeType, base64 }): ContentBlock => ({ type: 'image', mimeType, data: base64 })),
+];

@@ -1,0 +1,94 @@
+import type { RequestPermissionRequest, RequestPermissionResponse, SessionUpdate } from '@agentclientprotocol/sdk';
+import { type Entry, isConversation } from '../../events/entry';
+import { beginCapture, type Capture } from '../../rewind/capture';
+import { explain } from '../../runtime/errors';
+import type { EngineOptions, TurnListener, TurnRequest } from '../engine';
+import { CallCapture } from './call-capture';
+import { questionOf } from './permission';
+import type { Handlers } from './process';
+
+/** Follows one prompt through Copilot's updates and its log, and tells the listener. */
+export class CopilotTurn implements Handlers {
+  isDelivered = false;
+  /** The log has reached a failure, or a reply that calls no tool. */
+  hasOutcome = false;
+  /** The error that the log ends with. */
+  failure?: string;
+  /** The text that has streamed since the last tool call. */
+  said = '';
+  readonly #capture: Capture;
+  readonly #calls: CallCapture;
+
+  /** `allowed` has the scopes that the user allowed for the session, and grows. */
+  constructor(
+    { environment, ref }: EngineOptions,
+    private readonly request: TurnRequest,
+    private readonly listener: TurnListener,
+    private readonly allowed: Set<string>,
+  ) {
+    this.#capture = beginCapture(environment, ref, { folders: [request.cwd, ...request.addedFolders] });
+    this.#calls = new CallCapture(this.#capture, request.cwd);
+  }
+
+  prepare(): Promise<void> {
+    return this.#capture.prepare();
+  }
+
+  onEntry(entry: Entry): void {
+    if (entry.kind === 'error') this.failure = entry.text;
+    if (entry.kind === 'reply') this.failure = undefined;
+    if (isConversation(entry))
+      this.hasOutcome = entry.kind === 'error' || (entry.kind === 'reply' && entry.calls.length === 0);
+    if (entry.kind !== 'prompt' || this.isDelivered) return;
+    this.isDelivered = true;
+    this.#capture.setEventId(entry.id);
+    this.listener.onDelivered();
+  }
+
+  onUpdate(update: SessionUpdate): void {
+    switch (update.sessionUpdate) {
+      case 'agent_message_chunk':
+        if (update.content.type === 'text') this.#onText(update.content.text);
+        break;
+      case 'agent_thought_chunk':
+        if (update.content.type === 'text') this.listener.onReasoning(update.content.text);
+        break;
+      case 'tool_call':
+        this.said = '';
+        this.listener.onStreamEnd();
+        this.#calls.started(update);
+        break;
+      case 'tool_call_update':
+        if (update.status === 'completed' || update.status === 'failed') this.#calls.finished(update.toolCallId);
+    }
+  }
+
+  /** Copilot's own remarks come as if the model had said them. */
+  #onText(text: string): void {
+    if (this.#calls.hasOpenCall && text.startsWith('Info: ')) return;
+    this.said += text;
+    this.listener.onText(text);
+  }
+
+  /** Copilot is only ever told "once": after "always" it would no longer wait while a file's state is saved. */
+  async onPermission({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
+    const { cwd, addedFolders, signal } = this.request;
+    const { question, scope } = questionOf(toolCall, cwd, addedFolders);
+    let answer = this.allowed.has(scope) ? 'once' : await this.listener.ask(question);
+    if (answer === 'session') this.allowed.add(scope);
+    if (answer !== 'no')
+      await this.#calls.allowing(toolCall).catch((error) => {
+        answer = 'no';
+        this.listener.onNotice(`${question.title}: refused. ${explain(error)}`);
+      });
+    if (answer === 'no' || signal.aborted) this.#calls.refused(toolCall.toolCallId);
+    const option = options.find(({ kind }) => kind === (answer === 'no' ? 'reject_once' : 'allow_once'));
+    if (!option || signal.aborted) return { outcome: { outcome: 'cancelled' } };
+    return { outcome: { outcome: 'selected', optionId: option.optionId } };
+  }
+
+  async end(isDropped: boolean): Promise<void> {
+    this.listener.onStreamEnd(isDropped);
+    await this.#calls.end().catch((error) => this.listener.onNotice(explain(error)));
+  }
+}
