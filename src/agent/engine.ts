@@ -94,6 +94,8 @@ export interface Engine {
   runTurn(request: TurnRequest, listener: TurnListener): Promise<TurnEnd>;
   /** Runs the engine's own compaction, where that differs from ctxdeck's. */
   compact?(focus: string, request: Omit<TurnRequest, 'prompt'>, listener: TurnListener): Promise<TurnEnd>;
+  /** Resolves once work that a turn left running, and that `release` would lose, is done. */
+  settle?(): Promise<void>;
   /**
    * Between turns: closes the session, unlocks it and ends the engine's processes and threads, so that ctxdeck can
    * change it. The next turn loads it again. It does nothing if the session is not open.

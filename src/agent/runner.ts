@@ -1,7 +1,6 @@
 import type { ReferenceOptions } from '../references/reference';
 import type { Environment } from '../runtime/environment';
 import { explain, UserError } from '../runtime/errors';
-import { assertSoleWriter } from '../store/hold';
 import type { SessionRef } from '../store/layout';
 import { summarize } from '../store/summarize';
 import { type Choices, readChoices, saveChoices } from './choices';
@@ -10,7 +9,7 @@ import type { Answer, Engine, EngineName, Question, TurnEnd, TurnListener, TurnR
 import { isFolder, typedFolder } from './place';
 import { Questions } from './questions';
 import type { RunnerState } from './runner-state';
-import { changeInFolder, moveSession } from './session-changes';
+import { assertWritable, changeInFolder, moveSession } from './session-changes';
 import { agreeToSend, createEngine, preparePrompt, referenceOptionsOf } from './turn-steps';
 
 export interface RunnerOptions {
@@ -147,7 +146,7 @@ export class Runner {
 
   async #readyEngine(listener: TurnListener): Promise<Engine> {
     await this.#releasing;
-    assertSoleWriter(this.ref);
+    assertWritable(this.ref);
     this.refresh();
     const { engine: name, problem, change, cwd } = this.#state;
     if (!name) throw new UserError(problem);
@@ -190,6 +189,7 @@ export class Runner {
 
   /** Resolves once the turn and its commands have ended. */
   async cancel(): Promise<void> {
+    if (!this.#running) return;
     this.#stop.abort();
     this.#questions.refuseAll();
     await this.#running;
@@ -247,6 +247,12 @@ export class Runner {
     });
     this.refresh();
     return folder;
+  }
+
+  /** Resolves when the turns are done, and so is a compaction that `release` would abandon. */
+  async settle(): Promise<void> {
+    await this.#running;
+    await this.#engine?.it.settle?.();
   }
 
   /** For pricing the references of a draft as the next turn would. */

@@ -1,12 +1,20 @@
+import { UserError } from '../runtime/errors';
 import { appendEvents } from '../store/append';
 import { changeSession } from '../store/change';
 import { folderEdits, workspaceEdit } from '../store/edits';
+import { assertSoleWriter } from '../store/hold';
 import { commit } from '../store/journal/commit';
 import { swapFileState } from '../store/journal/file-state';
-import { type SessionRef, workspaceFile } from '../store/layout';
+import { locateSession, type SessionRef, workspaceFile } from '../store/layout';
 import { readWorkspace, type WorkspaceChanges } from '../store/workspace';
 import { oneLine } from '../text/inert';
 import { placeOf } from './place';
+
+/** For before a question, so that the user is not asked about a turn that cannot run. */
+export function assertWritable(ref: SessionRef): void {
+  if (!locateSession(ref.home, ref.id)) throw new UserError(`Session ${ref.id} no longer exists.`);
+  assertSoleWriter(ref);
+}
 
 /** Runs `work` under the session's lock, once the session has a folder, which a plan, notes and Copilot all need. */
 export const changeInFolder = <T>(session: SessionRef, work: (ref: SessionRef) => T): Promise<T> =>

@@ -8,8 +8,8 @@ import { fieldsOf, listOf, textOf } from '../events/fields';
 import { estimateTokens } from '../text/tokens';
 import { improvise, type Line, NARRATIVE, SCENES } from './script';
 
-const PAUSE_MS = 700;
-const WORD_MS = 45;
+const PAUSE_MS = 1100;
+const WORD_MS = 75;
 const SUMMARY_MS = 2500;
 const PIECE = /\s*(?:\p{Script=Han}{1,2}|[^\s\p{Script=Han}]+)/gu;
 

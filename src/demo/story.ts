@@ -8,7 +8,7 @@ import { estimateTokens } from '../text/tokens';
 import { PROJECT } from './project';
 
 export const MODEL = 'scripted-demo-model';
-export const LIMIT = 20_000;
+export const LIMIT = 14_000;
 const SYSTEM_TOKENS = 500;
 const TOOL_TOKENS = 800;
 

@@ -9,6 +9,9 @@ import { isPlan, permissionToRead, permissionToWrite, resolveGiven } from './acc
 import { readTextBytes, replaceOnce } from './text-file';
 import { defineTool, type PreparedCall, type Workplace } from './tool';
 
+/** A link that leads nowhere exists too. */
+const exists = (file: string) => Boolean(ifExists(() => fs.lstatSync(file)));
+
 /** Copilot's form of a diff for display. */
 function displayDiff(file: string, diff: string[]): string {
   const name = file.replaceAll('\\', '/').replace(/^\//, '');
@@ -22,16 +25,12 @@ function prepareWrite(file: string, before: Buffer | undefined, after: Buffer, p
     permission: permissionToWrite(before ? 'Edit' : 'Create', file, diff, place),
     file,
     run() {
-      if (before) {
-        if (!ifExists(() => fs.readFileSync(file))?.equals(before))
-          throw new UserError(`${file} changed while the user was being asked. View it again.`);
-        // Replacing by rename would get past a read-only mode.
-        fs.accessSync(file, fs.constants.W_OK);
-        writeFileAtomic.sync(file, after);
-      } else {
-        fs.mkdirSync(path.dirname(file), { recursive: true });
-        fs.writeFileSync(file, after, { flag: 'wx' });
-      }
+      const isUnchanged = before ? ifExists(() => fs.readFileSync(file))?.equals(before) : !exists(file);
+      if (!isUnchanged) throw new UserError(`${file} changed while the user was being asked. View it again.`);
+      // Replacing by rename would get past a read-only mode.
+      if (before) fs.accessSync(file, fs.constants.W_OK);
+      else fs.mkdirSync(path.dirname(file), { recursive: true });
+      writeFileAtomic.sync(file, after);
       return {
         ok: true,
         text: before ? `File ${file} updated with changes.` : `Created file ${file}.`,
@@ -47,9 +46,8 @@ export const create = defineTool(
   { path: z.string().min(1), file_text: z.string() },
   (args, place) => {
     const file = resolveGiven(args.path, place);
-    const exists = Boolean(ifExists(() => fs.lstatSync(file)));
-    if (exists && !isPlan(file, place)) throw new UserError(`${file} already exists. Use edit.`);
-    return prepareWrite(file, exists ? readTextBytes(file) : undefined, Buffer.from(args.file_text), place);
+    if (exists(file) && !isPlan(file, place)) throw new UserError(`${file} already exists. Use edit.`);
+    return prepareWrite(file, exists(file) ? readTextBytes(file) : undefined, Buffer.from(args.file_text), place);
   },
 );
 

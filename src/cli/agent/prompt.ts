@@ -68,7 +68,7 @@ export async function runPrompt({ environment, flags }: Invocation<PromptFlags>)
     });
 
   const status = await runner.submit(flags.prompt);
-  await runner.close();
+  await runner.settle().finally(() => runner.close());
   const { engine, failure, notices } = runner.state;
   if (flags.json)
     await printJson({
