@@ -2,6 +2,16 @@ import type { Subcommand } from '../subcommand';
 
 export const REPAIR_SUBCOMMANDS: Subcommand[] = [
   {
+    usage: 'doctor [session]',
+    description: 'check one session, or all, for what Copilot would refuse or lose',
+    options: [
+      ['--fix', 'repair the faults'],
+      ['--remove-oversized', 'with --fix: also take out attachments and results that are too large to send'],
+    ],
+    asks: true,
+    load: async () => (await import('./doctor')).doctor,
+  },
+  {
     usage: 'prune',
     description: 'move old, large or empty sessions to the trash; each has to meet all the options given',
     options: [

@@ -1,0 +1,7 @@
+import { serve } from '../runtime/threads';
+import { diagnoseNow, repairNow } from './examine';
+
+const service = { diagnoseNow, repairNow };
+export type DoctorService = typeof service;
+
+serve(service);

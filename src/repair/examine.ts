@@ -1,0 +1,130 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { UserError } from '../runtime/errors';
+import { fileEdit, folderEdits } from '../store/edits';
+import { commit, type Edit } from '../store/journal/commit';
+import { entriesOf, isInterrupted, type JournalEntry } from '../store/journal/entries';
+import { LOG_FILE, locateSession, type SessionRef, workspaceFile } from '../store/layout';
+import { locksOf } from '../store/locks';
+import { recoveryBackups } from '../store/recovery-backups';
+import { statQuietly } from '../store/stamp';
+import { summarize } from '../store/summarize';
+import type { SessionSummary } from '../store/summary';
+import { readWorkspaceBytes } from '../store/workspace';
+import { plural } from '../text/format';
+import { examineLog } from './examine-log';
+import { examineWorkspace } from './examine-workspace';
+import type { Diagnosis, Finding } from './findings';
+
+export interface RepairOptions {
+  removeOversized?: boolean;
+  /** Give a log to a folder that never had a prompt. Copilot leaves one at each start, so this is not for a whole store. */
+  includeUnused?: boolean;
+}
+
+const interruptions = (ref: SessionRef): Finding[] =>
+  entriesOf(ref.home, ref.id)
+    .filter(isInterrupted)
+    .map((entry) => ({
+      kind: 'interrupted',
+      file: entry.dir,
+      cause: `ctxdeck was stopped in the middle of ${entry.state === 'restoring' ? 'restoring' : 'a change'}: ${entry.action} (${entry.label}).`,
+      remedy: `Put the session back as it was before that ${entry.action}.`,
+    }));
+
+/** Copilot names a session at its first prompt. */
+const isUnused = (ref: SessionRef, summary: SessionSummary) =>
+  !fs.existsSync(ref.log) && summary.name === ref.id.slice(0, 8) && recoveryBackups(ref).length === 0;
+
+function examine(
+  ref: SessionRef,
+  options: RepairOptions,
+  withEdit: boolean,
+): { diagnosis: Diagnosis; edits: (() => Edit[])[] } {
+  if (statQuietly(ref.log)?.isFile() === false) throw new UserError(`${ref.log} is not a file.`);
+  const summary = summarize(ref);
+  const locks = locksOf(ref);
+  const inUseBy = locks.find(({ pid, isLive }) => isLive && pid !== process.pid)?.pid;
+  const isSkipped = isUnused(ref, summary) && (!options.includeUnused || inUseBy !== undefined);
+  const {
+    edit,
+    faults = [],
+    oversized = [],
+    remarks = [],
+  } = isSkipped ? {} : examineLog(ref, summary, inUseBy !== undefined, { ...options, withEdit });
+  const edits: (() => Edit[])[] = edit ? [() => [edit]] : [];
+
+  const yaml = ref.flat ? undefined : readWorkspaceBytes(workspaceFile(ref));
+  const workspace = yaml && examineWorkspace(ref, yaml, summary);
+  if (workspace) {
+    faults.push(...workspace.faults);
+    edits.push(() => [fileEdit(workspaceFile(ref), workspace.mended)]);
+  }
+  for (const { pid, file } of locks.filter((lock) => !lock.isLive)) {
+    faults.push({
+      kind: 'dead-lock',
+      file: path.basename(file),
+      cause: `Process ${pid}, which locked the session, has ended.`,
+      remedy: 'Remove the lock.',
+    });
+    edits.push(() =>
+      [file, file.replace(/lock$/, 'hold')]
+        .filter((each) => fs.existsSync(each))
+        .map((each) => fileEdit(each, undefined)),
+    );
+  }
+  if (ref.flat) {
+    const file = path.basename(ref.log);
+    const cause = 'The session is a flat file, which Copilot 1.0.102 refuses.';
+    if (ref.dir === ref.log)
+      remarks.push({ kind: 'flat', file, cause, remedy: 'Another session has its id. Fork it instead.' });
+    else {
+      faults.push({ kind: 'flat', file, cause, remedy: 'Move it into a folder of its own.' });
+      edits.push(() => folderEdits(ref).edits);
+    }
+    for (const finding of [...faults, ...oversized, ...remarks]) if (finding.file === LOG_FILE) finding.file = file;
+  }
+  return {
+    diagnosis: {
+      id: ref.id,
+      name: summary.name,
+      faults: [...interruptions(ref), ...faults],
+      oversized,
+      remarks,
+      inUseBy,
+    },
+    edits,
+  };
+}
+
+/** Reads the whole session, and writes nothing. One whose deletion was interrupted may be in the trash. */
+export function diagnoseNow({ home, id, ...given }: SessionRef, options: RepairOptions): Diagnosis {
+  const ref = locateSession(home, id);
+  if (ref) return examine(ref, options, false).diagnosis;
+  const faults = interruptions({ home, id, ...given });
+  if (faults.length === 0) throw new UserError(`Session ${id} no longer exists.`);
+  return { id, name: entriesOf(home, id).at(-1)?.sessionName ?? id, faults, oversized: [], remarks: [] };
+}
+
+export interface Repaired {
+  /** What was found at the time of the repair. */
+  diagnosis: Diagnosis;
+  /** Absent if there was nothing to change. */
+  entry?: JournalEntry;
+}
+
+/** Call it inside `changeSession`. */
+export function repairNow(ref: SessionRef, options: RepairOptions): Repaired {
+  const { diagnosis, edits } = examine(ref, options, true);
+  if (edits.length === 0) return { diagnosis };
+  const count = diagnosis.faults.length + (options.removeOversized ? diagnosis.oversized.length : 0);
+  return {
+    diagnosis,
+    entry: commit(
+      ref,
+      'repair',
+      `repaired of ${plural(count, 'fault')}`,
+      edits.flatMap((make) => make()),
+    ),
+  };
+}
