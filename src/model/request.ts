@@ -1,4 +1,5 @@
 import { UserError } from '../runtime/errors';
+import { fetchUrl } from '../runtime/network';
 import { addressOf, type Provider } from './provider';
 import { rememberKey } from './secrets';
 
@@ -48,7 +49,7 @@ async function runKeyCommand(
   return key;
 }
 
-async function headersFor(provider: Provider, given: RequestInit | undefined): Promise<Headers> {
+async function headersFor(provider: Provider, given: RequestInit | undefined): Promise<Record<string, string>> {
   const { type, apiKey, bearerToken, keyCommand } = provider;
   const headers = new Headers(given?.headers);
   const setKey = (key: string) => headers.set(KEY_HEADERS[type], type === 'openai' ? `Bearer ${key}` : key);
@@ -59,7 +60,7 @@ async function headersFor(provider: Provider, given: RequestInit | undefined): P
   else if (apiKey) setKey(apiKey);
   for (const [name, value] of Object.entries(provider.headers)) headers.set(name, value);
   if (keyCommand && !bearerToken) setKey(await runKeyCommand(keyCommand, given?.signal ?? undefined));
-  return headers;
+  return Object.fromEntries(headers);
 }
 
 /** The AI SDK makes the body, and this decides where it goes and with which credentials. */
@@ -67,4 +68,4 @@ export const fetchFor =
   (provider: Provider): typeof fetch =>
   async (_url, init) =>
     // A redirect would carry the key and the conversation to a host that the user did not name.
-    fetch(endpointOf(provider), { ...init, headers: await headersFor(provider, init), redirect: 'manual' });
+    fetchUrl(endpointOf(provider), { ...init, headers: await headersFor(provider, init), redirect: 'manual' });

@@ -1,7 +1,7 @@
 import { explain } from '../runtime/errors';
 import { startThread, type Thread } from '../runtime/threads';
 import type { CompletionWork } from './completion/completion.worker';
-import { findMentions, formatMention } from './mentions';
+import { formatMention, mayHaveMentions } from './mentions';
 import { NO_REFERENCES, type Price, type ReferenceOptions } from './reference';
 import type { ReferenceWork } from './references.worker';
 
@@ -38,7 +38,7 @@ export class ReferenceAssistant {
    */
   async price(prompt: string, options: Omit<ReferenceOptions, 'allowOutside'>): Promise<Price | undefined> {
     const call = ++this.#latest;
-    if (findMentions(prompt).length === 0) return NO_REFERENCES;
+    if (!mayHaveMentions(prompt)) return NO_REFERENCES;
     const pricing = this.#pricing
       .then(() => {
         if (call !== this.#latest) return undefined;

@@ -45,12 +45,20 @@ export const isNetworkPath = (name: string): boolean => /^[\\/]{2}/.test(name);
 
 export const expandHome = (name: string): string => name.replace(/^~(?=[\\/])/, () => os.homedir());
 
+/** Without the sentence's closing marks. A bracket that the URL opened is its own. */
 function urlIn(word: string): string {
-  let url = word.slice(0, URL_END.exec(word)?.index);
-  const isUnpaired = (open: string, close: string) =>
-    url.endsWith(close) && url.split(close).length > url.split(open).length;
-  while (/[.,;:!?'*]$/.test(url) || isUnpaired('(', ')') || isUnpaired('[', ']')) url = url.slice(0, -1);
-  return url;
+  const url = word.slice(0, URL_END.exec(word)?.index);
+  const surplus = (open: string, close: string) => url.split(close).length - url.split(open).length;
+  const unpaired = new Map([
+    [')', surplus('(', ')')],
+    [']', surplus('[', ']')],
+  ]);
+  for (let end = url.length; ; end--) {
+    const last = url.charAt(end - 1);
+    const count = unpaired.get(last) ?? 0;
+    if (count > 0) unpaired.set(last, count - 1);
+    else if (!/[.,;:!?'*]/.test(last)) return url.slice(0, end);
+  }
 }
 
 function readingsAt(text: string, from: number): Reading[] {
@@ -68,9 +76,11 @@ function readingsAt(text: string, from: number): Reading[] {
     .filter(({ name }) => /[\p{L}\p{N}\p{So}]|[.~*]\//u.test(name));
 }
 
+/** Quick enough for the thread that paints, whatever has been pasted. */
+export const mayHaveMentions = (prompt: string): boolean => prompt.search(AT_SIGN) >= 0;
+
 /** The places in a prompt that may be references. Fenced code has none. It reads nothing from the disk. */
 export function findMentions(prompt: string): Mention[] {
-  if (!prompt.includes('@')) return [];
   const prose = prompt.replace(FENCED_CODE, (code) => ' '.repeat(code.length));
   return Array.from(prose.matchAll(AT_SIGN), ({ index }) => ({
     start: index,

@@ -1,6 +1,7 @@
 import { lookup } from 'node:dns/promises';
 import { BlockList } from 'node:net';
 import { codeOf, messageOf, UserError } from '../runtime/errors';
+import { fetchUrl } from '../runtime/network';
 import { decodeText } from '../text/decode';
 import { formatBytes } from '../text/format';
 import { imageTypeOf, isBinary } from './content';
@@ -19,7 +20,8 @@ for (const subnet of '0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0
 }
 
 async function isLocal({ hostname }: URL): Promise<boolean> {
-  const addresses = await lookup(hostname.replace(/^\[|]$/g, ''), { all: true });
+  // Behind a proxy, public names may not resolve here.
+  const addresses = await lookup(hostname.replace(/^\[|]$/g, ''), { all: true }).catch(() => []);
   return addresses.some(({ address, family }) => LOCAL.check(address, family === 6 ? 'ipv6' : 'ipv4'));
 }
 
@@ -28,7 +30,7 @@ async function follow(typed: URL, signal: AbortSignal): Promise<Response> {
   let url = typed;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     const headers = { 'user-agent': 'ctxdeck', accept: 'text/markdown, text/html;q=0.9, */*;q=0.8' };
-    const response = await fetch(url, { signal, headers, redirect: 'manual' });
+    const response = await fetchUrl(url, { signal, headers, redirect: 'manual' });
     const location = response.headers.get('location');
     if (response.ok) return response;
     await response.body?.cancel();

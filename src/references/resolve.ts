@@ -4,7 +4,7 @@ import { changeSession } from '../store/change';
 import { writePrivate } from '../store/files';
 import type { SessionRef } from '../store/layout';
 import { filesDir } from '../store/notes';
-import { findMentions } from './mentions';
+import { mayHaveMentions } from './mentions';
 import type { PathAttachment } from './parts';
 import { NO_REFERENCES, type Price, type ReferenceOptions } from './reference';
 import type { ReferenceWork } from './references.worker';
@@ -35,7 +35,7 @@ export async function resolveReferences(
   text: string,
   { ref, signal, ...options }: ResolveOptions,
 ): Promise<ResolvedPrompt> {
-  if (findMentions(text).length === 0) return { ...NO_REFERENCES, text, sent: text, attachments: [], images: [] };
+  if (!mayHaveMentions(text)) return { ...NO_REFERENCES, text, sent: text, attachments: [], images: [] };
   const { price, parts } = await withThread(
     'references',
     (thread: Thread<ReferenceWork>) => thread.call('resolve', text, options, { saveDir: ref && filesDir(ref) }),

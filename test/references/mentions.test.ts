@@ -37,9 +37,10 @@ test.each([
     ['http://127.0.0.1/a_(b)?c=1', 'http://127.0.0.1/熊猫'],
   ],
   ['me@example.com @types/node @app.route("/") @app("x") \\@a.py @文档/没有.md @@ -1 @. @/ @a.pyc', []],
+  [`@http://127.0.0.1/a${')'.repeat(200_000)}`, ['http://127.0.0.1/a']],
   ['```\n@a.py\n```\n@b.py', ['b.py']],
   [`@${'{a,b}'.repeat(40)} @{1..99999999} @${'x'.repeat(5000)} @a\0b`, []],
-])('%j', async (prompt, labels) => {
+])('prompt %#', async (prompt, labels) => {
   const box = project(Object.fromEntries(FILES.map((file) => [file, '1\n2\n'])));
   const { targets } = await findTargets(prompt, { cwd: box.project }, viewOfDisk());
   expect(targets.map(({ label }) => label)).toEqual(labels);

@@ -66,6 +66,7 @@ test('edits and commands ask, an answer for the session is kept, and no child ge
   expect([read('a.txt'), read('new.txt')]).toEqual(['two\n', 'new']);
   expect(read('env.txt')).toContain('HOME=');
   expect(read('env.txt')).not.toContain(API_KEY);
+  expect(box.model.requests[0].headers.authorization).toBe(`Bearer ${API_KEY}`);
 
   await box.send(edit('two', 'planned'), { isPlanMode: true });
   expect(read('a.txt')).toBe('two\n');
