@@ -1,7 +1,9 @@
 import fs from 'node:fs';
+import path from 'node:path';
 import { codeOf, ifExists, isExpected } from '../runtime/errors';
 import { type FileState, readFileState } from '../store/journal/file-state';
 import { formatBytes } from '../text/format';
+import { realPathOf } from '../workspace/containment';
 
 /** `why` completes the sentence "It was not captured, because…". */
 export type Observed = FileState | { kind: 'uncaptured'; why: string };
@@ -19,3 +21,7 @@ export function observe(file: string, maxBytes: number, stats?: fs.Stats): Obser
     return uncaptured(`it cannot be read (${codeOf(error)})`);
   }
 }
+
+/** The path with no link among its folders. The file itself may be one. */
+export const placeOf = (file: string): string =>
+  path.join(realPathOf(path.dirname(file)) ?? path.dirname(file), path.basename(file));

@@ -16,7 +16,7 @@ import type { SessionRef } from '../store/layout';
 import { formatBytes } from '../text/format';
 import { realPathOf } from '../workspace/containment';
 import type { Limits } from './limits';
-import { type Observed, observe } from './observe';
+import { type Observed, observe, placeOf } from './observe';
 import { type Scanner, scanRoots } from './scan/scanner';
 
 export interface RecorderOptions {
@@ -56,9 +56,8 @@ export class Recorder {
     const from = Date.now();
     const file = path.resolve(this.options.folders[0] ?? this.options.environment.cwd, given);
     // A tool may write through a link, or replace or delete the link itself.
-    const place = path.join(realPathOf(path.dirname(file)) ?? path.dirname(file), path.basename(file));
     const read = (target: string) => this.#store(observe(target, this.options.limits.fileBytes));
-    const targets = [...new Set([place, realPathOf(file) ?? place])].map((target) => ({
+    const targets = [...new Set([placeOf(file), realPathOf(file) ?? placeOf(file)])].map((target) => ({
       path: target,
       before: read(target),
       newFolder: topMissingFolder(target),

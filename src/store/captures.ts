@@ -2,7 +2,7 @@ import path from 'node:path';
 import { fieldsOf, listOf, parseJson, positive, textOf } from '../events/fields';
 import { appendBytes } from './append';
 import { hashOf } from './blobs';
-import { readText } from './files';
+import { namesIn, readText } from './files';
 import { type SessionRef, sessionDataDir } from './layout';
 
 const CAPTURE_VERSION = 1;
@@ -85,6 +85,12 @@ export const readCaptures = (ref: SessionRef, eventId: string): CaptureRecord[] 
     .split('\n')
     .filter((line) => line.trim())
     .map(recordOf);
+
+/** Those of these turns that have a record. */
+export function capturedTurns<T extends { eventId: string }>(ref: SessionRef, turns: readonly T[]): T[] {
+  const names = new Set(namesIn(capturesDir(ref)));
+  return names.size === 0 ? [] : turns.filter(({ eventId }) => names.has(path.basename(captureFile(ref, eventId))));
+}
 
 /** Two states that were not captured may well differ. */
 export const isSameCaptured = (a: CapturedState, b: CapturedState): boolean =>

@@ -1,9 +1,11 @@
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
+import { ifExists } from '../runtime/errors';
 import { type Change, callIn, type Digest } from '../session/digest';
 import { countDiff, editsOf } from '../session/edits';
 import { displayPath, pathKey, resolveLogged } from '../session/paths';
 import { diffBytes } from '../text/diff';
+import { blobFile, hashOf } from './blobs';
+import { type CapturedState, capturedTurns, readCaptures } from './captures';
 import type { SessionRef } from './layout';
 import type { Log } from './log';
 import { type Image, readSnapshots } from './snapshots';
@@ -36,16 +38,59 @@ function copyOf(image: Image, file: string, cwd: string): string | null | undefi
   if (image.kind !== 'content') return image.kind === 'absent' ? null : undefined;
   if (image.backup && fs.existsSync(image.backup)) return image.backup;
   const current = displayPath(cwd, file) === file ? undefined : readCopy(file);
-  return current && createHash('sha256').update(current).digest('hex') === image.hash ? file : undefined;
+  return current && hashOf(current) === image.hash ? file : undefined;
 }
 
-/** The changes that Copilot's snapshots record and that no logged edit of the same turn explains. */
+function blobOf(home: string, state: CapturedState): string | null | undefined {
+  if (state.kind === 'file') return blobFile(home, state.hash);
+  return state.kind === 'absent' ? null : undefined;
+}
+
+const kindOf = (before: { kind: string }, after: { kind: string }) =>
+  after.kind === 'absent' ? 'delete' : before.kind === 'absent' ? 'create' : 'edit';
+
+/** Blobs never change, and a live session asks again and again. */
+const lineCounts = new Map<string, ReturnType<typeof countDiff>>();
+
+/** What ctxdeck's scans found changed around commands. */
+function readScannedChanges(ref: SessionRef, log: Log, digest: Digest): Change[] {
+  const cwd = digest.facts.cwd ?? '';
+  const realCwd = ifExists(() => fs.realpathSync(cwd)) ?? cwd;
+  // A scan names a file by its real path, and the log by the path of the working folder.
+  const asLogged = (file: string) => (cwd ? resolveLogged(cwd, displayPath(realCwd, file)) : file);
+  return capturedTurns(ref, digest.turns).flatMap(({ eventId, number: turn }) =>
+    readCaptures(ref, eventId)
+      .flatMap(({ by, changes }) => (by === 'scan' ? changes : []))
+      .map(({ path, before, after }) => {
+        const source = { before: blobOf(ref.home, before), after: blobOf(ref.home, after) };
+        const change: Change = {
+          turn,
+          path: asLogged(path),
+          kind: kindOf(before, after),
+          added: 0,
+          removed: 0,
+          by: 'shell',
+          source,
+        };
+        const key = `${source.before}\0${source.after}`;
+        if (!lineCounts.has(key)) lineCounts.set(key, countDiff(readDiff(log, change)));
+        return { ...change, ...lineCounts.get(key) };
+      }),
+  );
+}
+
+/** The changes that no logged edit explains: what ctxdeck's scans found, and what else Copilot's snapshots record. */
 export function readShellChanges(ref: SessionRef, log: Log, digest: Digest): Change[] {
+  const scanned = readScannedChanges(ref, log, digest);
+  return [...scanned, ...readSnapshotChanges(ref, log, digest, [...digest.changes, ...scanned])];
+}
+
+function readSnapshotChanges(ref: SessionRef, log: Log, digest: Digest, known: readonly Change[]): Change[] {
   const snapshots = readSnapshots(ref);
   if (snapshots.length === 0) return [];
   const cwd = digest.facts.cwd ?? '';
   const turns = new Map(digest.turns.map((turn) => [turn.eventId, turn.number]));
-  const logged = new Set(digest.changes.map((change) => `${change.turn}:${pathKey(change.path)}`));
+  const logged = new Set(known.map((change) => `${change.turn}:${pathKey(change.path)}`));
   return snapshots.flatMap(({ eventId, files }) =>
     files.flatMap(({ before, after, added, removed, ...file }): Change[] => {
       const turn = turns.get(eventId);
@@ -55,7 +100,7 @@ export function readShellChanges(ref: SessionRef, log: Log, digest: Digest): Cha
           ? before.hash === after.hash
           : before.kind === 'absent' && after.kind === 'absent';
       if (!turn || !file.path || isUnchanged || logged.has(`${turn}:${pathKey(path)}`)) return [];
-      const kind = after.kind === 'absent' ? 'delete' : before.kind === 'absent' ? 'create' : 'edit';
+      const kind = kindOf(before, after);
       const source = { before: copyOf(before, path, cwd), after: copyOf(after, path, cwd) };
       const change: Change = { turn, path, kind, added: added ?? 0, removed: removed ?? 0, by: 'shell', source };
       return [added === undefined ? { ...change, ...countDiff(readDiff(log, change)) } : change];

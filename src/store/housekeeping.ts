@@ -16,6 +16,7 @@ import {
   journalledIds,
   removeEntry,
 } from './journal/entries';
+import { isJournalHeld } from './journal/lock';
 import { type SessionRef, workspaceFile } from './layout';
 import { summarize } from './summarize';
 import { readWorkspace } from './workspace';
@@ -92,6 +93,8 @@ const ABANDONED_AFTER_MS = 3_600_000;
 /** Destroys these entries for good. One that is half done stays, since its copies are still needed. */
 export function destroyEntries(home: string, entries: readonly JournalEntry[]): void {
   for (const id of journalledIds(home)) {
+    // Another ctxdeck may be restoring one of them just now.
+    if (isJournalHeld(home, id)) continue;
     const current = new Map(entriesOf(home, id).map((entry) => [entry.dir, entry]));
     const confirmed = new Set(
       entries.filter((entry) => entry.sessionId === id).map(({ dir, time }) => `${dir}:${time}`),

@@ -1,11 +1,13 @@
 import path from 'node:path';
 import { type Fields, fieldsOf, listOf, parseJson, positive, textOf } from '../events/fields';
-import { readText } from './files';
+import { namesIn, readText } from './files';
 import type { SessionRef } from './layout';
 
 /** A file at one moment. `backup` is the path of Copilot's copy, which may not exist. */
 export type Image =
-  { kind: 'absent' } | { kind: 'content'; hash: string; backup?: string; mode?: number } | { kind: 'unknown' };
+  | { kind: 'absent' }
+  | { kind: 'content'; hash: string; backup?: string; mode?: number; modifiedAt?: number }
+  | { kind: 'unknown' };
 
 export interface SnapshotFile {
   path: string;
@@ -20,6 +22,8 @@ export interface Snapshot {
   /** The event of the turn's prompt. */
   eventId: string;
   files: SnapshotFile[];
+  /** Set for 1.0.40. Its snapshot spans from this prompt to the next, and a file with no image was as in this commit. */
+  commit?: string;
 }
 
 /** 1.0.102 keeps both images of each file that a turn touched. 1.0.40 keeps, at each prompt, the files that differ from git. */
@@ -28,12 +32,19 @@ export const snapshotDirs = (ref: SessionRef) => ({
   byGit: path.join(ref.dir, 'rewind-snapshots'),
 });
 
-const readIndex = (dir: string): Fields => fieldsOf(parseJson(readText(path.join(dir, 'index.json')) ?? ''));
+const indexFile = (dir: string) => path.join(dir, 'index.json');
+const readIndex = (dir: string): Fields => fieldsOf(parseJson(readText(indexFile(dir)) ?? ''));
 
-function contentImage(dir: string, { contentHash, backupFile, mode }: Fields): Image {
+function contentImage(dir: string, { contentHash, backupFile, mode, mtime }: Fields): Image {
   const name = textOf(backupFile) || textOf(contentHash);
   const backup = /^[\w-]+$/.test(name) ? path.join(dir, 'backups', name) : undefined;
-  return { kind: 'content', hash: textOf(contentHash), backup, mode: positive(mode) };
+  return {
+    kind: 'content',
+    hash: textOf(contentHash),
+    backup,
+    mode: positive(mode),
+    modifiedAt: positive(Date.parse(textOf(mtime))),
+  };
 }
 
 function readByTurn(dir: string): Snapshot[] {
@@ -80,7 +91,7 @@ function readByGit(dir: string): Snapshot[] {
         after: imageOf(after, before, isSameCommit),
       };
     });
-    return { eventId: textOf(snapshot.eventId), files };
+    return { eventId: textOf(snapshot.eventId), files, commit: textOf(snapshot.gitCommit) };
   });
 }
 
@@ -88,4 +99,26 @@ export function readSnapshots(ref: SessionRef): Snapshot[] {
   if (ref.flat) return [];
   const { byTurn, byGit } = snapshotDirs(ref);
   return [...readByGit(byGit), ...readByTurn(byTurn)];
+}
+
+/** What Copilot's rewind data becomes without these turns: each index that changes, and the copies that only they used. */
+export function snapshotsWithout(
+  ref: SessionRef,
+  eventIds: ReadonlySet<string>,
+): { file: string; text: string; unused: string[] }[] {
+  return Object.values(snapshotDirs(ref)).flatMap((dir) => {
+    const index = readIndex(dir);
+    const all = listOf(index.snapshots).map(fieldsOf);
+    const kept = all.filter((snapshot) => !eventIds.has(textOf(snapshot.eventId)));
+    if (kept.length === all.length) return [];
+    const backupsOf = (snapshots: Fields[]) =>
+      new Set(snapshots.flatMap((snapshot) => listOf(snapshot.backupFiles ?? snapshot.backupHashes)));
+    const [used, stillUsed] = [backupsOf(all), backupsOf(kept)];
+    const unused = namesIn(path.join(dir, 'backups')).filter((name) => used.has(name) && !stillUsed.has(name));
+    return {
+      file: indexFile(dir),
+      text: JSON.stringify({ ...index, snapshots: kept }, null, 2),
+      unused: unused.map((name) => path.join(dir, 'backups', name)),
+    };
+  });
 }

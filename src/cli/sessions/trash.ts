@@ -1,13 +1,15 @@
 import type { Environment } from '../../runtime/environment';
 import { UserError } from '../../runtime/errors';
-import { restoreSession } from '../../store/change';
+import { type Blob, listBlobs, totalBytes } from '../../store/blobs';
+import { nextToRestore, restoreSession } from '../../store/change';
 import { destroyEntries, diskUse, listTrash } from '../../store/housekeeping';
-import { entriesOf, isInterrupted, type JournalEntry } from '../../store/journal/entries';
+import { isInterrupted, type JournalEntry } from '../../store/journal/entries';
 import { describeRestored } from '../../store/journal/restore';
 import { findSession, pickSession } from '../../store/resolve';
+import { collectBlobs, unusedBlobs } from '../../store/unused-blobs';
 import { formatBytes, formatDateTime, plural } from '../../text/format';
 import { confirm, report, table } from '../output';
-import type { Invocation } from '../subcommand';
+import type { CommonFlags, Invocation } from '../subcommand';
 
 /** The session may be in the trash, or have had the given name before a rename. */
 async function idToRestore(environment: Environment, given: string): Promise<string> {
@@ -30,7 +32,7 @@ async function idToRestore(environment: Environment, given: string): Promise<str
 export async function restore({ environment, args, flags }: Invocation): Promise<void> {
   const id = await idToRestore(environment, args[0] as string);
   if (flags.dryRun) {
-    const entry = entriesOf(environment.home, id).findLast(({ state }) => state !== 'restored');
+    const entry = nextToRestore(environment.home, id);
     const text = entry
       ? `Would restore "${entry.sessionName}" (it was ${entry.label}).`
       : 'There is nothing to restore.';
@@ -47,37 +49,71 @@ export async function restore({ environment, args, flags }: Invocation): Promise
 const remarkOn = (entry: JournalEntry) =>
   isInterrupted(entry) ? ' (interrupted)' : entry.state === 'restored' ? ' (since restored)' : '';
 
-export async function trash({ environment: { home }, flags }: Invocation<{ empty?: boolean }>): Promise<void> {
-  const entries = listTrash(home).filter((entry) => !(flags.empty && isInterrupted(entry)));
-  const sizes = entries.map((entry) => diskUse(entry.dir));
-  const items = entries.map(({ sessionId, sessionName, action, label, state, time }, at) => ({
+const INTERRUPTED = '`ctxdeck restore SESSION`, or the next change to that session, settles what was interrupted.';
+
+function listingOf(entries: readonly JournalEntry[]) {
+  const items = entries.map(({ sessionId, sessionName, action, label, state, time, dir }) => ({
     id: sessionId,
     name: sessionName,
     action,
     label,
     state,
     time: new Date(time).toISOString(),
-    bytes: sizes[at] as number,
+    bytes: diskUse(dir),
   }));
-  const bytes = sizes.reduce((sum, size) => sum + size, 0);
+  const bytes = items.reduce((sum, item) => sum + item.bytes, 0);
   const rows = entries.map((entry, at) => [
     entry.sessionId.slice(0, 8),
     formatDateTime(entry.time),
-    formatBytes(sizes[at] as number),
+    formatBytes(items[at]?.bytes ?? 0),
     entry.sessionName,
     entry.label + remarkOn(entry),
   ]);
-  const text =
-    entries.length > 0
-      ? `${table(rows, [2])}\n\n${plural(entries.length, 'item')}, ${formatBytes(bytes)}.`
-      : 'The trash is empty.';
-  if (!flags.empty) return report(flags, items, text);
-  const json = { destroyed: items, bytes };
-  if (
-    (entries.length > 0 || flags.dryRun) &&
-    !(await confirm(flags, { text, json, question: 'Destroy all of this for good?' }))
-  )
-    return;
+  const total = `${plural(entries.length, 'item')}, ${formatBytes(bytes)}.`;
+  return { items, bytes, text: entries.length > 0 ? `${table(rows, [2])}\n\n${total}` : 'The trash is empty.' };
+}
+
+const sizeOf = (blobs: readonly Blob[]) =>
+  `${plural(blobs.length, 'copy', 'copies')}, ${formatBytes(totalBytes(blobs))}`;
+
+async function empty(home: string, flags: CommonFlags): Promise<void> {
+  const entries = listTrash(home).filter((entry) => !isInterrupted(entry));
+  const { items, bytes, text } = listingOf(entries);
+  const unused = unusedBlobs(home, new Set(entries.map(({ dir }) => dir)));
+  const json = { destroyed: items, bytes, blobs: unused.length, blobBytes: totalBytes(unused) };
+  const preview = unused.length > 0 ? `${text}\nFiles saved for undo that no session needs: ${sizeOf(unused)}.` : text;
+  const needsYes = entries.length > 0 || unused.length > 0 || flags.dryRun;
+  if (needsYes && !(await confirm(flags, { text: preview, json, question: 'Destroy all of this for good?' }))) return;
   destroyEntries(home, entries);
-  await report(flags, json, 'The trash is empty.');
+  const collected = collectBlobs(home);
+  const kept = listTrash(home);
+  await report(
+    flags,
+    { ...json, blobs: collected.length, blobBytes: totalBytes(collected), kept: kept.length },
+    kept.length > 0
+      ? `Kept ${plural(kept.length, 'item')}: in use, or interrupted. ${INTERRUPTED}`
+      : 'The trash is empty.',
+  );
+}
+
+export async function trash({ environment: { home }, flags }: Invocation<{ empty?: boolean }>): Promise<void> {
+  if (flags.empty) return empty(home, flags);
+  const entries = listTrash(home);
+  const { items, text } = listingOf(entries);
+  const blobs = listBlobs(home);
+  const label = 'files saved for undo';
+  const ofBlobs = {
+    id: null,
+    name: null,
+    action: 'capture',
+    label,
+    state: 'kept',
+    time: null,
+    bytes: totalBytes(blobs),
+  };
+  const remarks = [
+    entries.some(isInterrupted) && INTERRUPTED,
+    blobs.length > 0 && `Files saved for undo: ${sizeOf(blobs)}. Each goes with the last session that needs it.`,
+  ];
+  await report(flags, blobs.length > 0 ? [...items, ofBlobs] : items, [text, ...remarks].filter(Boolean).join('\n'));
 }

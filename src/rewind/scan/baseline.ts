@@ -1,13 +1,12 @@
 import type fs from 'node:fs';
-import path from 'node:path';
 import type { Span } from '../../events/record';
 import { ABSENT, isSameState } from '../../store/journal/file-state';
+import { lstatQuietly } from '../../store/journal/folders';
 import { formatBytes } from '../../text/format';
-import { realPathOf } from '../../workspace/containment';
 import type { Limits } from '../limits';
-import { type Observed, observe, uncaptured } from '../observe';
+import { type Observed, observe, placeOf, uncaptured } from '../observe';
 import { Pack } from './pack';
-import { lstatQuietly, type Stamp, stampOf, stillHolds } from './stamp';
+import { type Stamp, stampOf, stillHolds } from './stamp';
 import { Tree } from './tree';
 
 type Copy = Exclude<Observed, { kind: 'file' }> | { kind: 'file'; span: Span; mode: number };
@@ -155,4 +154,4 @@ export class Baseline {
 }
 
 /** None of its folders has become a link. */
-const isDirect = (file: string) => realPathOf(path.dirname(file)) === path.dirname(file);
+const isDirect = (file: string) => placeOf(file) === file;

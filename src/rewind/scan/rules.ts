@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import ignore, { type Ignore } from 'ignore';
+import { lstatQuietly } from '../../store/journal/folders';
 import { decodeText } from '../../text/decode';
-import { lstatQuietly } from './stamp';
 
 /** The rules of one folder, and those that it inherits. */
 export interface IgnoreRules {

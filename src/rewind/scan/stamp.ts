@@ -1,4 +1,4 @@
-import fs from 'node:fs';
+import type fs from 'node:fs';
 
 /** Enough of a file's status to tell, without reading it, that it has not changed. */
 export interface Stamp {
@@ -12,15 +12,6 @@ export interface Stamp {
 
 const FINE_TICK_MS = 25;
 const COARSE_TICK_MS = 2500;
-const QUIET = { throwIfNoEntry: false };
-
-export function lstatQuietly(file: string): fs.Stats | undefined {
-  try {
-    return fs.lstatSync(file, QUIET);
-  } catch {
-    return undefined;
-  }
-}
 
 /** Take it before reading the content. */
 export function stampOf({ ctimeMs, mtimeMs, size, ino }: fs.Stats): Stamp {

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { lstatQuietly } from '../../store/journal/folders';
 import { type IgnoreRules, isLeftOut, rulesAbove, withRulesOf } from './rules';
-import { lstatQuietly, type Stamp, stampOf, stillHolds } from './stamp';
+import { type Stamp, stampOf, stillHolds } from './stamp';
 
 interface Folder {
   stamp: Stamp;

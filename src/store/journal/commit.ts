@@ -1,13 +1,15 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { UserError } from '../../runtime/errors';
+import { explain, ifExists, UserError } from '../../runtime/errors';
 import { makePrivateDir } from '../files';
-import { assertSoleWriter, ownLockName } from '../hold';
+import { ownLockName } from '../hold';
 import type { SessionRef } from '../layout';
 import { summarize } from '../summarize';
 import type { WorkspaceChanges } from '../workspace';
 import { type Action, type JournalEntry, makeEntryDir, removeEntry, type Step, saveEntry } from './entries';
 import { changedMeanwhile, type FileState, swapFileState } from './file-state';
+import { pruneFolders, topMissingFolder } from './folders';
+import { assertNoOtherWriter } from './lock';
 import { guardAt, readRaw, replaceTail } from './log-tail';
 import { takeBack } from './restore';
 import { SavedCopies, storedPath } from './saved';
@@ -21,6 +23,8 @@ export type Edit =
       path: string;
       before: FileState;
       after: FileState;
+      /** For a file that goes: its folders up to this one go too, if that leaves them empty. */
+      prune?: string;
       keys?: { before: WorkspaceChanges; after: WorkspaceChanges };
     }
   /**
@@ -31,22 +35,29 @@ export type Edit =
 
 function prepare(edit: Edit, home: string, dir: string, copies: SavedCopies): { step: Step; apply(): void } {
   const stored = (file: string) => storedPath(home, file);
+  const madeFor = (file: string) => {
+    const folder = topMissingFolder(file);
+    return folder && stored(folder);
+  };
   switch (edit.kind) {
     case 'move': {
       const to = edit.to ?? path.join(dir, path.basename(edit.from));
       const apply = () => {
-        if (fs.existsSync(to)) throw new UserError(`${to} already exists.`);
+        if (ifExists(() => fs.lstatSync(to))) throw new UserError(`${to} already exists.`);
         makePrivateDir(path.dirname(to));
         fs.renameSync(edit.from, to);
         if (fs.lstatSync(to).isDirectory()) fs.rmSync(path.join(to, ownLockName), { force: true });
       };
-      return { step: { kind: 'move', from: stored(edit.from), to: stored(to) }, apply };
+      return { step: { kind: 'move', from: stored(edit.from), to: stored(to), made: madeFor(to) }, apply };
     }
     case 'file': {
       const [before, after] = [copies.saveState(edit.before), copies.saveState(edit.after)];
       return {
-        step: { ...edit, path: stored(edit.path), before, after },
-        apply: () => swapFileState(edit.path, edit.before, edit.after),
+        step: { kind: 'file', path: stored(edit.path), before, after, made: madeFor(edit.path), keys: edit.keys },
+        apply() {
+          swapFileState(edit.path, edit.before, edit.after);
+          pruneFolders(edit.path, edit.prune);
+        },
       };
     }
     case 'tail': {
@@ -56,7 +67,7 @@ function prepare(edit: Edit, home: string, dir: string, copies: SavedCopies): { 
       const saved = { guard: guardAt(edit.path, at), before: copies.save(before), after: copies.save(edit.bytes) };
       return {
         step: { kind: 'tail', path: stored(edit.path), at, onNewTurns, ...saved },
-        apply: () => replaceTail(edit.path, at, before.length, edit.bytes),
+        apply: () => replaceTail(edit.path, at, before.length, edit.bytes, onNewTurns === 'fork'),
       };
     }
   }
@@ -91,14 +102,27 @@ export function commit(ref: SessionRef, action: Action, label: string, edits: re
   let applied = 0;
   try {
     for (const { apply } of prepared) {
-      assertSoleWriter(ref);
+      assertNoOtherWriter(ref.home, ref.id);
       apply();
       applied++;
     }
     saveEntry(entry, 'applied');
   } catch (error) {
-    takeBack(ref.home, { ...entry, steps: entry.steps.slice(0, applied) });
+    // A step that refuses has changed nothing. One that the system failed may be half done.
+    const begun = error instanceof UserError ? applied : applied + 1;
+    rollBack(ref.home, { ...entry, steps: entry.steps.slice(0, begun) }, error);
     throw error;
   }
   return entry;
+}
+
+function rollBack(home: string, entry: JournalEntry, cause: unknown): void {
+  try {
+    if (entry.steps.length === 0) removeEntry(entry.dir);
+    else takeBack(home, entry);
+  } catch {
+    throw new UserError(
+      `${explain(cause)} The ${entry.action} may be half done. Nothing is lost: \`ctxdeck restore ${entry.sessionId}\`, or the next change to the session, takes it back.`,
+    );
+  }
 }

@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { ifExists } from '../../runtime/errors';
-import { makePrivateDir, readVersioned, writeVersioned } from '../files';
+import { makePrivateDir, namesIn, readVersioned, writeVersioned } from '../files';
 import { dataDir } from '../layout';
 import type { WorkspaceChanges } from '../workspace';
+import { flushFolder } from './folders';
 
 export const JOURNAL_VERSION = 1;
 const ENTRY_FILE = 'entry.json';
@@ -12,15 +13,19 @@ const ENTRY_FILE = 'entry.json';
 export type SavedState =
   { kind: 'absent' } | { kind: 'file'; copy: string; mode: number } | { kind: 'link'; target: string };
 
-/** Each step is atomic, and its two states can be told apart on disk. A path is relative to the home if it lies inside. */
+/**
+ * A step's states can be told apart on disk. A path is relative to the home if it lies inside.
+ * `made` is the topmost folder that the step had to make.
+ */
 export type Step =
-  | { kind: 'move'; from: string; to: string }
+  | { kind: 'move'; from: string; to: string; made?: string }
   /** `keys` takes a `workspace.yaml` back after Copilot has rewritten it. */
   | {
       kind: 'file';
       path: string;
       before: SavedState;
       after: SavedState;
+      made?: string;
       keys?: { before: WorkspaceChanges; after: WorkspaceChanges };
     }
   /** The log from offset `at`. `guard` is a hash of the bytes just before that. */
@@ -34,6 +39,8 @@ export type Step =
       onNewTurns: 'keep' | 'fork';
     };
 
+export type StepOf<K extends Step['kind']> = Extract<Step, { kind: K }>;
+
 export type Action = 'delete' | 'rename' | 'compact' | 'rewind' | 'repair';
 
 export interface JournalRecord {
@@ -46,6 +53,8 @@ export interface JournalRecord {
   /** `applying` and `restoring` are left by a crash. The next change to the session takes either back. */
   state: 'applying' | 'applied' | 'restoring' | 'restored';
   steps: Step[];
+  /** The session that a restore has begun to put the old conversation in. */
+  fork?: string;
 }
 
 export interface JournalEntry extends JournalRecord {
@@ -53,8 +62,6 @@ export interface JournalEntry extends JournalRecord {
 }
 
 export const journalDir = (home: string): string => path.join(dataDir(home), 'journal');
-
-const namesIn = (dir: string) => (ifExists(() => fs.readdirSync(dir)) ?? []).sort();
 
 /** The folders of a session's entries, oldest first. One without a record was cut off before it changed anything. */
 export const entryDirsOf = (home: string, sessionId: string): string[] =>
@@ -82,6 +89,7 @@ export function saveEntry(entry: JournalEntry, state: JournalRecord['state']): v
   const { dir, ...record } = entry;
   writeVersioned(path.join(dir, ENTRY_FILE), JOURNAL_VERSION, { ...record, state });
   entry.state = state;
+  flushFolder(dir);
 }
 
 /** Removes the record first, so that a kill never leaves one whose copies are gone. */

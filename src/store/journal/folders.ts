@@ -1,11 +1,20 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { statQuietly } from '../stamp';
+
+const QUIET = { throwIfNoEntry: false };
+
+export function lstatQuietly(file: string): fs.Stats | undefined {
+  try {
+    return fs.lstatSync(file, QUIET);
+  } catch {
+    return undefined;
+  }
+}
 
 /** The topmost folder that writing this file would have to make. */
 export function topMissingFolder(file: string): string | undefined {
   const dir = path.dirname(file);
-  if (dir === file || statQuietly(dir)?.isDirectory()) return undefined;
+  if (dir === file || lstatQuietly(dir)?.isDirectory()) return undefined;
   return topMissingFolder(dir) ?? dir;
 }
 
@@ -18,5 +27,18 @@ export function pruneFolders(file: string, top: string | undefined): void {
     } catch {
       if (fs.existsSync(dir)) return;
     }
+  }
+}
+
+/** Makes a rename in this folder outlast a power cut. Windows cannot open a folder, and needs no such step. */
+export function flushFolder(dir: string): void {
+  let fd: number | undefined;
+  try {
+    fd = fs.openSync(dir, 'r');
+    fs.fsyncSync(fd);
+  } catch {
+    // The rename itself has happened.
+  } finally {
+    if (fd !== undefined) fs.closeSync(fd);
   }
 }

@@ -2,13 +2,13 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { ifExists } from '../../runtime/errors';
 import { appendBytes } from '../append';
-import { PRIVATE_FILE } from '../files';
 import { readRange } from '../log';
 import { changedMeanwhile, replaceByRename } from './file-state';
 
 const GUARD_BYTES = 65_536;
+const MAX_COPIED_BYTES = 16_000_000;
 
-const sizeOf = (file: string) => ifExists(() => fs.statSync(file).size) ?? 0;
+export const sizeOf = (file: string) => ifExists(() => fs.statSync(file).size) ?? 0;
 
 /** The file's own bytes, whatever their encoding. */
 export function readRaw(file: string, from: number, to = sizeOf(file)): Buffer {
@@ -26,19 +26,27 @@ export const guardAt = (file: string, at: number): string =>
     .update(readRaw(file, Math.max(0, at - GUARD_BYTES), at))
     .digest('hex');
 
-/** Replaces the `length` bytes from `at` to the end of a log in one atomic step: an append, a cut or a rename. */
-export function replaceTail(file: string, at: number, length: number, bytes: Buffer): void {
+/**
+ * Replaces the `length` bytes from `at` to the end of a log in one atomic step: an append, a cut or a rename.
+ * With `isSaved`, the journal holds both the old and the new bytes. A large log is then not copied: it is cut and
+ * appended to, and a kill in between leaves a start of the new bytes, which a restore recognises.
+ */
+export function replaceTail(file: string, at: number, length: number, bytes: Buffer, isSaved = false): void {
   const isUnchanged = () => sizeOf(file) === at + length;
   if (!isUnchanged()) throw changedMeanwhile(file);
   if (length === 0) appendBytes(file, bytes);
   else if (bytes.length === 0) fs.truncateSync(file, at);
-  else {
+  else if (isSaved && at > MAX_COPIED_BYTES) {
+    fs.truncateSync(file, at);
+    appendBytes(file, bytes);
+  } else {
+    const mode = fs.statSync(file).mode & 0o777;
     const fill = (draft: string) => {
       if (at > 0) {
         fs.copyFileSync(file, draft, fs.constants.COPYFILE_FICLONE);
         fs.truncateSync(draft, at);
       }
-      fs.writeFileSync(draft, bytes, { flag: 'a', mode: PRIVATE_FILE, flush: true });
+      fs.writeFileSync(draft, bytes, { flag: 'a', mode, flush: true });
     };
     replaceByRename(file, fill, isUnchanged);
   }

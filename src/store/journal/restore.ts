@@ -1,16 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { startsTurn } from '../../events/entry';
-import { readEntries } from '../../events/interpret';
-import { bufferSource } from '../../events/record';
-import { ifExists, UserError } from '../../runtime/errors';
-import { forkSession } from '../fork';
-import { locateSession, type SessionRef } from '../layout';
-import { changeWorkspace, parseWorkspace } from '../workspace';
-import { type JournalEntry, removeEntry, type Step, saveEntry } from './entries';
-import { draftOf, isSameState, readFileState, swapFileState } from './file-state';
-import { guardAt, readRaw, replaceTail } from './log-tail';
-import { SavedCopies } from './saved';
+import { codeOf, isExpected, UserError } from '../../runtime/errors';
+import { listSome } from '../../text/list';
+import { LOG_FILE, locateSession, type SessionRef, sessionRef } from '../layout';
+import { branchOff } from './branch';
+import { isInterrupted, type JournalEntry, removeEntry, type Step, type StepOf, saveEntry } from './entries';
+import { hasSettledInFolder, isThere, moveBack, putFileBack, removeDraftOf } from './file-back';
+import { assertNoOtherWriter } from './lock';
+import { sizeOf } from './log-tail';
+import { logBefore, logOf, tailBack } from './tail-back';
 
 export interface Restored {
   entry: JournalEntry;
@@ -20,107 +18,142 @@ export interface Restored {
   left: string[];
 }
 
-type StepOf<K extends Step['kind']> = Extract<Step, { kind: K }>;
+/** These pass, so the work stays to be finished. Any other failure on one file must not hold up the rest for ever. */
+const PASSING = new Set(['ENOSPC', 'EDQUOT', 'EROFS', 'EIO', 'EMFILE', 'ENFILE']);
 
-const startsWith = (bytes: Buffer, start: Buffer) =>
-  start.length <= bytes.length && start.equals(bytes.subarray(0, start.length));
-const hasTurns = (bytes: Buffer) => [...readEntries(bufferSource(bytes))].some(startsTurn);
-
-function moveBack(home: string, step: StepOf<'move'>): void {
-  const [from, to] = [path.resolve(home, step.from), path.resolve(home, step.to)];
-  if (!ifExists(() => fs.lstatSync(to))) return;
-  if (fs.existsSync(from))
-    throw new UserError(`${from} exists again, so the saved one stays in the trash. Delete or move it first.`);
-  fs.mkdirSync(path.dirname(from), { recursive: true });
-  fs.renameSync(to, from);
+/** An entry whose copies are gone stops counting as interrupted, so that it holds up no other change. */
+function assertSaved(home: string, entry: JournalEntry): void {
+  const needed = entry.steps.flatMap((step) => {
+    if (step.kind === 'tail') return [step.before, step.after].map((copy) => path.join(entry.dir, copy));
+    return step.kind === 'move' && entry.action === 'delete' && entry.state === 'applied'
+      ? path.resolve(home, step.to)
+      : [];
+  });
+  const missing = needed.find((file) => !isThere(file));
+  if (!missing) return;
+  if (isInterrupted(entry)) saveEntry(entry, 'applied');
+  throw new UserError(`"${entry.sessionName}" cannot be restored, because ${missing} is gone.`);
 }
 
-/** False if someone else has changed the file since. */
-function putFileBack(file: string, step: StepOf<'file'>, copies: SavedCopies): boolean {
-  const current = readFileState(file);
-  const [before, after] = [copies.loadState(step.before), copies.loadState(step.after)];
-  if (isSameState(current, before)) return true;
-  if (isSameState(current, after)) {
-    swapFileState(file, after, before);
+/** One restore, last step first. A step that never happened, or is already back, is passed over. */
+class Restore {
+  readonly result: Restored;
+  /** Something may have changed, so the restore has to be finished. */
+  hasBegun = false;
+  readonly #ref: SessionRef;
+
+  constructor(
+    private readonly home: string,
+    private readonly entry: JournalEntry,
+  ) {
+    this.result = { entry, left: [] };
+    this.#ref = sessionRef(home, entry.sessionId);
+  }
+
+  run(): void {
+    const { home, entry } = this;
+    const isLive = this.#restoreLog() && (entry.action === 'delete' || locateSession(home, entry.sessionId));
+    const keepFolder = hasSettledInFolder(home, entry);
+    for (const step of entry.steps.toReversed()) {
+      if (step.kind === 'tail') continue;
+      const file = path.resolve(home, step.kind === 'move' ? step.from : step.path);
+      const isOwn = file.startsWith(this.#ref.dir);
+      assertNoOtherWriter(home, entry.sessionId);
+      if (entry.action === 'delete' && step.kind === 'move') this.#bringBack(step);
+      // The plan, checkpoints and snapshots of a session that has moved on belong to its new turns.
+      else if (isOwn && !isLive) {
+        removeDraftOf(file);
+        if (!entry.fork) this.result.left.push(file);
+      } else if (!this.#putBack(step, file, isOwn && keepFolder)) this.result.left.push(file);
+      this.hasBegun = true;
+    }
+  }
+
+  /** The log goes first, because it decides for the files beside it. False if the session has moved on. */
+  #restoreLog(): boolean {
+    const { home, entry } = this;
+    for (const step of entry.steps.filter((step) => step.kind === 'tail').toReversed()) {
+      const log = logOf(home, entry, step);
+      const back = entry.fork ? undefined : tailBack(home, entry, step);
+      assertNoOtherWriter(home, entry.sessionId);
+      removeDraftOf(log);
+      if (back?.kind === 'write') this.#write(back.write);
+      else if (back?.kind !== 'done') {
+        const source = locateSession(home, entry.sessionId) ?? this.#ref;
+        if (sizeOf(path.join(entry.dir, step.before)) === 0) this.result.left.push(log);
+        else this.result.fork = branchOff(home, entry, () => ({ source, options: logBefore(home, entry, step) }));
+        return false;
+      }
+    }
     return true;
   }
-  if (!step.keys || current?.kind !== 'file') return false;
-  const workspace = parseWorkspace(current.bytes) ?? {};
-  if (
-    Object.entries(step.keys.after).some(
-      ([key, value]) => workspace[key] !== (value === null ? undefined : String(value)),
-    )
-  )
-    return false;
-  swapFileState(file, current, { ...current, bytes: changeWorkspace(current.bytes, step.keys.before) });
-  return true;
-}
 
-/** Returns the fork that it made, if the old bytes no longer belong in the session itself. */
-function putTailBack(
-  home: string,
-  entry: JournalEntry,
-  step: StepOf<'tail'>,
-  copies: SavedCopies,
-): SessionRef | undefined {
-  const file = path.resolve(home, step.path);
-  const [before, after] = [copies.load(step.before), copies.load(step.after)];
-  const hasSameStart = guardAt(file, step.at) === step.guard;
-  const current = hasSameStart ? readRaw(file, step.at) : undefined;
-  const isBefore = current && startsWith(current, before);
-  const isAfter = current && startsWith(current, after);
-  // One may be the start of the other, and then the longer one is what the log holds.
-  if (isBefore && !(isAfter && after.length > before.length)) {
-    if (before.length === 0 && startsWith(after, current)) replaceTail(file, step.at, current.length, before);
-    return undefined;
-  }
-  if (isAfter) {
-    const added = current.subarray(after.length);
-    if (step.onNewTurns === 'keep' || !hasTurns(added)) {
-      const lineEnd =
-        added.length > 0 && (before.at(-1) ?? readRaw(file, Math.max(0, step.at - 1), step.at)[0] ?? 10) !== 10
-          ? '\n'
-          : '';
-      replaceTail(file, step.at, current.length, Buffer.concat([before, Buffer.from(lineEnd), added]));
-      return undefined;
+  #write(write: () => void): void {
+    try {
+      write();
+      this.hasBegun = true;
+    } catch (error) {
+      this.hasBegun ||= PASSING.has(codeOf(error) ?? '');
+      throw error;
     }
   }
-  const ref = locateSession(home, entry.sessionId);
-  if (before.length === 0 || !ref) return undefined;
-  return forkSession(ref, {
-    upTo: hasSameStart ? step.at : 0,
-    tail: before,
-    name: `${entry.sessionName.slice(0, 80)} (before ${entry.action})`,
-  });
+
+  #putBack(step: Exclude<Step, { kind: 'tail' }>, file: string, keepFolder: boolean): boolean {
+    try {
+      if (step.kind === 'move')
+        return (keepFolder && path.resolve(this.home, step.to) === this.#ref.log) || moveBack(this.home, step);
+      removeDraftOf(file);
+      return putFileBack(this.home, this.entry, step, keepFolder);
+    } catch (error) {
+      if (isExpected(error) && !PASSING.has(codeOf(error) ?? '')) return false;
+      this.hasBegun = true;
+      throw error;
+    }
+  }
+
+  /** Copilot 1.0.40 starts an empty session under the id of a missing one. The deleted one then gets a new id. */
+  #bringBack(step: StepOf<'move'>): void {
+    const { home, entry } = this;
+    if (!entry.fork && moveBack(home, step)) return;
+    const saved = path.resolve(home, step.to);
+    const flat = !fs.statSync(saved).isDirectory();
+    const source = { ...this.#ref, flat, dir: saved, log: flat ? saved : path.join(saved, LOG_FILE) };
+    this.result.fork = branchOff(home, entry, () => ({ source, options: {} }));
+  }
 }
 
-/** Takes an entry back, last step first. A step that never happened, or is already back, is passed over, so this can be repeated. */
+/** Takes an entry back. It can be repeated after a crash. If it fails before it has changed anything, the entry is as it was. */
 export function takeBack(home: string, entry: JournalEntry): Restored {
-  const wasWhole = entry.state !== 'applying';
-  if (wasWhole) saveEntry(entry, 'restoring');
-  const copies = new SavedCopies(entry.dir);
-  const restored: Restored = { entry, left: [] };
-  for (const step of entry.steps.toReversed()) {
-    if (step.kind === 'move') {
-      moveBack(home, step);
-      continue;
-    }
-    const file = path.resolve(home, step.path);
-    ifExists(() => fs.rmSync(draftOf(file), { force: true }));
-    if (step.kind === 'tail') restored.fork = putTailBack(home, entry, step, copies) ?? restored.fork;
-    else if (!putFileBack(file, step, copies)) restored.left.push(file);
+  const { state } = entry;
+  assertSaved(home, entry);
+  if (state === 'applied') saveEntry(entry, 'restoring');
+  const restore = new Restore(home, entry);
+  try {
+    restore.run();
+  } catch (error) {
+    if (state === 'applied' && !restore.hasBegun && !entry.fork) saveEntry(entry, 'applied');
+    throw error;
   }
-  // The entry stays while it holds the only copy of something, such as a summary that the user edited.
-  const holdsNothing = entry.action === 'delete' || (!wasWhole && restored.left.length === 0);
+  const { fork, left } = restore.result;
+  // The entry stays while it may hold the only copy of something, such as a summary that the user edited.
+  const holdsNothing = !fork && left.length === 0 && (entry.action === 'delete' || state === 'applying');
   if (holdsNothing) removeEntry(entry.dir);
   else saveEntry(entry, 'restored');
-  return restored;
+  return restore.result;
+}
+
+/** What a restore could not do in place, in sentences. */
+export function remarksOn({ entry, fork, left }: Restored): string[] {
+  const remarks = fork
+    ? [`The session has moved on since, so the earlier conversation is in a new one: ${fork.id}.`]
+    : [];
+  if (left.length === 0) return remarks;
+  return [
+    ...remarks,
+    `Left alone, because they have changed since or cannot be written: ${listSome(left)}. Their earlier content is kept in ${entry.dir}.`,
+  ];
 }
 
 /** What a restore did, in a sentence or two. */
-export function describeRestored({ entry, fork, left }: Restored): string {
-  const sentences = [`Restored "${entry.sessionName}" (it was ${entry.label}).`];
-  if (fork) sentences.push(`The session has moved on since, so the earlier conversation is in a new one: ${fork.id}.`);
-  if (left.length > 0) sentences.push(`Left alone, because they have changed since: ${left.join(', ')}.`);
-  return sentences.join(' ');
-}
+export const describeRestored = (restored: Restored): string =>
+  [`Restored "${restored.entry.sessionName}" (it was ${restored.entry.label}).`, ...remarksOn(restored)].join(' ');

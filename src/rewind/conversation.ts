@@ -1,0 +1,80 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { bytesToAppend } from '../store/append';
+import { captureFile } from '../store/captures';
+import {
+  type Checkpoint,
+  checkpointIndexFile,
+  checkpointIndexText,
+  checkpointsDir,
+  parseCheckpointIndex,
+  readCheckpoints,
+} from '../store/checkpoints';
+import { fileEdit, workspaceEdit } from '../store/edits';
+import { namesIn, readText } from '../store/files';
+import type { Edit } from '../store/journal/commit';
+import type { SessionRef } from '../store/layout';
+import type { Log } from '../store/log';
+import { snapshotsWithout } from '../store/snapshots';
+import type { CutTurn } from './cut';
+
+/** The checkpoints whose compaction completed after the cut, and the highest number of those that stay. */
+export function checkpointsAfter(
+  ref: SessionRef,
+  at: number,
+  turns: readonly CutTurn[],
+): { going: Checkpoint[]; highestKept: number } {
+  const all = turns.some(({ compactions }) => compactions > 0) ? readCheckpoints(ref) : [];
+  const goes = ({ endOffset = 0 }: Checkpoint) => endOffset > at;
+  return { going: all.filter(goes).reverse(), highestKept: all.find((checkpoint) => !goes(checkpoint))?.number ?? 0 };
+}
+
+function checkpointEdits(ref: SessionRef, at: number, turns: readonly CutTurn[]): Edit[] {
+  const { going, highestKept } = checkpointsAfter(ref, at, turns);
+  if (going.length === 0) return [];
+  const numbers = new Set(going.map(({ number }) => number));
+  const rows = parseCheckpointIndex(readText(checkpointIndexFile(ref)) ?? '');
+  const kept = rows.filter(({ number }) => !numbers.has(number));
+  // Names come from the folder, never from the index, which could point anywhere.
+  const files = namesIn(checkpointsDir(ref)).filter((name) => numbers.has(Number(/^(\d+)-.*\.md$/.exec(name)?.[1])));
+  return [
+    ...(kept.length < rows.length ? [fileEdit(checkpointIndexFile(ref), checkpointIndexText(kept))] : []),
+    ...files.map((name) => fileEdit(path.join(checkpointsDir(ref), name), undefined)),
+    workspaceEdit(ref, { summary_count: highestKept }),
+  ];
+}
+
+function sideEdits(ref: SessionRef, at: number, turns: readonly CutTurn[]): Edit[] {
+  const eventIds = new Set(turns.map(({ eventId }) => eventId));
+  const intoJournal = (from: string): Edit => ({ kind: 'move', from });
+  return [
+    ...checkpointEdits(ref, at, turns),
+    ...snapshotsWithout(ref, eventIds).flatMap(({ file, text, unused }) => [
+      fileEdit(file, text),
+      ...unused.map(intoJournal),
+    ]),
+    ...[...eventIds]
+      .map((eventId) => captureFile(ref, eventId))
+      .filter((file) => fs.existsSync(file))
+      .map(intoJournal),
+  ];
+}
+
+/** Cuts the log as Copilot does, and takes the removed turns out of all that lies beside it. */
+export function conversationEdits(
+  ref: SessionRef,
+  log: Log,
+  at: number,
+  turns: readonly CutTurn[],
+  message: string,
+): Edit[] {
+  // Copilot refuses a log that does not begin with its start record, so a notice must not become the first.
+  const bytes =
+    at === 0
+      ? Buffer.alloc(0)
+      : bytesToAppend(log, [{ type: 'session.info', data: { infoType: 'rewind', message } }], at);
+  return [
+    ...(ref.flat ? [] : sideEdits(ref, at, turns)),
+    { kind: 'tail', path: ref.log, size: log.size, at, bytes, onNewTurns: 'fork' },
+  ];
+}

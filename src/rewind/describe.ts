@@ -1,0 +1,33 @@
+import { type Restored, remarksOn } from '../store/journal/restore';
+import { plural } from '../text/format';
+import { listSome } from '../text/list';
+import type { RewindPlan, Rewound } from './plan';
+
+const counted = (...parts: [number, string][]) =>
+  parts.flatMap(([count, noun]) => (count > 0 ? plural(count, noun) : [])).join(' and ');
+
+const leftAlone = ({ left }: Pick<Rewound, 'left'>) =>
+  left.length > 0 ? ` Left alone: ${listSome(left.map(({ name, why }) => `${name} (${why})`))}.` : '';
+
+/** Completes "it was…" in the journal. */
+export const labelOf = ({ turn, turns, restored }: Rewound): string =>
+  `rewound to before turn ${turn}: ${counted([turns, 'turn'], [restored.length, 'file'])}`;
+
+/** What a rewind of the conversation would remove, in a sentence. */
+export const describeCut = ({ turn, turns, checkpoints }: RewindPlan): string =>
+  `Going back to before turn ${turn} removes ${counted([turns, 'turn'], [checkpoints.length, 'checkpoint'])}.`;
+
+export function describeRewound(rewound: Rewound): string {
+  const { turn, turns, checkpoints, restored } = rewound;
+  const parts = [
+    turns > 0 && `removed ${counted([turns, 'turn'], [checkpoints, 'checkpoint'])}`,
+    restored.length > 0 && `put back ${plural(restored.length, 'file')}`,
+  ];
+  return `Went back to before turn ${turn}: ${parts.filter(Boolean).join(', and ')}.${leftAlone(rewound)}`;
+}
+
+export const describeNothingDone = (rewound: Pick<Rewound, 'turn' | 'left'>): string =>
+  `There is nothing to undo: no file goes back to before turn ${rewound.turn}.${leftAlone(rewound)}`;
+
+export const describeRedone = (restored: Restored): string =>
+  [`Took the rewind back (the session was ${restored.entry.label}).`, ...remarksOn(restored)].join(' ');

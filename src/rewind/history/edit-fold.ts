@@ -1,0 +1,37 @@
+import type { Entry, ToolCall } from '../../events/entry';
+import { commandOf } from '../../session/calls';
+import { editsOf, type FileEdit } from '../../session/edits';
+
+export interface CallEdit extends FileEdit {
+  call?: ToolCall;
+  /** The result's event, and its time. */
+  eventId: string;
+  time: number;
+}
+
+/** The edits in a stretch of a log, each with the call that made it. */
+export class EditFold {
+  readonly #calls = new Map<string, ToolCall>();
+  #commands = 0;
+
+  constructor(private cwd: string) {}
+
+  push(entry: Entry): CallEdit[] {
+    if ((entry.kind === 'start' || entry.kind === 'moved') && !entry.agent) this.cwd = entry.place.cwd ?? this.cwd;
+    for (const call of entry.kind === 'reply' ? entry.calls : entry.kind === 'callStart' ? [entry.call] : []) {
+      if (!this.#calls.has(call.callId) && commandOf(call) !== undefined) this.#commands++;
+      this.#calls.set(call.callId, call);
+    }
+    if (entry.kind !== 'callEnd') return [];
+    const call = this.#calls.get(entry.callId);
+    this.#calls.delete(entry.callId);
+    return editsOf(call, entry, this.cwd).map((edit) => ({ ...edit, call, eventId: entry.id, time: entry.time }));
+  }
+
+  /** How many commands were asked for since the last call, whether or not they finished. */
+  takeCommands(): number {
+    const count = this.#commands;
+    this.#commands = 0;
+    return count;
+  }
+}

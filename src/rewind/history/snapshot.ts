@@ -1,0 +1,67 @@
+import { createHash } from 'node:crypto';
+import { hashOf } from '../../store/blobs';
+import { ABSENT, type FileState } from '../../store/journal/file-state';
+import type { Image, SnapshotFile } from '../../store/snapshots';
+import { LIMITS } from '../limits';
+import { observe } from '../observe';
+import { ALREADY, type Back, blocked, CHANGED_SINCE, DEFAULT_MODE, type Step, walkBack } from './step';
+
+const GIT_HASH = 'git-sha1:';
+const PERMISSIONS = 0o777;
+
+function hasHash(bytes: Buffer, hash: string): boolean {
+  if (!hash.startsWith(GIT_HASH)) return hashOf(bytes) === hash.replace(/^sha256:/, '');
+  return GIT_HASH + createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex') === hash;
+}
+
+const matches = (state: FileState, image: Image) =>
+  image.kind === 'content' ? state.kind === 'file' && hasHash(state.bytes, image.hash) : image.kind === state.kind;
+
+function stateOf(image: Image): FileState | undefined {
+  if (image.kind !== 'content') return image.kind === 'absent' ? ABSENT : undefined;
+  const copy = image.backup ? observe(image.backup, LIMITS.fileBytes) : undefined;
+  if (copy?.kind !== 'file' || !hasHash(copy.bytes, image.hash)) return undefined;
+  return { ...copy, mode: (image.mode ?? DEFAULT_MODE) & PERMISSIONS };
+}
+
+const contentOf = (state: FileState) => state.kind === 'file' && state.bytes.toString('latin1');
+const hasSameLines = (a: FileState, b: FileState) => {
+  const [first, second] = [a, b].map((state) => (contentOf(state) || '').replaceAll('\r', '').trimEnd());
+  return a.kind === b.kind && first === second;
+};
+
+export interface SnapshotContext {
+  /** The same turn's logged edits of this file. */
+  logged: Step[];
+  hasCommands: boolean;
+  /** For 1.0.40, which compares the whole folder at each prompt and has no image of a file that is as committed. */
+  committed?(): FileState | undefined;
+}
+
+/** Takes back all that one turn did to a file, from Copilot's snapshot. */
+export function snapshotBack({ before, after }: SnapshotFile, context: SnapshotContext, current: FileState): Back {
+  const { logged, hasCommands, committed } = context;
+  if (matches(current, before)) return ALREADY;
+  const saved = before.kind === 'unknown' ? committed?.() : stateOf(before);
+  if (saved && saved.kind === current.kind && contentOf(saved) === contentOf(current)) return ALREADY;
+  const isAsLeft =
+    after.kind === 'unknown'
+      ? contentOf(committed?.() ?? ABSENT) === contentOf(current) && current.kind === 'file'
+      : matches(current, after);
+  if (!isAsLeft) return CHANGED_SINCE;
+  const reversed = logged.length > 0 ? walkBack(logged, current) : undefined;
+  const explained = reversed?.why ? undefined : reversed?.state;
+  if (!saved) return explained ? { kind: 'undone', state: explained } : blocked('Copilot kept no copy of it');
+  const isExplained = explained !== undefined && hasSameLines(explained, saved);
+  // With no command to blame, what the edits do not explain is what someone else saved between them.
+  if (explained && !isExplained && !hasCommands)
+    return { kind: 'undone', state: explained, why: 'it has changed since the agent left it' };
+  const isModeTheAgents =
+    after.kind === 'content' &&
+    current.kind === 'file' &&
+    after.mode !== undefined &&
+    (after.mode & PERMISSIONS) === current.mode;
+  const state =
+    saved.kind === 'file' && current.kind === 'file' && !isModeTheAgents ? { ...saved, mode: current.mode } : saved;
+  return { kind: 'undone', state, fromScan: !isExplained && (committed !== undefined || logged.length > 1) };
+}

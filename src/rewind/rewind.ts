@@ -1,0 +1,72 @@
+import type { Environment } from '../runtime/environment';
+import { UserError } from '../runtime/errors';
+import { type Thread, withThread } from '../runtime/threads';
+import { changeSession, interruptedChange, restoreSession } from '../store/change';
+import { assertSoleWriter } from '../store/hold';
+import type { Restored } from '../store/journal/restore';
+import { locateSession, type SessionRef } from '../store/layout';
+import { holdersOf } from '../store/locks';
+import { isCapturing } from './capture';
+import { type RewindChoice, type RewindPlan, type Rewound, scopeOf } from './plan';
+import type { RewindService } from './rewind.worker';
+
+const inWorker = <T>(use: (thread: Thread<RewindService>) => Promise<T>, signal?: AbortSignal) =>
+  withThread<RewindService, T>('rewind', use, { signal });
+
+/** Throws unless the session may be rewound now. */
+export function assertIdle(ref: SessionRef): void {
+  if (isCapturing(ref)) throw new UserError('A turn is running in this session. Stop it, or wait for its end.');
+  assertSoleWriter(ref);
+}
+
+/** A running Copilot never reads the log again, so it would go on from the turns that were cut. */
+function assertNoCopilot(ref: SessionRef): void {
+  if (holdersOf(ref).some((pid) => pid !== process.pid))
+    throw new UserError('The Copilot process that ctxdeck started still has this session open.');
+}
+
+export interface PlanOptions {
+  signal?: AbortSignal;
+  /** Plan for this one file, and leave the conversation alone. A relative path starts from the session's folder. */
+  only?: string;
+}
+
+/** What going back to just before a turn would do. It writes nothing, and runs on a thread of its own. */
+export async function planRewind(
+  environment: Environment,
+  session: SessionRef,
+  turn: number | 'last',
+  { signal, only }: PlanOptions = {},
+): Promise<RewindPlan> {
+  const ref = locateSession(session.home, session.id);
+  if (!ref) throw new UserError(`Session ${session.id} no longer exists.`);
+  const interrupted = interruptedChange(ref);
+  return { ...(await inWorker((thread) => thread.call('preview', environment, ref, turn, only), signal)), interrupted };
+}
+
+/** Does what the plan showed, whole or not at all. `redo` takes it back. */
+export async function applyRewind(
+  environment: Environment,
+  session: SessionRef,
+  plan: RewindPlan,
+  choice: RewindChoice = {},
+): Promise<Rewound> {
+  assertIdle(session);
+  return changeSession(session, (ref) => {
+    assertIdle(ref);
+    if (scopeOf(plan, choice) !== 'files') assertNoCopilot(ref);
+    return inWorker(async (thread) => {
+      await thread.call('adopt', holdersOf(ref));
+      return thread.call('apply', environment, ref, plan, choice);
+    });
+  });
+}
+
+/** Takes back the last rewind that has not been taken back. If the session has moved on, the result names a fork. */
+export async function redo(ref: SessionRef): Promise<Restored> {
+  assertIdle(ref);
+  assertNoCopilot(ref);
+  return restoreSession(ref.home, ref.id, 'rewind', (home, entry) =>
+    inWorker((thread) => thread.call('takeBack', home, entry)),
+  );
+}

@@ -1,0 +1,73 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { startsTurn } from '../../events/entry';
+import { readEntries } from '../../events/interpret';
+import { bufferSource } from '../../events/record';
+import { sessionRef } from '../layout';
+import { entriesOf, type JournalEntry, type StepOf } from './entries';
+import { guardAt, readRaw, replaceTail } from './log-tail';
+import { SavedCopies } from './saved';
+
+type Tail = StepOf<'tail'>;
+
+/** How the old bytes of a log can come back: they are there, by a write, or not in this session at all. */
+export type TailBack = { kind: 'done' } | { kind: 'write'; write(): void } | { kind: 'movedOn' };
+
+const startsWith = (bytes: Buffer, start: Buffer) =>
+  start.length <= bytes.length && start.equals(bytes.subarray(0, start.length));
+
+/** Old turns cannot go in front of a new turn, nor of a summary that does not cover them. */
+function movesOn(added: Buffer): boolean {
+  for (const entry of readEntries(bufferSource(added)))
+    if (startsTurn(entry) || (entry.kind === 'compactionEnd' && entry.ok && !entry.agent)) return true;
+  return false;
+}
+
+/** A flat log may have moved into a folder since, or back. */
+export function logOf(home: string, entry: JournalEntry, step: Tail): string {
+  const file = path.resolve(home, step.path);
+  const places = [false, true].map((flat) => sessionRef(home, entry.sessionId, flat).log);
+  return places.includes(file) ? ([file, ...places].find((place) => fs.existsSync(place)) ?? file) : file;
+}
+
+export function tailBack(home: string, entry: JournalEntry, step: Tail): TailBack {
+  const file = logOf(home, entry, step);
+  const copies = new SavedCopies(entry.dir);
+  const [before, after] = [copies.load(step.before), copies.load(step.after)];
+  if (guardAt(file, step.at) !== step.guard || (before.length > 0 && !fs.existsSync(file))) return { kind: 'movedOn' };
+  const current = readRaw(file, step.at);
+  const writing = (bytes: Buffer): TailBack => ({
+    kind: 'write',
+    write: () => replaceTail(file, step.at, current.length, bytes, bytes === before && step.onNewTurns === 'fork'),
+  });
+  if (current.equals(before)) return { kind: 'done' };
+  // Also a write in either direction that was cut short.
+  if (startsWith(after, current) || startsWith(before, current)) return writing(before);
+  const isAfter = startsWith(current, after);
+  // One may be the start of the other, and then the longer one is what the log holds.
+  if (startsWith(current, before) && !(isAfter && after.length > before.length)) return { kind: 'done' };
+  const added = current.subarray(after.length);
+  if (!isAfter || (step.onNewTurns === 'fork' && movesOn(added))) return { kind: 'movedOn' };
+  const lastByte = before.at(-1) ?? readRaw(file, Math.max(0, step.at - 1), step.at)[0] ?? 10;
+  return writing(Buffer.concat([before, Buffer.from(lastByte === 10 ? '' : '\n'), added]));
+}
+
+/**
+ * The log as it was before this step: the live one up to `upTo`, and then `tail`. Later entries that cut further
+ * back hold the bytes in between. If someone else has rewritten the start, only the saved bytes are left.
+ */
+export function logBefore(home: string, entry: JournalEntry, step: Tail): { upTo: number; tail: Buffer } {
+  const file = logOf(home, entry, step);
+  const pieces = [new SavedCopies(entry.dir).load(step.before)];
+  let { at, guard } = step;
+  for (const later of entriesOf(home, entry.sessionId).filter(({ dir }) => dir > entry.dir)) {
+    for (const cut of later.steps) {
+      if (cut.kind !== 'tail' || cut.at >= at || guardAt(file, at) === guard) continue;
+      const piece = new SavedCopies(later.dir).load(cut.before).subarray(0, at - cut.at);
+      if (piece.length < at - cut.at) continue;
+      pieces.unshift(piece);
+      ({ at, guard } = cut);
+    }
+  }
+  return { upTo: guardAt(file, at) === guard ? at : 0, tail: Buffer.concat(pieces) };
+}
