@@ -1,6 +1,6 @@
 import { UserError } from '../runtime/errors';
 import { holdSession } from './hold';
-import { type Action, entriesOf, isInterrupted, type JournalEntry } from './journal/entries';
+import { type Action, entriesOf, interruptedEntriesOf, isInterrupted, type JournalEntry } from './journal/entries';
 import { assertNoOtherWriter, holdJournal, isJournalHeld } from './journal/lock';
 import { type Restored, takeBack } from './journal/restore';
 import { locateSession, type SessionRef } from './layout';
@@ -22,12 +22,12 @@ type TakeBack = (home: string, entry: JournalEntry) => Restored | Promise<Restor
 
 async function recover(home: string, id: string, back: TakeBack): Promise<Restored[]> {
   const recovered: Restored[] = [];
-  for (const entry of entriesOf(home, id).filter(isInterrupted).reverse()) {
+  for (const entry of interruptedEntriesOf(home, id)) {
     try {
       recovered.push(await back(home, entry));
     } catch (error) {
       // One that can never be taken back has stopped counting as interrupted.
-      if (entriesOf(home, id).some((now) => now.dir === entry.dir && isInterrupted(now))) throw error;
+      if (interruptedEntriesOf(home, id).some(({ dir }) => dir === entry.dir)) throw error;
     }
   }
   return recovered;
@@ -118,7 +118,7 @@ export interface InterruptedChange {
 export function interruptedChange({ home, id }: Pick<SessionRef, 'home' | 'id'>): InterruptedChange | undefined {
   let entry: JournalEntry | undefined;
   try {
-    entry = entriesOf(home, id).findLast(isInterrupted);
+    [entry] = interruptedEntriesOf(home, id);
     if (!entry || isJournalHeld(home, id)) return undefined;
   } catch {
     return undefined;

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { ifExists } from '../../runtime/errors';
 import { makePrivateDir, namesIn, readVersioned, writeVersioned } from '../files';
 import { dataDir } from '../layout';
+import { fileStamp, statQuietly } from '../stamp';
 import type { WorkspaceChanges } from '../workspace';
 import { flushFolder } from './folders';
 
@@ -69,14 +70,31 @@ export const entryDirsOf = (home: string, sessionId: string): string[] =>
 
 export const journalledIds = (home: string): string[] => namesIn(journalDir(home));
 
+function readEntry(dir: string): JournalEntry | undefined {
+  const record = readVersioned<JournalRecord>(path.join(dir, ENTRY_FILE), JOURNAL_VERSION);
+  return record && { ...record, dir };
+}
+
 /** Oldest first. */
 export const entriesOf = (home: string, sessionId: string): JournalEntry[] =>
-  entryDirsOf(home, sessionId).flatMap((dir) => {
-    const record = readVersioned<JournalRecord>(path.join(dir, ENTRY_FILE), JOURNAL_VERSION);
-    return record ? { ...record, dir } : [];
-  });
+  entryDirsOf(home, sessionId).flatMap((dir) => readEntry(dir) ?? []);
 
 export const isInterrupted = ({ state }: JournalRecord): boolean => state === 'applying' || state === 'restoring';
+
+const settledStamps = new Map<string, string>();
+
+/** Newest first. Every event that a turn appends asks this, so a record that is known to be settled is not read again. */
+export const interruptedEntriesOf = (home: string, sessionId: string): JournalEntry[] =>
+  entryDirsOf(home, sessionId)
+    .reverse()
+    .flatMap((dir) => {
+      const stats = statQuietly(path.join(dir, ENTRY_FILE));
+      const stamp = `${stats?.ino}:${fileStamp(stats)}`;
+      const entry = settledStamps.get(dir) === stamp ? undefined : readEntry(dir);
+      if (entry && isInterrupted(entry)) return entry;
+      settledStamps.set(dir, stamp);
+      return [];
+    });
 
 export function makeEntryDir(home: string, sessionId: string): string {
   const last = Number.parseInt(path.basename(entryDirsOf(home, sessionId).at(-1) ?? ''), 10) || 0;

@@ -1,0 +1,121 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { applyRewind, redo } from '../../src/rewind/rewind';
+import { listBlobs } from '../../src/store/blobs';
+import { append, call, turn } from '../support/events';
+import { treeOf } from '../support/sandbox';
+import { promptsOf, stateOf, workbench } from './support';
+
+const START = `printf 'a\\r\\nb\\r\\n' > crlf; printf '\\0\\377\\1' > binary; echo run > script; chmod 755 script
+  ln -s crlf link; mkdir dir empty; echo inner > dir/inner; echo 说明 > 说明.md`;
+
+test.for([
+  ['a rename', 'mv 说明.md dir/notes.md'],
+  ['a renamed folder', 'mv dir other'],
+  ['a binary file', "printf '\\376' >> binary"],
+  ['line ends', "printf 'a\\nb\\n' > crlf"],
+  ['a mode', 'chmod 600 script'],
+  ['a deleted executable', 'rm script'],
+  ['a link that points elsewhere', 'ln -sfn nowhere link'],
+  ['a link that became a file', 'rm link; echo text > link'],
+  ['a file that became a link', 'ln -sf binary script'],
+  ['new folders', 'mkdir -p empty/x/y; echo 1 > empty/x/y/z'],
+  ['a file that became a folder', 'rm script; mkdir -p script/in; echo 1 > script/in/x'],
+  ['a folder that became a file', 'rm -r dir; echo 1 > dir'],
+  ['a folder that became a link', 'mv dir moved; ln -s moved dir'],
+  ['odd names', "echo 1 > '-rf'; echo 2 > 'a\nb'; echo 3 > '...'"],
+])('undo and redo cover %s', async ([, script]) => {
+  const { box, ref, sh, turn, rewind } = workbench();
+  sh(START);
+  const before = stateOf(box.project);
+  await turn('change it', script);
+  const after = stateOf(box.project);
+  expect((await rewind()).left).toEqual([]);
+  expect(stateOf(box.project)).toEqual(before);
+  expect((await redo(ref)).left).toEqual([]);
+  expect(stateOf(box.project)).toEqual(after);
+});
+
+test('a file that the user changed since is left and listed, and one that they changed in between keeps their change', async () => {
+  const { box, turn, plan, rewind } = workbench();
+  await turn('one', ['since', 'agent'], ['between', 'agent']);
+  box.write('between', 'mine');
+  await turn('two', ['between', 'agent again']);
+  box.write('since', 'mine');
+  box.write('untracked', 'mine');
+  expect((await plan(1)).files).toMatchObject([
+    { name: 'between', action: 'restore', why: expect.stringContaining('only part of the way'), added: 1, removed: 1 },
+    { name: 'since', action: 'leave', why: 'it has changed since the agent left it' },
+  ]);
+  expect((await rewind(1)).left).toMatchObject([{ name: 'since' }]);
+  expect(treeOf(box.project)).toEqual({ since: 'mine', between: 'mine', untracked: 'mine' });
+});
+
+test('a file that is saved between the preview and the yes is left', async () => {
+  const { box, ref, turn, plan } = workbench();
+  await turn('one', ['a', 'agent'], ['b', 'agent']);
+  const shown = await plan();
+  box.write('a', 'mine');
+  expect((await applyRewind(box.environment, ref, shown)).left).toMatchObject([{ name: 'a' }]);
+  expect(treeOf(box.project)).toEqual({ a: 'mine' });
+});
+
+test("a scan's changes are marked and can be unticked, and another session's are left out", async () => {
+  const { box, turn: run, plan, rewind } = workbench();
+  const other = box.addSession([], { name: 'neighbour' });
+  await run('one', ['tool', 'agent'], () => {
+    box.write('shell', 'agent');
+    box.write('saved', 'mine');
+    append(other, turn('write', 'Done.', call('create', { path: box.write('theirs', 'other'), file_text: 'other' })));
+  });
+  expect((await plan()).files).toMatchObject([
+    { name: 'saved', action: 'delete', fromScan: true },
+    { name: 'shell', action: 'delete', fromScan: true },
+    { name: 'theirs', action: 'leave', why: 'the session "neighbour" changed it' },
+    { name: 'tool', action: 'delete', fromScan: false },
+  ]);
+  await rewind(1, { paths: ['shell', 'tool', 'theirs'].map((name) => path.join(box.project, name)) });
+  expect(treeOf(box.project)).toEqual({ saved: 'mine', theirs: 'other' });
+});
+
+test('one file goes back to before a chosen turn, the conversation stays, and the rest can follow', async () => {
+  const { box, ref, turn, plan, rewind } = workbench();
+  for (const text of ['1', '2', '3']) await turn(text, ['a', text], ['b', text]);
+  await applyRewind(box.environment, ref, await plan(2, { only: 'a' }));
+  expect(treeOf(box.project)).toEqual({ a: '1', b: '3' });
+  expect(promptsOf(ref)).toEqual(['1', '2', '3']);
+  await expect(plan(2, { only: 'c' })).rejects.toThrow('No change to c is known');
+  expect((await rewind(1)).left).toEqual([]);
+  expect(treeOf(box.project)).toEqual({});
+});
+
+test('a damaged blob is never written back', async () => {
+  const { box, turn, rewind, read } = workbench();
+  box.write('a', 'old');
+  await turn('one', ['a', 'new']);
+  for (const { file } of listBlobs(box.home)) fs.writeFileSync(file, 'bad');
+  expect((await rewind()).left).toMatchObject([{ why: 'its saved copy is gone or damaged' }]);
+  expect(read('a')).toBe('new');
+});
+
+test('nothing is written through a folder that the user has since made a link', async () => {
+  const { box, sh, turn, rewind } = workbench();
+  box.write('dir/a', 'old');
+  await turn('one', 'rm dir/a');
+  sh('rmdir dir; mkdir ../elsewhere; ln -s ../elsewhere dir');
+  expect((await rewind()).left).toMatchObject([{ why: expect.stringContaining('no longer a folder') }]);
+  expect(treeOf(path.join(box.root, 'elsewhere'))).toEqual({});
+});
+
+test('a redo leaves what the user wrote after the undo, and says where the other version is', async () => {
+  const { box, ref, turn, rewind, read } = workbench();
+  await turn('one', ['a', 'agent'], ['dir/b', 'agent']);
+  await rewind();
+  box.write('a', 'mine');
+  box.write('dir', 'mine too');
+  const { left, entry } = await redo(ref);
+  expect(left.map((file) => path.basename(file)).sort()).toEqual(['a', 'b']);
+  expect([read('a'), read('dir')]).toEqual(['mine', 'mine too']);
+  expect(Object.values(treeOf(entry.dir))).toContain('agent');
+});
