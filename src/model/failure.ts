@@ -93,7 +93,7 @@ export function classifyFailure(error: unknown, provider?: Provider): ModelFailu
     kind,
     message: `${LEADS[kind]}${where}${status ? ` (HTTP ${status})` : ''}${detail ? `: ${detail}` : '.'}`,
     status,
-    isRetryable: RETRYABLE.includes(kind),
+    isRetryable: RETRYABLE.includes(kind) && !words.includes('CERT'),
     retryAfterMs: retryAfterOf(fieldsOf(response?.responseHeaders)),
   };
 }

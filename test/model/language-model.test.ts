@@ -108,3 +108,11 @@ test.each([
   await generateText(ask(model));
   expect(Object.entries(model.requests[0].body).filter(([key]) => key.startsWith('max_'))).toEqual([[field, 777]]);
 });
+
+test('a bad certificate is not worth another try', () => {
+  const cause = Object.assign(new Error('self-signed certificate'), { code: 'DEPTH_ZERO_SELF_SIGNED_CERT' });
+  expect(classifyFailure(new TypeError('fetch failed', { cause }))).toMatchObject({
+    kind: 'unreachable',
+    isRetryable: false,
+  });
+});
