@@ -24,6 +24,10 @@ const trimmedBlessed = {
         .map((name) => `exports.${name} = require('./widgets/${name.toLowerCase()}');`)
         .join('\n'),
     }));
+    // Under tmux it would run `tmux -V` at start-up, for features that are not used here.
+    build.onLoad({ filter: /blessed[\\/]lib[\\/]program\.js$/ }, ({ path }) => ({
+      contents: fs.readFileSync(path, 'utf8').replace('!!process.env.TMUX', 'false'),
+    }));
     build.onResolve({ filter: /^blessed\/usr\/xterm-256color$/ }, ({ path }) => ({ path: require.resolve(path) }));
     build.onLoad({ filter: /xterm-256color$/ }, ({ path }) => ({ contents: fs.readFileSync(path), loader: 'base64' }));
   },

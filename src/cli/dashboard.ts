@@ -1,3 +1,65 @@
+import tty from 'node:tty';
+import type { LaunchFlags } from '../agent/launch';
+import { cachedListing, newestListing } from '../app/picker/first-listing';
+import type { Listing } from '../app/picker/listing';
+import type { WorkOptions } from '../app/work/work';
 import type { Environment } from '../runtime/environment';
+import { UserError } from '../runtime/errors';
+import { loadSettings } from '../settings/settings';
+import { loadTheme } from '../settings/theme';
+import { locateSession, type SessionRef } from '../store/layout';
+import { inert } from '../text/inert';
+import { Dashboard } from '../tui/dashboard';
+import { reportFailure } from './failure';
 
-export async function openDashboard(_environment: Environment, _flags: object): Promise<void> {}
+export interface DashboardFlags extends LaunchFlags, WorkOptions {
+  theme?: string;
+}
+
+const NOT_LOADED: Listing = { start: 0, rows: [], total: 0, sessionCount: 0, emptyCount: 0, remaining: 1 };
+const MAX_FIRST_ROWS = 12;
+
+export function assertTerminal(): void {
+  if (!tty.isatty(0) || !tty.isatty(1)) {
+    throw new UserError(
+      'The dashboard needs a terminal. Without one, use the subcommands (ctxdeck --help), or -p to run a prompt.',
+    );
+  }
+}
+
+async function firstSession(environment: Environment, flags: DashboardFlags): Promise<SessionRef | undefined> {
+  const { resume, name } = flags;
+  if (flags.continue !== undefined || name !== undefined)
+    return (await import('../agent/launch')).sessionToOpen(environment, flags);
+  if (typeof resume !== 'string') return undefined;
+  return (
+    locateSession(environment.home, resume) ?? (await import('../store/resolve')).resolveSession(environment, resume)
+  );
+}
+
+export async function openDashboard(environment: Environment, flags: DashboardFlags): Promise<Dashboard> {
+  const settings = await loadSettings(environment);
+  const theme = await loadTheme(environment, flags.theme ?? settings.theme);
+  assertTerminal();
+  const first = await firstSession(environment, flags);
+  // The cached rows are in the order of relevance, and a bare --resume starts on the latest session.
+  const sort = flags.resume === true ? 'last-used' : 'relevance';
+  const cached = sort === 'relevance' ? cachedListing(environment) : undefined;
+  const listing = cached ?? (first ? NOT_LOADED : await newestListing(environment, MAX_FIRST_ROWS, sort));
+  const dashboard = new Dashboard({ environment, settings, theme, listing, first });
+  const { app } = dashboard;
+  app.picker.filter = { ...app.picker.filter, sort };
+  app.work.options = { engine: flags.engine, allowAll: flags.allowAll };
+  if (first) app.focus = flags.name === undefined ? 'conversation' : 'prompt';
+
+  process.on('uncaughtException', (error) => {
+    dashboard.leave();
+    reportFailure(error);
+    process.exit();
+  });
+  process.on('exit', () => {
+    for (const text of app.work.unsent) process.stderr.write(`This prompt was not sent:\n${inert(text)}\n\n`);
+  });
+  await dashboard.start().catch((error) => process.emit('uncaughtException', error));
+  return dashboard;
+}

@@ -36,9 +36,9 @@ export interface Place {
 }
 
 export type EntryBody =
-  | { kind: 'start'; place: Place; model?: string; producer?: string; version?: string; resumed: boolean }
+  | { kind: 'start'; place: Place; model?: string; producer?: string; version?: string; isLongContext: boolean }
   | { kind: 'moved'; place: Place }
-  | { kind: 'model'; model: string }
+  | { kind: 'model'; model: string; isLongContext?: boolean }
   | { kind: 'system'; text: string }
   /** `text` is as typed and `sent` is as the model got it. `human` is false for the system, skills and autopilot. */
   | {

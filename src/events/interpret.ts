@@ -79,13 +79,13 @@ function callEnd(data: Fields): EntryBody {
   };
 }
 
-const start = (data: Fields, resumed: boolean): EntryBody => ({
+const start = (data: Fields): EntryBody => ({
   kind: 'start',
   place: placeOf(fieldsOf(data.context)),
   model: optionalText(data.selectedModel),
   producer: optionalText(data.producer),
   version: optionalText(data.copilotVersion),
-  resumed,
+  isLongContext: data.contextTier === 'long_context',
 });
 
 const callStart = (data: Fields, byUser: boolean): EntryBody => ({
@@ -96,10 +96,14 @@ const callStart = (data: Fields, byUser: boolean): EntryBody => ({
 
 const READERS = new Map(
   Object.entries<(data: Fields) => EntryBody>({
-    'session.start': (data) => start(data, false),
-    'session.resume': (data) => start(data, true),
+    'session.start': start,
+    'session.resume': start,
     'session.context_changed': (data) => ({ kind: 'moved', place: placeOf(data) }),
-    'session.model_change': (data) => ({ kind: 'model', model: textOf(data.newModel) }),
+    'session.model_change': (data) => ({
+      kind: 'model',
+      model: textOf(data.newModel),
+      isLongContext: data.contextTier === 'long_context',
+    }),
     'session.auto_mode_resolved': (data) => ({ kind: 'model', model: textOf(data.chosenModel) }),
     'system.message': (data) => ({ kind: 'system', text: textOf(data.content) }),
     'system.notification': (data) => ({

@@ -2,7 +2,7 @@ import { type Entry, type EntryOf, type Figure, startsTurn } from '../events/ent
 import type { Span } from '../events/record';
 import { estimateTokens } from '../text/tokens';
 import { MESSAGE_TOKENS, type Message, messageOf, type ReadEntry, weigh } from './messages';
-import { tokenFactorOf } from './models';
+import { longLimitOf, tokenFactorOf } from './models';
 import { replayMessage } from './replay';
 
 /** One message of the window. Its text stays in the log. */
@@ -72,6 +72,7 @@ export class ContextFold {
       case 'start':
       case 'model':
         this.#useModel(entry.model);
+        if (entry.isLongContext) this.limit = longLimitOf(this.model);
         break;
       case 'system':
         this.systemPrompt = { ...spanOf(entry), estimate: estimateTokens(entry.text) + MESSAGE_TOKENS };

@@ -29,19 +29,19 @@ export function parseConfig<T>(file: string, bytes: Uint8Array, schema: v.Generi
   throw new UserError(`${file}: ${v.getDotPath(issue) ?? 'the file'} ${problem}.`);
 }
 
-const text = (expected: string) => v.pipe(v.string(expected), v.trim(), v.toLowerCase());
+export const lowerCaseText = (expected: string) => v.pipe(v.string(expected), v.trim(), v.toLowerCase());
 export const SECTION = 'must be a list of `key: value` lines';
 
 const SWITCH = 'must be true or false';
 const onOff = v.pipe(
-  text(SWITCH),
+  lowerCaseText(SWITCH),
   v.picklist(['true', 'yes', 'on', 'false', 'no', 'off'], SWITCH),
   v.transform((word) => ['true', 'yes', 'on'].includes(word)),
 );
 
 const TOKENS = 'must be a number of tokens, such as 128000 or 128k';
 const tokens = v.pipe(
-  text(TOKENS),
+  lowerCaseText(TOKENS),
   v.regex(/^(?:\d{1,3}(?:[,_ ]\d{3})+|\d+|\d+(?:\.\d+)?[km])$/, TOKENS),
   v.transform((word) =>
     Math.round(
@@ -53,7 +53,7 @@ const tokens = v.pipe(
 
 const PERCENT = 'must be a percentage from 10 to 100';
 const percent = v.pipe(
-  text(PERCENT),
+  lowerCaseText(PERCENT),
   v.regex(/^\d+(?:\.\d+)? ?%?$/, PERCENT),
   v.transform(Number.parseFloat),
   v.minValue(10, PERCENT),

@@ -5,6 +5,9 @@ import type { Environment } from '../runtime/environment';
 
 const CACHE_VERSION = 1;
 
+/** Begins the names of the caches that hold the top of the picker. */
+export const FIRST_LISTING_PREFIX = 'first-';
+
 type Folders = Pick<Environment, 'home' | 'cacheDir'>;
 
 /** FNV-1a. Loading node:crypto would cost the first frame more than reading the cache does. */
@@ -53,5 +56,15 @@ export function writeCache(folders: Folders, name: string, value: unknown): void
     fs.renameSync(draft, file);
   } catch {
     fs.rm(draft, () => {});
+  }
+}
+
+export function dropCaches(folders: Folders, prefix: string): void {
+  const dir = storeCacheDir(folders);
+  try {
+    for (const name of fs.readdirSync(dir))
+      if (name.startsWith(prefix)) fs.rmSync(path.join(dir, name), { force: true });
+  } catch {
+    // Where the folder cannot be changed, nothing could be cached in it either.
   }
 }

@@ -12,7 +12,7 @@ import { stampOf, statQuietly } from './stamp';
 import type { SessionSummary } from './summary';
 import { parseWorkspace, readWorkspaceBytes } from './workspace';
 
-const TAIL_SIZES = [12_000, 96_000, 768_000];
+const TAIL_SIZES = [12_000, 96_000, 768_000, 6_000_000];
 const HEAD_BYTES = 256_000;
 
 function readHead(log: Log): Entry[] {
@@ -37,9 +37,10 @@ function readTail(log: Log, head: Entry[]) {
     const context = new ContextFold();
     for (const entry of head) if (from > 0 && (entry.kind === 'start' || entry.kind === 'model')) context.push(entry);
     for (const entry of entries) context.push(entry);
-    const isEnough = context.anchor && entries.some((entry) => isConversation(entry) && !entry.agent);
+    const hasBasis = Boolean(context.anchor) || context.items[0]?.kind === 'summary';
+    const isEnough = hasBasis && entries.some((entry) => isConversation(entry) && !entry.agent);
     if (isEnough || from === 0 || attempt === TAIL_SIZES.length - 1) {
-      return { entries, context, tokens: context.anchor || from === 0 ? context.roughTokens : undefined };
+      return { entries, context, tokens: hasBasis || from === 0 ? context.roughTokens : undefined };
     }
   }
 }
@@ -101,6 +102,7 @@ function summarizeLog(ref: SessionRef, stamp: string, log: Log): SessionSummary 
     flat: ref.flat,
     stamp,
     name: oneLine(workspace.name ?? workspace.summary ?? '', 200) || firstPrompt || ref.id.slice(0, 8),
+    isNamed: workspace.user_named === 'true',
     firstPrompt,
     hasPrompt,
     cwd: place('cwd') ?? '',
@@ -113,6 +115,7 @@ function summarizeLog(ref: SessionRef, stamp: string, log: Log): SessionSummary 
     activity: activity.activity,
     question: activity.question && oneLine(activity.question, 120),
     tokens: hasPrompt ? tail.tokens : undefined,
+    isEstimated: tail.context.anchor?.source !== 'recorded' || tail.context.anchor.total !== tail.tokens,
     model: tail.context.model,
     loggedLimit: tail.context.limit,
     trouble:
@@ -136,6 +139,17 @@ export function summarize(ref: SessionRef, stamp = stampOf(ref)): SessionSummary
       updatedAt: time,
       trouble: messageOf(error),
     };
-    return { ...known, stamp: '', firstPrompt: '', hasPrompt: true, cwd: '', bytes: 0, activity: 'idle', holders: [] };
+    return {
+      ...known,
+      stamp: '',
+      isNamed: false,
+      isEstimated: true,
+      firstPrompt: '',
+      hasPrompt: true,
+      cwd: '',
+      bytes: 0,
+      activity: 'idle',
+      holders: [],
+    };
   }
 }

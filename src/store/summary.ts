@@ -7,6 +7,8 @@ export interface SessionSummary {
   /** Changes whenever the summary may have. */
   stamp: string;
   name: string;
+  /** Someone chose the name. */
+  isNamed: boolean;
   firstPrompt: string;
   hasPrompt: boolean;
   cwd: string;
@@ -21,6 +23,7 @@ export interface SessionSummary {
   question?: string;
   /** Rough, and absent if the end of the log holds no figure to start from. */
   tokens?: number;
+  isEstimated: boolean;
   model?: string;
   loggedLimit?: number;
   /** Why it may need repair. Only damage near the two ends of the log shows here. */

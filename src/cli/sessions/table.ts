@@ -1,6 +1,29 @@
+import { SORTS } from '../../app/picker/order';
 import type { Subcommand } from '../subcommand';
 
 export const SESSION_SUBCOMMANDS: Subcommand[] = [
+  {
+    usage: 'demo',
+    description: 'open the dashboard on a throwaway store, with a scripted model at work',
+    options: [['--theme <name>', 'dark, light or high-contrast']],
+    load: async () => (await import('../demo')).demo,
+  },
+  {
+    usage: 'list [query...]',
+    description: 'list the sessions, or those that fit a fuzzy query',
+    options: [
+      ['--sort <order>', 'the order', SORTS],
+      ['--here', "only this folder's sessions"],
+      ['--all', 'also list sessions with no prompt, as --json always does'],
+    ],
+    load: async () => (await import('./list')).list,
+  },
+  {
+    usage: 'show <session>',
+    description: 'print the whole conversation as Markdown',
+    options: [['--full', "add reasoning, sub-agents' messages, and the input and output of tools"]],
+    load: async () => (await import('./show')).show,
+  },
   {
     usage: 'context <session>',
     description: 'show what fills the context window',

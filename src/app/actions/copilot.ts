@@ -1,0 +1,39 @@
+import fs from 'node:fs';
+import { execa } from 'execa';
+import which from 'which';
+import { UserError } from '../../runtime/errors';
+import { assertSoleWriter } from '../../store/hold';
+import type { App } from '../app';
+import { plain } from '../dialog';
+import { confirm } from './ask';
+import { changing } from './changing';
+
+export async function openInCopilot(app: App): Promise<void> {
+  const { environment } = app;
+  const { ref, cwd } = app.current;
+  const program = await which('copilot', { path: environment.variables.PATH, nothrow: true });
+  if (!program) throw new UserError('Copilot CLI is not on the PATH. Install it with: npm install -g @github/copilot');
+  if (ref.flat)
+    throw new UserError('Copilot no longer opens a session that is one flat file. /doctor moves it into a folder.');
+  const hasFolder = cwd !== '' && fs.existsSync(cwd);
+  const gone = `The session's folder ${cwd ? `${cwd} is gone` : 'is not known'}. Open it in ${environment.cwd}?`;
+  if (!hasFolder && !(await confirm(app, 'Open in Copilot', 'open here', plain(gone)))) return;
+  const { failed, exitCode, signal, shortMessage } = await changing(app, [ref], () => {
+    assertSoleWriter(ref);
+    const env = { ...environment.variables, COPILOT_HOME: environment.home };
+    return app.shell.suspend(() =>
+      execa(program, [`--resume=${ref.id}`], {
+        cwd: hasFolder ? cwd : environment.cwd,
+        env,
+        extendEnv: false,
+        stdio: 'inherit',
+        reject: false,
+      }),
+    );
+  });
+  if (failed && signal !== 'SIGINT')
+    app.say(
+      exitCode ? `Copilot exited with status ${exitCode}. /doctor checks the session.` : (shortMessage ?? ''),
+      'error',
+    );
+}

@@ -1,0 +1,121 @@
+import { UserError } from '../../runtime/errors';
+import type { App } from '../app';
+import { run } from '../commands/command';
+import { parseSlash } from '../commands/table';
+import { askText } from './ask';
+
+const COMMAND_SHAPED = /^\/[a-z][a-z-]*(?:\s|$)/i;
+
+export async function complete(app: App): Promise<void> {
+  const { draft } = app.work;
+  await draft.completed;
+  const chosen = draft.completions[draft.position.index];
+  if (!chosen) return;
+  draft.editor.replace(chosen.from, draft.editor.caret, chosen.insert);
+  app.work.onInput();
+}
+
+export async function submit(app: App): Promise<void> {
+  const { work } = app;
+  const { draft } = work;
+  const { editor } = draft;
+  const { conversation } = app.current;
+  if (editor.text[editor.caret - 1] === '\\') return editor.replace(editor.caret - 1, editor.caret, '\n');
+  // Enter takes a path only if the user went to it, since what was typed may be meant as it is.
+  const offered = draft.completions[draft.position.index];
+  if (offered && (draft.hasChosen || (offered.isCommand && !parseSlash(editor.text)))) {
+    await complete(app);
+    if (!offered.isCommand) return;
+  }
+  const text = editor.text.trimEnd();
+  if (!text) return;
+  const slash = text.startsWith('/') ? parseSlash(text) : undefined;
+  if (!slash && COMMAND_SHAPED.test(text))
+    throw new UserError(
+      `${text.split(/\s/)[0]} is not a command. /help lists them. To send it as a prompt, begin with a space.`,
+    );
+  const runner = slash ? undefined : await work.runner();
+  (await work.load()).composer.history.push(text);
+  editor.set('');
+  work.onInput();
+  if (slash) await run(app, slash.command, slash.argument);
+  else conversation.follow();
+  void runner?.submit(text);
+}
+
+/** This run's prompts come first, then the session's own, which are read when they are reached. */
+async function promptBefore(app: App, steps: number): Promise<string | undefined> {
+  const { history } = (await app.work.load()).composer;
+  if (steps <= history.length) return history.at(-steps);
+  const { index, thread, ref } = app.current;
+  const turn = index.digest.turns.at(history.length - steps);
+  const entry = turn && (await thread().call('entry', ref, turn));
+  return entry?.kind === 'prompt' ? entry.text : undefined;
+}
+
+async function recall(app: App, direction: 1 | -1): Promise<void> {
+  const { draft } = app.work;
+  const { history } = (await app.work.load()).composer;
+  const own = draft.recalled?.own ?? draft.editor.text;
+  for (let steps = (draft.recalled?.steps ?? 0) + direction; steps >= 0; steps += direction) {
+    const text = steps === 0 ? own : await promptBefore(app, steps);
+    if (text === undefined) return;
+    if (steps > 0 && (text === draft.editor.text || (steps > history.length && history.includes(text)))) continue;
+    draft.editor.set(text);
+    draft.recalled = steps > 0 ? { steps, own } : undefined;
+    return app.work.refreshDraft();
+  }
+}
+
+export const recallEarlier = (app: App): Promise<void> => recall(app, 1);
+export const recallLater = (app: App): Promise<void> => recall(app, -1);
+
+export async function editOutside(app: App): Promise<void> {
+  const { editor } = app.work.draft;
+  const { editInEditor } = await import('../../runtime/editor');
+  editor.set((await app.shell.suspend(() => editInEditor(app.environment, editor.text, 'prompt.md'))).trimEnd());
+  app.work.onInput();
+}
+
+export async function startSession(app: App, name: string): Promise<void> {
+  const { runners } = await app.work.load();
+  await app.show(runners.start({ name: name || undefined }).ref, 'prompt');
+}
+
+export async function clear(app: App): Promise<void> {
+  const { runners } = await app.work.load();
+  await app.show((await runners.clear(await app.work.runner())).ref, 'prompt');
+  app.say('This is a new session. The old one stays in the list.');
+}
+
+async function foldersChanged(app: App, text: string): Promise<void> {
+  (await app.work.load()).composer.refresh(await app.work.runner());
+  app.say(text);
+}
+
+export async function changeFolder(app: App, given: string): Promise<void> {
+  const runner = await app.work.runner();
+  const typed = given || (await askText(app, 'Folder', 'a path', runner.state.cwd));
+  if (typed) await foldersChanged(app, `The session's folder is now ${await runner.changeFolder(typed)}.`);
+}
+
+export async function addFolder(app: App, given: string): Promise<void> {
+  const runner = await app.work.runner();
+  const typed = given || (await askText(app, 'Add a folder', 'a path'));
+  if (typed) await foldersChanged(app, `Added ${await runner.addFolder(typed)}.`);
+}
+
+export async function chooseModel(app: App, given: string): Promise<void> {
+  const runner = await app.work.runner();
+  const name = given || (await askText(app, 'Model', 'a name, or nothing for the configured one', runner.state.model));
+  if (name === undefined) return;
+  await runner.setModel(name);
+  app.say(`The next turn uses ${runner.state.model ?? 'the configured model'}.`);
+}
+
+export async function plan(app: App, prompt: string): Promise<void> {
+  const runner = await app.work.runner();
+  await runner.setPlanMode(prompt !== '' || !runner.state.isPlanMode);
+  app.say(runner.state.isPlanMode ? 'Plan mode is on: only plan.md can change. /plan ends it.' : 'Plan mode is off.');
+  void runner.submit(prompt);
+}

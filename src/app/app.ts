@@ -1,0 +1,230 @@
+import type { Environment } from '../runtime/environment';
+import { explain, UserError } from '../runtime/errors';
+import { Cancelled, startThread, type Thread } from '../runtime/threads';
+import type { Settings } from '../settings/settings';
+import { type SessionRef, sessionRef } from '../store/layout';
+import type { Role } from '../text/roles';
+import type { Viewport } from './conversation/conversation';
+import { OpenSession } from './conversation/open-session';
+import type { SessionService } from './conversation/session.worker';
+import type { Dialog } from './dialog';
+import { Highlighter } from './highlighter';
+import type { CatalogNotice } from './picker/catalog.worker';
+import type { Listing } from './picker/listing';
+import { Picker } from './picker/picker';
+import { Work } from './work/work';
+
+export const PANES = ['picker', 'conversation', 'prompt', 'gauge', 'chronicle'] as const;
+export type Pane = (typeof PANES)[number];
+
+/** What the state needs from the terminal. */
+export interface Shell {
+  requestPaint(): void;
+  /** Hands the terminal to `work`, and takes it back. */
+  suspend<T>(work: () => Promise<T>): Promise<T>;
+  /** Stops the process as Ctrl+Z does. */
+  background(): void;
+  redraw(): void;
+  useTheme(name: string): Promise<void>;
+  copy(text: string): Promise<void>;
+  alert(text: string): void;
+  quit(): void;
+}
+
+/** How much each part of the screen shows. */
+export interface Metrics {
+  pickerRows: number;
+  chronicleRows: number;
+  heaviestRows: number;
+  dialogRows: number;
+  conversation?: Viewport;
+  dialogBody?: Viewport;
+}
+
+export interface Job {
+  label: string;
+  /** It has taken long enough to be worth showing. */
+  isSlow: boolean;
+  signal: AbortSignal;
+  cancel(): void;
+}
+
+const MESSAGE_MS = 8000;
+const SLOW_JOB_MS = 120;
+
+/** The state of the dashboard. Commands change it, and the view draws it. */
+export class App {
+  focus: Pane = 'picker';
+  isZoomed = false;
+  readonly picker: Picker;
+  session?: OpenSession;
+  readonly work = new Work(this);
+  readonly dialogs: Dialog[] = [];
+  message?: { text: string; role: Role };
+  /** Long work that the user is waiting for. */
+  job?: Job;
+  /** The sessions that each change of this run touched, oldest first. */
+  readonly changes: string[][] = [];
+  /** The sessions that are being changed just now. */
+  changing: string[] = [];
+  metrics: Metrics = { pickerRows: 1, chronicleRows: 1, heaviestRows: 1, dialogRows: 1 };
+  readonly changed = (): void => this.shell.requestPaint();
+  readonly fail = (error: unknown): void => this.say(explain(error), error instanceof Cancelled ? 'muted' : 'error');
+  readonly highlighter = new Highlighter(this.changed);
+  #sessionThread?: Thread<SessionService>;
+  #messageTimer?: NodeJS.Timeout;
+  isStarted = false;
+
+  constructor(
+    readonly environment: Environment,
+    readonly settings: Settings,
+    readonly shell: Shell,
+    listing: Listing,
+    first?: SessionRef,
+  ) {
+    const listener = {
+      onChange: this.changed,
+      onNotice: (notice: CatalogNotice) => this.#onNotice(notice),
+      onFailure: this.fail,
+    };
+    this.picker = new Picker(listing, listener, first?.id);
+    if (first) this.#open(first);
+  }
+
+  get dialog(): Dialog | undefined {
+    return this.dialogs.at(-1);
+  }
+
+  /** For commands that are disabled without a session. */
+  get current(): OpenSession {
+    if (!this.session) throw new UserError('No session is selected.');
+    return this.session;
+  }
+
+  /** Starts all that the first frame can do without. */
+  start(): void {
+    this.isStarted = true;
+    this.picker.start(this.environment, this.settings);
+    this.session?.follow();
+  }
+
+  /** Brings the state in line with the selection and the screen. False if it needs another frame to finish. */
+  settle(metrics: Metrics): boolean {
+    this.metrics = metrics;
+    const { picker, dialog } = this;
+    picker.position.reveal(picker.listing.total, metrics.pickerRows);
+    dialog?.list?.position.reveal(dialog.list.items.length, metrics.dialogRows);
+    const { session } = this;
+    if (!session) return true;
+    session.chronicle.position.reveal(session.chronicle.items.length, metrics.chronicleRows);
+    session.heaviestPosition.reveal(session.index.heaviest?.length ?? 0, metrics.heaviestRows);
+    session.index.wantHeaviest(this.focus === 'gauge' && this.isZoomed);
+    if (!metrics.conversation || session.failure) return true;
+    Object.assign(session.conversation, {
+      cwd: session.cwd,
+      isLive: Boolean(session.summary?.holders.length),
+      overlay: this.work.overlay,
+    });
+    try {
+      return session.conversation.settle(metrics.conversation);
+    } catch (error) {
+      session.fail(error);
+      return true;
+    }
+  }
+
+  /** Shows the selected session in the other panes. */
+  previewSelection(): void {
+    const { selected, isSettled, listing } = this.picker;
+    const summary = selected?.summary;
+    if (!isSettled || (!selected && listing.remaining > 0)) return;
+    const ref = summary && sessionRef(this.environment.home, summary.id, summary.flat);
+    if (ref?.log !== this.session?.ref.log) this.#open(ref);
+    if (this.session) this.session.summary = summary;
+  }
+
+  /** Selects a session and shows it, at once. */
+  async show(ref: SessionRef, focus: Pane = this.focus): Promise<OpenSession> {
+    const revealed = this.picker.reveal(ref.id);
+    if (ref.log !== this.session?.ref.log) this.#open(ref);
+    const session = this.current;
+    this.focusOn(focus);
+    await revealed;
+    return session;
+  }
+
+  focusOn(pane: Pane, isZoomed = this.isZoomed): void {
+    this.focus = pane;
+    this.isZoomed = isZoomed;
+    this.picker.isSearching = false;
+    this.changed();
+  }
+
+  openDialog(dialog: Dialog): void {
+    this.dialogs.push(dialog);
+    this.changed();
+  }
+
+  closeDialog(dialog = this.dialog): void {
+    if (!dialog || !this.dialogs.includes(dialog)) return;
+    this.dialogs.splice(this.dialogs.indexOf(dialog), 1);
+    dialog.onClose?.();
+    this.changed();
+  }
+
+  say(text: string, role: Role = 'ok'): void {
+    this.message = { text, role };
+    clearTimeout(this.#messageTimer);
+    this.#messageTimer = setTimeout(() => this.dismissMessage(), MESSAGE_MS).unref();
+    this.changed();
+  }
+
+  dismissMessage(): void {
+    this.message = undefined;
+    this.changed();
+  }
+
+  /** Runs long work with its progress in the footer, where Esc cancels it. Unless it `stopsItself`, it is not waited for then. */
+  async runJob<T>(label: string, work: (job: Job) => Promise<T>, { stopsItself = false } = {}): Promise<T> {
+    this.job?.cancel();
+    const controller = new AbortController();
+    const job = { label, isSlow: false, signal: controller.signal, cancel: () => controller.abort() };
+    this.job = job;
+    const timer = setTimeout(() => {
+      job.isSlow = true;
+      this.changed();
+    }, SLOW_JOB_MS);
+    try {
+      if (stopsItself) return await work(job);
+      const cancelled = new Promise<never>((_resolve, reject) =>
+        job.signal.addEventListener('abort', () => reject(new Cancelled())),
+      );
+      return await Promise.race([work(job), cancelled]);
+    } finally {
+      clearTimeout(timer);
+      if (this.job === job) this.job = undefined;
+      this.changed();
+    }
+  }
+
+  #open(ref: SessionRef | undefined): void {
+    if (!ref && this.session && this.focus !== 'picker') this.focusOn('picker', false);
+    this.session?.close();
+    this.session =
+      ref && new OpenSession(ref, () => (this.#sessionThread ??= startThread<SessionService>('session')), this.changed);
+    if (this.isStarted) this.session?.follow();
+  }
+
+  #onNotice(notice: CatalogNotice): void {
+    if (notice.kind === 'alert') {
+      this.shell.alert(notice.text);
+      if (notice.id !== this.session?.ref.id) this.say(notice.text, 'warning');
+    } else if (notice.kind === 'gone') {
+      this.picker.marked.delete(notice.id);
+      if (notice.id !== this.session?.ref.id || this.changing.includes(notice.id)) return;
+      // The panes are about to show another session, and keys meant for this one must not land there.
+      this.say(`"${this.session.name}" was removed from the store.`, 'warning');
+      this.focusOn('picker', false);
+    }
+  }
+}

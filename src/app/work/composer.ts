@@ -1,0 +1,89 @@
+import type { Runner } from '../../agent/runner';
+import { ReferenceAssistant } from '../../references/assistant';
+import { mentionAt } from '../../references/mentions';
+import type { ReferenceOptions } from '../../references/reference';
+import type { App } from '../app';
+import { slashName } from '../commands/command';
+import { commandLine, completeSlash } from '../commands/completion';
+import { parseSlash } from '../commands/table';
+import type { Completion, Draft } from './draft';
+
+const COMMAND_BEING_TYPED = /^\/[a-z-]{0,20}(?: [a-z-]{0,20})?$/i;
+
+/** Completes and prices the draft as it is typed. */
+export class Composer {
+  /** The prompts and commands that were sent in this run, oldest first. */
+  readonly history: string[] = [];
+  readonly #assistant = new ReferenceAssistant();
+  #runner?: Runner;
+  #options?: Promise<ReferenceOptions>;
+
+  constructor(private readonly app: App) {}
+
+  /** The folders, the files in them or the room in the window may have changed. */
+  refresh(runner: Runner): void {
+    this.#runner = runner;
+    this.#options = undefined;
+    void this.#assistant.refresh(runner.state.cwd, runner.state.addedFolders);
+  }
+
+  update(): void {
+    const { draft } = this.app.work;
+    const { text, caret } = draft.editor;
+    const isCommand = COMMAND_BEING_TYPED.test(text) && !parseSlash(text)?.argument && !draft.recalled;
+    const mention = draft.recalled ? undefined : mentionAt(text, caret);
+    const runner = this.#runner;
+    const isCurrent = () => draft.editor.text === text;
+    // What was offered for other text must not be taken for this.
+    draft.isCompleting = Boolean(mention && runner);
+    if (!draft.isCompleting)
+      this.#offer(
+        draft,
+        isCommand
+          ? completeSlash(text).map((command) => ({
+              line: commandLine(command),
+              insert: `/${slashName(command)} `,
+              from: 0,
+              isCommand,
+            }))
+          : [],
+      );
+    if (mention && runner) {
+      draft.completed = this.#assistant
+        .complete(runner.state.cwd, mention.query, runner.state.addedFolders)
+        .then((found) => {
+          if (!isCurrent()) return;
+          draft.isCompleting = false;
+          this.#offer(
+            draft,
+            found.map(({ path, insert }) => ({
+              line: { left: [[path]], terms: [mention.query] },
+              insert: path.endsWith('/') ? insert : `${insert} `,
+              from: mention.start,
+              isCommand: false,
+            })),
+          );
+        });
+    }
+    if (!text.includes('@') || !runner) draft.price = undefined;
+    else void this.#price(draft, text, runner);
+  }
+
+  async #price(draft: Draft, text: string, runner: Runner): Promise<void> {
+    try {
+      const options = await (this.#options ??= runner.referenceOptions());
+      const price = await this.#assistant.price(text, options);
+      if (price && draft.editor.text === text) draft.price = price;
+      this.app.changed();
+    } catch (error) {
+      this.app.fail(error);
+    }
+  }
+
+  #offer(draft: Draft, completions: Completion[]): void {
+    draft.completions = completions;
+    draft.position.index = draft.position.top = 0;
+    draft.hasChosen = false;
+    this.app.changed();
+  }
+}

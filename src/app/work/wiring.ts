@@ -1,0 +1,52 @@
+import type { Runner } from '../../agent/runner';
+import type { RunnerState } from '../../agent/runner-state';
+import { Runners } from '../../agent/runners';
+import type { App } from '../app';
+import { Composer } from './composer';
+import { QuestionDialogs } from './questions';
+import type { WorkOptions } from './work';
+
+/** Connects the runners to the dashboard's state. */
+export function wire(app: App, options: WorkOptions) {
+  const seen = new WeakMap<Runner, RunnerState>();
+  const questions = new QuestionDialogs(app);
+  const composer = new Composer(app);
+  let focusedOn: Runner | undefined;
+
+  function onChange(runner: Runner): void {
+    const { state } = runner;
+    const before = seen.get(runner);
+    const isShown = runner.ref.id === app.session?.ref.id;
+    seen.set(runner, state);
+    const about = isShown ? '' : `Session ${runner.ref.id.slice(0, 8)}: `;
+    if (state.failure && state.failure !== before?.failure) app.say(about + state.failure, 'error');
+    else if (state.notices.length > (before?.notices.length ?? 0)) app.say(about + state.notices.at(-1), 'warning');
+    // Text leaves the overlay when it enters the log, and must not vanish for a frame in between.
+    if (isShown && ((before?.text && !state.text) || (before?.sending && !state.sending))) app.session?.check();
+    if (isShown && before?.isRunning && !state.isRunning) composer.refresh(runner);
+    if (state.unsent.length > 0) app.work.draftOf(runner.ref.id).restore(runner.takeUnsent().join('\n\n'));
+    app.changed();
+  }
+
+  const runners = new Runners(app.environment, { ...options, onChange });
+
+  function sync(): void {
+    const ref = app.session?.ref;
+    let runner = ref && runners.find(ref.id);
+    const isWriting = ref && app.focus === 'prompt';
+    if (isWriting && (!runner || runner !== focusedOn)) {
+      try {
+        if (runner && !runner.state.isRunning) runner.refresh();
+        runner ??= runners.open(ref);
+        composer.refresh(runner);
+      } catch (error) {
+        app.fail(error);
+        app.focusOn('conversation');
+      }
+    }
+    focusedOn = isWriting ? runner : undefined;
+    questions.sync(runner);
+  }
+
+  return { runners, composer, sync };
+}

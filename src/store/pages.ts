@@ -1,0 +1,47 @@
+import { boundaryAfter, boundaryBefore } from '../events/decode';
+import type { Entry } from '../events/entry';
+import { formatBytes } from '../text/format';
+import type { Log } from './log';
+
+const PAGE_BYTES = 48_000;
+/** The screen shows this much of one text. `ctxdeck show` prints all of it. */
+const MAX_SHOWN_LENGTH = 1_000_000;
+
+export type PageRequest = { before: number } | { after: number };
+
+export interface Page {
+  from: number;
+  to: number;
+  entries: Entry[];
+  /** Half a line at the end of the log. It is not within `from` and `to`. */
+  unfinished?: Entry;
+}
+
+function clipped<T>(value: T): T {
+  if (typeof value === 'string' && value.length > MAX_SHOWN_LENGTH) {
+    const half = MAX_SHOWN_LENGTH / 2;
+    return `${value.slice(0, half)}\n\n[… ${formatBytes(value.length - MAX_SHOWN_LENGTH)} left out here; ctxdeck show --full prints it all …]\n\n${value.slice(-half)}` as T;
+  }
+  if (typeof value !== 'object' || value === null) return value;
+  return (
+    Array.isArray(value)
+      ? value.map(clipped)
+      : Object.fromEntries(Object.entries(value).map(([key, child]) => [key, clipped(child)]))
+  ) as T;
+}
+
+/** Whole records next to an offset. Undefined if that takes more than `budget` bytes, because of a very long line. */
+export function readPage(log: Log, request: PageRequest, budget = Number.POSITIVE_INFINITY): Page | undefined {
+  const from =
+    'after' in request
+      ? request.after
+      : boundaryBefore(log, Math.max(0, request.before - PAGE_BYTES), Math.max(0, request.before - budget));
+  const end = 'before' in request ? request.before : boundaryAfter(log, from + PAGE_BYTES, from + budget);
+  if (from < 0 || end < 0) return undefined;
+  const entries = Array.from(log.entries(from, end), (entry) =>
+    entry.length > MAX_SHOWN_LENGTH ? clipped(entry) : entry,
+  );
+  const last = entries.at(-1);
+  const unfinished = last?.kind === 'damage' && last.damage === 'unfinished' ? entries.pop() : undefined;
+  return { from, to: unfinished?.offset ?? end, entries, unfinished };
+}

@@ -1,0 +1,110 @@
+import fs from 'node:fs';
+import type { Key, Mouse } from '../app/keys';
+import type { Size } from '../view/box';
+import { KeyDecoder } from './key-decoder';
+
+const ESCAPE_WAIT_MS = 12;
+/** The alternate screen, no wrapping, bracketed paste, and keys such as Shift+Enter in a form of their own. */
+const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h\x1b[>4;1m\x1b[>1u';
+const MOUSE_ON = '\x1b[?1000h\x1b[?1006h';
+const LEAVE = '\x1b[?1006l\x1b[?1000l\x1b[<u\x1b[>4m\x1b[?2004l\x1b[?7h\x1b[m\x1b[?25h\x1b[?1049l';
+const FATAL_SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 } as const;
+
+export interface TerminalListener {
+  onInput(events: (Key | Mouse)[]): void;
+  /** Whatever was on screen is gone, or has another size. */
+  onReset(): void;
+}
+
+/** Owns the terminal's modes, and gives them back however the process ends. */
+export class Terminal {
+  isActive = false;
+  #listener?: TerminalListener;
+  #isLent = false;
+  readonly #decoder = new KeyDecoder();
+  #escapeTimer?: NodeJS.Timeout;
+
+  constructor(private readonly usesMouse: boolean) {
+    process.on('exit', () => this.leave());
+  }
+
+  get size(): Size {
+    return { width: process.stdout.columns || 80, height: process.stdout.rows || 24 };
+  }
+
+  write(text: string): void {
+    if (this.isActive) process.stdout.write(text);
+  }
+
+  enter(): void {
+    this.isActive = true;
+    process.stdin.setRawMode(true);
+    this.write(ENTER + (this.usesMouse ? MOUSE_ON : ''));
+  }
+
+  leave(): void {
+    if (!this.isActive) return;
+    this.isActive = false;
+    try {
+      fs.writeSync(process.stdout.fd, LEAVE);
+      process.stdin.setRawMode(false);
+    } catch {
+      // The terminal has gone, as after a hang-up.
+    }
+  }
+
+  listen(listener: TerminalListener): void {
+    this.#listener = listener;
+    process.stdin.setEncoding('utf8').on('data', (input: string) => this.#onData(input));
+    for (const stream of [process.stdin, process.stdout]) stream.on('error', () => process.exit(1));
+    process.stdin.on('end', () => process.exit(1));
+    process.stdout.on('resize', () => listener.onReset());
+    for (const [signal, number] of Object.entries(FATAL_SIGNALS)) {
+      // A key that signals the program which has the terminal signals this one too.
+      process.on(signal, () =>
+        this.#isLent && (signal === 'SIGINT' || signal === 'SIGQUIT') ? undefined : process.exit(128 + number),
+      );
+    }
+    if (process.platform === 'win32') return;
+    process.on('SIGTSTP', () => this.background());
+    process.on('SIGCONT', () => this.#isLent || this.#return());
+  }
+
+  async lend<T>(work: () => Promise<T>): Promise<T> {
+    this.#isLent = true;
+    process.stdin.pause();
+    this.leave();
+    try {
+      return await work();
+    } finally {
+      this.#isLent = false;
+      process.stdin.resume();
+      this.#return();
+    }
+  }
+
+  /** Stops the whole job, as the terminal itself would, so that a wrapper such as npx does not hold on to it. */
+  background(wholeJob = false): void {
+    if (process.platform === 'win32') return;
+    this.leave();
+    process.kill(wholeJob ? 0 : process.pid, wholeJob ? 'SIGTSTP' : 'SIGSTOP');
+  }
+
+  #return(): void {
+    // After a stop that this process never saw, Node still believes that the terminal is raw.
+    if (this.isActive) process.stdin.setRawMode(false);
+    this.enter();
+    this.#listener?.onReset();
+  }
+
+  #onData(input: string): void {
+    clearTimeout(this.#escapeTimer);
+    this.#listener?.onInput(this.#decoder.decode(input));
+    // The second step lets input that is already waiting arrive first.
+    if (this.#decoder.isWaiting)
+      this.#escapeTimer = setTimeout(
+        () => setImmediate(() => this.#decoder.isWaiting && this.#listener?.onInput(this.#decoder.flush())),
+        ESCAPE_WAIT_MS,
+      );
+  }
+}

@@ -1,0 +1,76 @@
+import type { App } from '../app/app';
+import type { ChronicleItem } from '../app/conversation/chronicle-list';
+import type { OpenSession } from '../app/conversation/open-session';
+import { CHANGE_MARKS, outcomeOf, UNSEEN_CHANGES } from '../session/chronicle';
+import type { Change } from '../session/digest';
+import { displayPath } from '../session/paths';
+import { plural } from '../text/format';
+import { type BoxContent, indented, listRows, type Size } from './box';
+import { lineCounts } from './counts';
+import { piece, type Row, rowOf, slice, space, spread, widthOf } from './row';
+
+const KIND_ROLES = { create: 'added', edit: 'warning', delete: 'removed' } as const;
+const WIDE = 60;
+
+/** A path that does not fit keeps its end, which has the file's name. */
+function fileRow(
+  { kind, path, added, removed }: Pick<Change, 'kind' | 'path' | 'added' | 'removed'>,
+  cwd: string,
+  width: number,
+  remark: string,
+): Row {
+  const right = [...lineCounts(added, removed), piece(width > WIDE && remark ? remark.padStart(18) : '', 'muted')];
+  const name = [piece(displayPath(cwd, path))];
+  const excess = widthOf(name) - (width - 3 - widthOf(right));
+  const shown = excess > 0 ? [piece('…'), ...slice(name, excess + 1, widthOf(name))] : name;
+  return spread([piece(`${CHANGE_MARKS[kind]} `, KIND_ROLES[kind]), ...shown], right, width);
+}
+
+function itemRow(item: ChronicleItem, { cwd, index }: OpenSession, width: number): Row {
+  switch (item.kind) {
+    case 'file': {
+      const [first, last] = [item.file.changes[0]?.turn, item.file.changes.at(-1)?.turn];
+      return fileRow(item.file, cwd, width, first === last ? `turn ${last}` : `turns ${first}–${last}`);
+    }
+    case 'turn':
+      return rowOf([`Turn ${item.turn} `, 'heading'], [index.digest.turns[item.turn - 1]?.excerpt ?? '', 'muted']);
+    case 'change':
+      return [
+        space(1),
+        ...fileRow(
+          item.change,
+          cwd,
+          width - 1,
+          { tool: '', agent: 'by a sub-agent', shell: 'by a command' }[item.change.by],
+        ),
+      ];
+    case 'command': {
+      const { command } = item;
+      return spread(
+        rowOf([' $ ', 'tool'], [command.excerpt]),
+        rowOf([outcomeOf(command), command.ok && !command.exitCode ? 'muted' : 'error']),
+        width,
+      );
+    }
+    case 'caveat':
+      return rowOf([`   ${width > UNSEEN_CHANGES.length + 3 ? UNSEEN_CHANGES : 'may have changed more'}`, 'muted']);
+  }
+}
+
+export function chronicleBox(app: App, size: Size): BoxContent {
+  const { session } = app;
+  if (!session?.index.isReady)
+    return {
+      title: rowOf(['Chronicle', 'title']),
+      rows: session && !session.failure ? indented([rowOf(['Indexing…', 'muted'])]) : [],
+    };
+  const { items, position, isByTurn } = session.chronicle;
+  const rows = listRows(items, position, size, app.focus === 'chronicle', (item, width) =>
+    itemRow(item, session, width),
+  );
+  return {
+    title: rowOf(['Chronicle', 'title'], [` · ${plural(session.index.chronicle.files.length, 'file')}`, 'muted']),
+    rows: items.length > 0 ? rows : indented([rowOf(['No files changed.', 'muted'])]),
+    note: rowOf([isByTurn ? 'by turn' : 'by file', 'muted']),
+  };
+}

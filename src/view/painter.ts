@@ -1,0 +1,58 @@
+import type { App } from '../app/app';
+import type { Viewport } from '../app/conversation/conversation';
+import type { Place } from '../app/scroll';
+import type { Block } from '../session/blocks';
+import type { Row } from './row';
+
+export interface Charts {
+  /** For each of `width` cells, which of the shares covers it, or -1. */
+  bar(shares: number[], width: number): number[];
+  /** One character for each value, on a scale from 0 to `max`. */
+  sparkline(values: number[], max: number): string;
+}
+
+/** What the view draws with. The first frame comes before the optional parts are loaded, and leaves their places empty. */
+export interface Painter {
+  now: number;
+  blocks?: typeof import('./blocks');
+  charts?: Charts;
+}
+
+export interface BlockPainter extends Viewport {
+  /** The rows in view, each with the index of its block. A gap between blocks has none. */
+  rowsFrom(blocks: readonly Block[], top: Place): { row: Row; index?: number }[];
+}
+
+export function blockPainter(
+  app: App,
+  { blocks: module, now }: Painter,
+  width: number,
+  height: number,
+): BlockPainter | undefined {
+  if (!module) return undefined;
+  const context = {
+    width,
+    now,
+    get cwd() {
+      return app.session?.cwd ?? '';
+    },
+    get isLive() {
+      return app.session?.summary?.activity !== 'idle' && Boolean(app.session?.summary?.holders.length);
+    },
+    turnAt: (offset: number) => app.session?.turnAt(offset),
+    highlight: app.highlighter.lookUp,
+  };
+  return {
+    height,
+    heightOf: (block, previous) => module.blockRows(block, context).length + Number(module.hasGap(block, previous)),
+    rowsFrom(blocks, top) {
+      const rows: { row: Row; index?: number }[] = [];
+      for (let index = top.index; index < blocks.length && rows.length < top.row + height; index++) {
+        const block = blocks[index] as Block;
+        if (module.hasGap(block, blocks[index - 1])) rows.push({ row: [] });
+        for (const row of module.blockRows(block, context)) rows.push({ row, index });
+      }
+      return rows.slice(top.row, top.row + height);
+    },
+  };
+}
