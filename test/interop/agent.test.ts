@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { sessionRef } from '../../src/store/layout';
+import { locksOf } from '../../src/store/locks';
 import { calling } from '../agent/support';
 import { eventsOf } from '../support/events';
 import { startProvider } from '../support/providers';
@@ -103,3 +104,21 @@ test.each(['kill', 'ENOSPC'] as const)(
   },
   400_000,
 );
+
+test('-p moves a session between the two engines, and says so each time', async () => {
+  const { box, conversation } = await setUp();
+  const touch = (name: string) => calling(['bash', { command: `touch ${name}`, description: 'touch' }]);
+  const { id, ...first } = await box.json(['--engine', 'copilot', '--name', 'both', '-p', `apricot\n${touch('a')}`]);
+  expect(first).toMatchObject({ engine: 'copilot', refused: [expect.stringContaining('touch a')], notices: [] });
+  expect(await box.json(['--resume=both', '--engine', 'builtin', '-p', 'plum'])).toMatchObject({
+    engine: 'builtin',
+    notices: [expect.stringContaining('last ran on Copilot')],
+  });
+  expect(await box.json(['--resume=both', '--allow-all', '-p', touch('b')])).toMatchObject({
+    engine: 'copilot',
+    reply: 'Done.',
+    notices: [expect.stringContaining('last ran on the built-in engine')],
+  });
+  expect(JSON.stringify(conversation())).toMatch(/apricot.*plum/);
+  expect([fs.readdirSync(box.project), locksOf(sessionRef(box.home, id))]).toEqual([['b'], []]);
+});
