@@ -24,7 +24,7 @@ export interface EngineChoice {
 }
 
 /** Undefined for a session with no turn yet, which no engine has made. */
-function makerOf(ref: SessionRef): EngineName | undefined {
+export function makerOf(ref: SessionRef): EngineName | undefined {
   return withLog(ref.log, (log) => {
     let producer: string | undefined;
     for (const entry of log.entries()) {

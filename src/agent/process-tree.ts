@@ -9,3 +9,15 @@ export function killTree(pid: number): void {
     // It has ended already.
   }
 }
+
+const running = new Set<number>();
+
+process.on('exit', () => {
+  for (const pid of running) killTree(pid);
+});
+
+/** A process group outlives its parent. This ends it when ctxdeck exits, until the returned function is called. */
+export function endAtExit(pid: number): () => void {
+  running.add(pid);
+  return () => void running.delete(pid);
+}

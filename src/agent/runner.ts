@@ -4,7 +4,7 @@ import { explain, UserError } from '../runtime/errors';
 import type { SessionRef } from '../store/layout';
 import { summarize } from '../store/summarize';
 import { type Choices, readChoices, saveChoices } from './choices';
-import { chooseEngine } from './choose';
+import { chooseEngine, makerOf } from './choose';
 import type { Answer, Engine, EngineName, Question, TurnEnd, TurnListener, TurnRequest } from './engine';
 import { isFolder, typedFolder } from './place';
 import { Questions } from './questions';
@@ -156,7 +156,7 @@ export class Runner {
     if (isGone || this.#engine?.name !== name) await this.#engine?.it.release();
     await changeInFolder(this.ref, (ref) => {
       this.ref = ref;
-      const isFirst = !summarize(ref).hasPrompt;
+      const isFirst = !makerOf(ref);
       saveChoices(ref, { lastEngine: name, ...(isFirst && { firstEngine: name }) });
       if (isGone) moveSession(ref, this.environment.cwd);
     });
@@ -255,7 +255,7 @@ export class Runner {
     await this.#engine?.it.settle?.();
   }
 
-  /** For pricing the references of a draft as the next turn would. */
+  /** For pricing the references of a draft as the next turn would. It reads the log's end: not for each key. */
   referenceOptions(): Promise<ReferenceOptions> {
     return referenceOptionsOf(this.#seat(), this.#state);
   }

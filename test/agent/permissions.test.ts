@@ -25,12 +25,12 @@ test('an edit shows its diff, and is allowed once, for the session, or not at al
 
 test('a command that is allowed for the session allows nothing to be chained to it', async () => {
   const { runner, results, questions, answers } = await workbench();
-  const others = ['echo hi; touch a', 'echo hi $(touch a)', 'echo hi\ntouch a', 'echo hi > a', 'touch a'];
-  answers.push('session', ...others.map(() => 'no'));
-  await results(bash('echo hi'));
+  const others = ['make test; touch a', 'make test $(touch a)', 'make test\ntouch a', 'make test > a', 'echo hi there'];
+  answers.push('session', 'session', ...others.map(() => 'no'));
+  await results(bash('echo hi'), bash('make test'));
   await runner.release();
-  await results(...['echo hi', 'echo hi there', ...others].map(bash));
-  expect(questions.map(({ command }) => command)).toEqual(['echo hi', ...others]);
+  await results(...['echo hi', 'make test ONLY=auth', ...others].map(bash));
+  expect(questions.map(({ command }) => command)).toEqual(['echo hi', 'make test', ...others]);
   expect(schemaFaults(eventsOf(runner.ref))).toEqual([]);
 });
 

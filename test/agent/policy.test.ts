@@ -56,6 +56,16 @@ test('one long turn is compacted between its calls', async () => {
   expect(model.requests.findLast(({ mayCallTools }) => mayCallTools).text).toContain('apricot');
 });
 
+test('the results of many calls in one reply share the window, and all reach the model', async () => {
+  const calls = Array(12).fill({ name: 'view', args: { path: 'a.txt' } });
+  const { box, model, runner } = await workbench({ variables, respond: [{ calls }, 'Done.'] });
+  box.write('a.txt', `${words(10)}\n`.repeat(500));
+  await runner.submit('Read');
+  const results = model.requests[1].messages.filter(({ role }) => role === 'tool');
+  expect(results.map(({ text }) => text)).toEqual(Array(12).fill(expect.stringContaining('view_range for the rest')));
+  expect(largest(model)).toBeLessThan(LIMIT / 2 + 2000);
+});
+
 test('the provider’s count decides, and a summary that is ready after the turn is written then', async () => {
   const { model, runner } = await workbench({
     variables,

@@ -9,7 +9,7 @@ import { withLog } from '../../store/log';
 import { type CountTokens, estimateTokens, loadTokenizer } from '../../text/tokens';
 import type { PreparedPrompt } from '../engine';
 import { markUsed } from '../session-changes';
-import { fitOutput } from '../tools/output';
+import { fitOutput, outputBytesOf } from '../tools/output';
 import { toolsFor } from '../tools/table';
 import type { CallPlan, PreparedCall, ToolResult, Workplace } from '../tools/tool';
 import { type Image, readImage, saveImage } from './images';
@@ -25,11 +25,6 @@ export type AgentNotice = Streamed | { kind: 'process'; pid: number | undefined 
 const ESTIMATED_SHARE = 0.15;
 /** Longer than this many characters for each token of the limit, a prompt cannot fit, and is not worth counting. */
 const HOPELESS_LENGTH = 20;
-
-/** One result takes at most about a tenth of the window. */
-const OUTPUT_BYTES_PER_TOKEN = 0.4;
-const MIN_OUTPUT_BYTES = 1500;
-const MAX_OUTPUT_BYTES = 30_000;
 
 const window = new ContextWindow();
 const images = new Map<string | undefined, Image | undefined>();
@@ -58,10 +53,7 @@ const service = {
   begin(where: Omit<Workplace, 'outputBytes'>, provider: Provider, configured: number | undefined) {
     withLog(where.ref.log, (log) => window.follow(log));
     const limit = configured ?? (window.context.model === provider.model ? window.context.limit : undefined);
-    const outputBytes = limit
-      ? Math.max(MIN_OUTPUT_BYTES, Math.min(MAX_OUTPUT_BYTES, Math.floor(limit * OUTPUT_BYTES_PER_TOKEN)))
-      : MAX_OUTPUT_BYTES;
-    turn = { place: { ...where, outputBytes }, provider, limit, stop: new AbortController() };
+    turn = { place: { ...where, outputBytes: outputBytesOf(limit, 1) }, provider, limit, stop: new AbortController() };
     return limit;
   },
 
@@ -113,7 +105,7 @@ const service = {
   },
 
   async request() {
-    const { place, provider, stop } = turn;
+    const { place, provider, limit, stop } = turn;
     const prompt = withLog(place.ref.log, (log) => {
       window.follow(log);
       const imageOf = (attachment: Attachment) => {
@@ -124,7 +116,9 @@ const service = {
       return wirePrompt(system, window.context.messages(log.entryAt), imageOf);
     });
     const result = await streamReply(provider, prompt, toolsFor(place.isPlanMode), stop.signal, notify<AgentNotice>);
-    if ('reply' in result) for (const call of result.reply.calls) call.callId = window.unusedCallId(call.callId);
+    const calls = 'reply' in result ? result.reply.calls : [];
+    for (const call of calls) call.callId = window.unusedCallId(call.callId);
+    place.outputBytes = outputBytesOf(limit, calls.length);
     return masked(result);
   },
 

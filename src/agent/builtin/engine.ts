@@ -12,7 +12,7 @@ import { appendEvents } from '../../store/append';
 import { changeSession } from '../../store/change';
 import { holdSession } from '../../store/hold';
 import type { Engine, EngineOptions, TurnEnd, TurnListener, TurnRequest } from '../engine';
-import { killTree } from '../process-tree';
+import { endAtExit, killTree } from '../process-tree';
 import type { AgentNotice, AgentService } from './agent.worker';
 import { CallRunner } from './calls';
 import * as events from './events';
@@ -27,7 +27,7 @@ export class BuiltinEngine implements Engine {
   readonly #granted = new Set<string>();
   #open?: { thread: Thread<AgentService>; room?: Room; unlock(): void; isAnnounced: boolean };
   #listener?: TurnListener;
-  #commandPid?: number;
+  #command?: { pid: number; forget(): void };
 
   constructor(private readonly options: EngineOptions) {}
 
@@ -71,14 +71,9 @@ export class BuiltinEngine implements Engine {
       if (notice.text) this.#listener?.onText(notice.text);
       return;
     }
-    this.#commandPid = notice.pid;
-    process[notice.pid === undefined ? 'off' : 'on']('exit', this.#endCommand);
+    this.#command?.forget();
+    this.#command = notice.pid === undefined ? undefined : { pid: notice.pid, forget: endAtExit(notice.pid) };
   }
-
-  readonly #endCommand = () => {
-    if (this.#commandPid !== undefined) killTree(this.#commandPid);
-    this.#hear({ kind: 'process', pid: undefined });
-  };
 
   async #begin(
     link: TurnLink,
@@ -140,7 +135,8 @@ export class BuiltinEngine implements Engine {
     const open = this.#open;
     if (!open) return;
     this.#open = undefined;
-    this.#endCommand();
+    if (this.#command) killTree(this.#command.pid);
+    this.#hear({ kind: 'process', pid: undefined });
     open.thread.stop();
     await Promise.resolve(open.room?.close()).finally(open.unlock);
   }

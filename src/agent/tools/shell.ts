@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { withoutSecrets } from '../../model/secrets';
 import { UserError } from '../../runtime/errors';
 import { formatBytes } from '../../text/format';
+import { withDescendants } from '../copilot/descendants';
 import { killTree } from '../process-tree';
 import { defineTool, type Permission, type RunOptions, type ToolResult, type Workplace } from './tool';
 
@@ -67,9 +68,10 @@ async function runCommand(
   const output = new Output();
   for (const stream of [child.stdout, child.stderr]) stream.on('data', output.add);
   let stopped: string | undefined;
-  const stop = (why: string) => {
+  const stop = async (why: string) => {
     stopped = why;
-    killTree(pid);
+    // Some children, such as `timeout`, lead process groups of their own.
+    for (const member of IS_WINDOWS ? [pid] : await withDescendants(pid).catch(() => [pid])) killTree(member);
   };
   const cancel = () => stop('The user cancelled the command.');
   const timer = setTimeout(stop, seconds * 1000, `The command was ended at its time limit of ${seconds} s.`);
@@ -88,11 +90,12 @@ async function runCommand(
   return { ok: true, text: `${said}\n<exited with exit code ${code}>`, exitCode: code };
 }
 
-/** One program and its first word, as in `npm test`, with arguments in which the shell has nothing to expand or chain. */
-const PLAIN_COMMAND = /^([\w./-]+ [a-z][\w:-]*)(?: [\p{L}\p{N}_ ./:=,@%+-]*)?$/u;
+/** A test or a build, whose arguments change from run to run. The shell has nothing in them to expand or chain. */
+const CHECK =
+  /^(pytest|(?:npm|pnpm|yarn|bun|cargo|go|make|dotnet|mvn|gradle)(?: run)? (?:test|build|check|lint))(?: [\p{L}\p{N}_ ./:=,@%+-]*)?$/u;
 
-function permissionToRun(command: string, intention: string): Permission {
-  const stem = PLAIN_COMMAND.exec(command.trim())?.[1];
+function permissionToRun(command: string, intention: string, cwd: string): Permission {
+  const stem = CHECK.exec(command.trim())?.[1];
   return {
     question: {
       kind: 'command',
@@ -101,7 +104,7 @@ function permissionToRun(command: string, intention: string): Permission {
       detail: intention || undefined,
       covers: stem ? `"${stem}" with any plain arguments` : 'this exact command',
     },
-    scope: `run ${stem ?? command.trim()}`,
+    scope: `run ${cwd}\0${stem ?? command.trim()}`,
     request: {
       kind: 'shell',
       fullCommandText: command,
@@ -123,7 +126,7 @@ export const shell = defineTool(
     timeout: z.number().positive().max(MAX_SECONDS).default(DEFAULT_SECONDS).describe('Seconds.'),
   },
   ({ command, description, timeout }, place) => ({
-    permission: permissionToRun(command, description),
+    permission: permissionToRun(command, description, place.cwd),
     isCommand: true,
     run: (options) => runCommand(command, timeout, place, options),
   }),
