@@ -6,8 +6,8 @@ const MARK_TOKENS = 10;
 
 function cutTo(text: string, length: number, headShare: number): string {
   const headLength = Math.floor(length * headShare);
-  const head = text.slice(0, headLength).replace(/[\ud800-\udbff]$/, '');
-  const tail = text.slice(text.length - (length - headLength)).replace(/^[\udc00-\udfff]/, '');
+  const head = text.slice(0, headLength).replace(/(?<=\s)\w{1,16}$|[\ud800-\udbff]$/, '');
+  const tail = text.slice(text.length - (length - headLength)).replace(/^\w{1,16}(?=\s)|^[\udc00-\udfff]/, '');
   return `${head.trimEnd()} [… ${text.length - head.length - tail.length} characters cut] ${tail.trimStart()}`.trim();
 }
 

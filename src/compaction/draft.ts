@@ -5,6 +5,7 @@ import { checkpointTitle } from '../store/checkpoints';
 import { guardAt } from '../store/journal/log-tail';
 import type { Log } from '../store/log';
 import { formatTokens } from '../text/format';
+import { estimateTokens } from '../text/tokens';
 import { budgetOf, type Channel, fallbackNotice, joinSections, ledgerOf, narrativeOf, titled } from './compose';
 import type { CompactionPreview, Job } from './job';
 import { titleFor } from './ledger/ledger';
@@ -16,6 +17,7 @@ export type Drafted = { preview: CompactionPreview } | { refusal: string };
 
 /** A summary that only replaces another has to save this much to be worth a checkpoint. */
 const LEAST_GAIN_ON_SUMMARY = 0.1;
+const SHRUNK_SHARE = 0.9;
 
 /** Why a compaction from `before` to `after` tokens is not worth writing, if it is not. */
 function refusalOf(found: Survey, overhead: number, floor: number, after: number): string | undefined {
@@ -49,12 +51,19 @@ export async function draftCompaction(job: Job, log: Log, channel: Channel): Pro
   const budget = budgetOf(found, job, floor);
   const notes = notesSections(found.notes, budget.notes, count);
   const carried = promptsToCarry(history.seen.prompts);
+  const carriedTokens = carried.reduce((sum, { text }) => sum + estimateTokens(text), 0);
+  const hasNewMessages = context.items.some((item) => item.kind !== 'summary');
 
   const compose = (title: string, narrative?: string) => {
     // The narrative comes out of the ledger's room as far as it can, so that asking a model costs little more.
     const ledgerBudget = Math.max(0.75 * budget.ledger, budget.ledger - count(narrative ?? ''));
     const ledger = ledgerOf(found, { budget: ledgerBudget, focus, narrative });
-    const promptRoom = Math.min(budget.prompts, budget.total - count(ledger) - count(notes));
+    const rest = count(ledger) + count(notes);
+    const usualRoom = Math.min(budget.prompts, budget.total - rest);
+    const roomThatShrinks = (SHRUNK_SHARE * use.messages - (floor - overhead)) / factor - rest;
+    // Prompts that overflow their share lose their oldest anyway, and must not be why nothing can be compacted.
+    const givesWay = hasNewMessages && carriedTokens > usualRoom && roomThatShrinks > usualRoom / 4;
+    const promptRoom = givesWay ? Math.min(usualRoom, roomThatShrinks) : usualRoom;
     const verbatim = joinSections(promptsSection(carried, promptRoom, count), notes);
     const summary = titled(title, ledger, verbatim);
     const after = floor + Math.ceil(factor * count(summary));

@@ -31,19 +31,22 @@ export interface EarlierSummary extends Said {
 
 const RECENT_STEPS = 6;
 const KEPT_REMARKS = 200;
-const PATCHED_FILE = /^\*\*\* (?:Add|Update|Delete) File: (.+)$/gm;
 
 /** Calls with a key in common try the same thing, so the success of one resolves the failure of another. */
 function attemptKeys(call: ToolCall, cwd: string): string[] {
   const command = commandOf(call);
   if (command) return [`run ${command.trim().replace(/\s+/g, ' ')}`];
   const operation = fileOperationOf(call);
-  const patched = Array.from(patchOf(call)?.matchAll(PATCHED_FILE) ?? [], (match) => (match[1] as string).trim());
+  const patched = patchOf(call)?.match(/(?<=^\*\*\* \w+ File: ).*\S/gm) ?? [];
   const files = operation ? [textOf(fieldsOf(call.args).path)] : patched;
   const verb = operation === 'view' ? 'read' : 'change';
   if (files.length > 0) return files.map((file) => `${verb} ${pathKey(resolveLogged(cwd, file))}`);
   return [`${call.name} ${subjectOf(call, cwd)}`];
 }
+
+/** A task in the background only says that it has begun. Its report is read later. */
+const isReport = ({ name, args }: ToolCall) =>
+  name === 'read_agent' || (name === 'task' && fieldsOf(args).mode !== 'background');
 
 /** Moves the key to the end, so that the map stays in the order of last use. */
 function setLast<V>(map: Map<string, V>, key: string, value: V): void {
@@ -53,7 +56,7 @@ function setLast<V>(map: Map<string, V>, key: string, value: V): void {
 
 /** What the model has seen since the session began, or since its context was last cleared. */
 export class Seen {
-  readonly prompts: (Said & { human: boolean; replayable: boolean; attached: string[] })[] = [];
+  readonly prompts: (Said & { human: boolean; replayable: boolean; attached: string[]; calls: number })[] = [];
   /** The last message of each turn. */
   readonly closings: Said[] = [];
   /** The newest of the messages before those. */
@@ -63,7 +66,7 @@ export class Seen {
   /** The user's answers to the model's questions. */
   readonly answers: Outcome[] = [];
   /** What sub-agents handed back. */
-  readonly reports: Outcome[] = [];
+  readonly reports = new Map<string, Outcome>();
   readonly reads = new Map<string, { path: string; turn: number }>();
   readonly summaries: EarlierSummary[] = [];
   steps: Step[] = [];
@@ -72,7 +75,8 @@ export class Seen {
   /** The length of all its prompts, replies and results. */
   characters = 0;
 
-  constructor(readonly since = { offset: 0, turn: 0 }) {}
+  /** `since` counts the turns and the file changes that came before. */
+  constructor(readonly since = { turns: 0, changes: 0 }) {}
 }
 
 /** The material of a ledger. It comes from the original events, whatever has been compacted since. */
@@ -119,7 +123,7 @@ export class HistoryFold {
         if (entry.ok && entry.summary) seen.summaries.push({ turn, text: entry.summary, eventId: entry.id });
         break;
       case 'cleared':
-        this.seen = new Seen({ offset: entry.offset, turn });
+        this.seen = new Seen({ turns: turn, changes: this.index.digest.changes.length });
         break;
     }
   }
@@ -128,8 +132,8 @@ export class HistoryFold {
     const { seen, turn } = this;
     const { text, human, replayable = false } = entry;
     seen.characters += entry.sent.length;
-    if (human || replayable)
-      seen.prompts.push({ turn, text, human, replayable, attached: entry.attachments.map((it) => it.path ?? it.name) });
+    const attached = entry.attachments.map((attachment) => attachment.path ?? attachment.name);
+    if (human || replayable) seen.prompts.push({ turn, text, human, replayable, attached, calls: 0 });
     if (startsTurn(entry)) seen.ending = { kind: 'prompt' };
   }
 
@@ -146,6 +150,8 @@ export class HistoryFold {
     // Autopilot gives its closing message to a tool.
     if (call.name === 'task_complete') this.#addMessage(textOf(fieldsOf(call.args).summary));
     const step = { turn, call, cwd };
+    const prompt = seen.prompts.findLast(({ human }) => human);
+    if (prompt) prompt.calls++;
     this.#open.set(call.callId, step);
     if (call.name === 'task_complete' || call.name === 'report_intent') return;
     seen.steps.push(step);
@@ -176,7 +182,7 @@ export class HistoryFold {
     for (const key of keys) seen.failures.delete(key);
     if (call.name === 'task_complete') seen.ending = { kind: 'reply' };
     else if (call.name === 'ask_user') seen.answers.push(outcome());
-    else if (call.name === 'task' || call.name === 'read_agent') seen.reports.push(outcome());
+    else if (isReport(call)) setLast(seen.reports, `${turn} ${keys[0]}`, outcome());
     else if (commandOf(call)) setLast(seen.commands, keys[0] as string, outcome());
     else if (fileOperationOf(call) === 'view') {
       const path = resolveLogged(cwd, textOf(fieldsOf(call.args).path));

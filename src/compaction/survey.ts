@@ -45,8 +45,8 @@ export async function survey(job: Job, log: Log, report: (progress: Progress) =>
     notices.push(messageOf(error));
     return [];
   });
-  const changes = [...index.digest.changes, ...readShellChanges(ref, log, index.digest)];
-  const changed = new Chronicle(changes.filter(({ turn }) => turn >= seen.since.turn)).files;
+  const byShell = readShellChanges(ref, log, index.digest).filter(({ turn }) => turn > seen.since.turns);
+  const changed = new Chronicle([...index.digest.changes.slice(seen.since.changes), ...byShell]).files;
   const meter = new ContextMeter(index.context, await loadTokenizer());
   const use = meter.measure(log.entryAt);
   return {

@@ -9,7 +9,8 @@ type Round = [group: Group | 'focus', bodyTokens: number, share: number];
 /** The order of need. A group comes up again for longer bodies, so that breadth comes before depth. */
 const ROUNDS: Round[] = [
   ['lastMessage', 120, 0.12],
-  ['steps', 40, 0.1],
+  ['steps', 0, 0.08],
+  ['steps', 40, 0.06],
   ['userNotes', 1000, 0.2],
   ['changed', 0, 0.45],
   ['failures', 40, 0.25],
@@ -19,7 +20,8 @@ const ROUNDS: Round[] = [
   ['focus', 80, 0.2],
   ['focus', 500, 0.25],
   ['lastMessage', 700, 0.14],
-  ['steps', 120, 0.06],
+  ['steps', 0, 0.15],
+  ['steps', 120, 0.08],
   ['failures', 110, 0.06],
   ['earlier', 250, 0.16],
   ['closings', 60, 0.3],
@@ -31,6 +33,7 @@ const ROUNDS: Round[] = [
   ['reports', 200, 0.1],
   ['remarks', 90, 0.2],
   ['closings', 60, 1],
+  ['steps', 120, 1],
   ['reads', 0, 1],
   ['lastMessage', 2000, 1],
   ['earlier', 3000, 1],

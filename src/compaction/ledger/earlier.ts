@@ -7,14 +7,15 @@ export const LEDGER_MARK = 'ctxdeck made this ledger from the session log.';
 export const NARRATIVE_TAG = 'model_narrative';
 
 const SECTION = /<([a-z_]+)>([\s\S]*?)<\/\1>/g;
+const NARRATIVE = /^<model_narrative>\n([\s\S]*?)\n<\/model_narrative>\n\n<work_done>$/m;
 const SKIPPED: readonly string[] = [...VERBATIM_TAGS, 'checkpoint_title', 'left_out'];
 /** From the least to the most needed. Reasons and discoveries are what the log gives least well. */
 const NEED = ['history', 'important_files', 'next_steps', 'work_done', 'technical_details', 'overview', NARRATIVE_TAG];
 
 function sectionsOf(summary: string): { tag: string; text: string }[] {
+  if (summary.includes(`<overview>\n${LEDGER_MARK}`))
+    return [{ tag: NARRATIVE_TAG, text: NARRATIVE.exec(summary)?.[1] ?? '' }];
   const sections = Array.from(summary.matchAll(SECTION), ([, tag = '', text = '']) => ({ tag, text: text.trim() }));
-  if (sections.some(({ tag, text }) => tag === 'overview' && text.includes(LEDGER_MARK)))
-    return sections.filter(({ tag }) => tag === NARRATIVE_TAG);
   return [
     { tag: 'text', text: summary.replace(SECTION, '').trim() },
     ...sections.filter(({ tag }) => !SKIPPED.includes(tag)),

@@ -128,8 +128,9 @@ export function factsOf({ seen, cwd, changed, additions, read }: Material): Fact
       turn,
       head: `Turn ${turn}`,
       body: () => subject,
+      headShare: 1,
     })),
-    reports: seen.reports.map(told),
+    reports: Array.from(seen.reports.values(), told),
     remarks: seen.remarks.map(said),
   };
 }

@@ -3,6 +3,7 @@ import type { Todo } from '../../store/notes';
 import { plural } from '../../text/format';
 import { oneLine } from '../../text/inert';
 import type { CountTokens } from '../../text/tokens';
+import { textWidth } from '../../text/width';
 import { citeTurns, clip, section } from '../clip';
 import type { Seen } from '../history';
 import { allot } from './allot';
@@ -27,7 +28,7 @@ const NAMES: Record<Group, [heading: string, noun: string]> = {
   failures: ['Failed, and the same call has not succeeded since', 'failure'],
   answers: ["The user's answers to questions", 'answer'],
   userNotes: ['What the user added to earlier summaries', "user's note"],
-  earlier: ['From earlier summaries', 'earlier summary section'],
+  earlier: ['From earlier summaries, newest first', 'earlier summary section'],
   closings: ['The closing message of each earlier turn', 'closing message'],
   reads: ['Read, and not changed', 'file read'],
   commands: ['Commands that succeeded', 'command'],
@@ -36,6 +37,7 @@ const NAMES: Record<Group, [heading: string, noun: string]> = {
 };
 /** Tags, headings and the list of what was left out. */
 const FRAME_TOKENS = 200;
+const TITLE_TURNS = 50;
 
 function standing({ ending, prompts }: Seen): string {
   const { turn = 0, attached = [] } = prompts.findLast((prompt) => prompt.human) ?? {};
@@ -51,12 +53,15 @@ function standing({ ending, prompts }: Seen): string {
   return `The request of turn ${turn} ${states[ending.kind]}.${files}`;
 }
 
-/** The first sentence of the longest prompt among the last few since the previous summary. */
+/** The prompt that led to the most work since the previous summary. A short one such as "yes" tells less, so it counts for less. */
 export function titleFor({ prompts, summaries }: Seen): string {
   const typed = prompts.filter((prompt) => prompt.human);
   const fresh = typed.filter(({ turn }) => turn > (summaries.at(-1)?.turn ?? 0));
-  const names = (fresh.length > 0 ? fresh : typed.slice(-1)).slice(-5).map(({ text }) => nameFromPrompt(text));
-  return names.reduce((best, name) => (name.length >= best.length ? name : best), '') || 'Earlier turns';
+  const candidates = (fresh.length > 0 ? fresh : typed.slice(-1)).slice(-TITLE_TURNS).map(({ text, calls }) => {
+    const name = nameFromPrompt(text);
+    return { name, weight: textWidth(name) ** 2 * (1 + calls) };
+  });
+  return candidates.sort((a, b) => a.weight - b.weight).at(-1)?.name || 'Earlier turns';
 }
 
 function overviewOf({ seen, cwd }: Material, options: LedgerOptions, count: CountTokens): string {
@@ -69,9 +74,9 @@ function overviewOf({ seen, cwd }: Material, options: LedgerOptions, count: Coun
   const lines = handoffFrom
     ? [`This session takes over from session ${handoffFrom}, which had ${place}. Turn numbers here are that session's.`]
     : [
+        `${LEDGER_MARK} It covers ${place}.`,
         first && `Goal, as first asked (turn ${first.turn}): ${quote(first.text)}`,
         last && last !== first && `Latest request (turn ${last.turn}): ${quote(last.text)}`,
-        `${place}. ${LEDGER_MARK}`,
       ];
   return [...lines, focus && `The user asked to focus on: ${focus}`].filter(Boolean).join('\n');
 }
@@ -85,6 +90,7 @@ export function writeLedger(material: Material, options: LedgerOptions, count: C
   const lines = allot(facts, options.budget - FRAME_TOKENS - count(overview + stands), options.focus, count);
   const list = (group: Group) => {
     const given = facts[group].flatMap((fact) => lines.get(fact) ?? []);
+    if (group === 'earlier') given.reverse();
     return given.length > 0 && `${NAMES[group][0]}:\n${given.join('\n')}`;
   };
   const lists = (otherwise: string, ...groups: Group[]) => groups.map(list).filter(Boolean).join('\n\n') || otherwise;
