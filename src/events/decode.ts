@@ -1,7 +1,10 @@
+import { nestsTooDeep } from './json-scan';
 import { type ByteSource, endOf, type LogRecord, parseEvent, type Span } from './record';
 import { salvageRecords } from './salvage';
 
 export const MAX_LINE_BYTES = 128_000_000;
+/** A shorter line is cheap to parse, however it nests. */
+const ALWAYS_PARSED_BYTES = 200_000;
 const FIRST_CHUNK_BYTES = 16_384;
 const CHUNK_BYTES = 1 << 20;
 const LINE_FEED = 10;
@@ -15,20 +18,29 @@ export function indexIn(source: ByteSource, needle: Buffer, from: number, to = s
   return -1;
 }
 
-/** `text` is absent for a line that is too long to read. */
+const textOf = (bytes: Buffer, start: number, end: number) =>
+  end - start > ALWAYS_PARSED_BYTES && nestsTooDeep(bytes.subarray(start, end))
+    ? undefined
+    : bytes.toString('utf8', start, end);
+
+/** `text` is absent for a line that is too long or too deeply nested to read. */
 function* readLines(source: ByteSource, from: number, to: number): Generator<Span & { text?: string }> {
   for (let offset = from, step = FIRST_CHUNK_BYTES; offset < to; step = Math.min(step * 4, CHUNK_BYTES)) {
     const chunk = source.read(offset, Math.min(step, to - offset));
     if (chunk.length === 0) return;
     let start = 0;
     for (let end = chunk.indexOf(LINE_FEED); end >= 0; end = chunk.indexOf(LINE_FEED, start)) {
-      yield { offset: offset + start, length: end - start, text: chunk.toString('utf8', start, end) };
+      yield { offset: offset + start, length: end - start, text: textOf(chunk, start, end) };
       start = end + 1;
     }
     if (start === 0) {
       const lineEnd = indexIn(source, Buffer.of(LINE_FEED), offset + chunk.length, to);
       const length = (lineEnd < 0 ? to : lineEnd) - offset;
-      yield { offset, length, text: length > MAX_LINE_BYTES ? undefined : source.read(offset, length).toString() };
+      yield {
+        offset,
+        length,
+        text: length > MAX_LINE_BYTES ? undefined : textOf(source.read(offset, length), 0, length),
+      };
       start = length + 1;
     }
     offset += start;
@@ -42,7 +54,7 @@ function* salvageRun(source: ByteSource, run: Span): Generator<LogRecord> {
     if (held) yield held;
     held = record;
   }
-  if (held) yield isOpenEnded && !held.event ? { ...held, damage: 'unfinished' } : held;
+  if (held) yield isOpenEnded && !held.event && held.damage !== 'oversize' ? { ...held, damage: 'unfinished' } : held;
 }
 
 const isEventText = (text: string) => /^\s*\{/.test(text) && /\}\s*$/.test(text.slice(-64));
@@ -57,8 +69,11 @@ export function* decodeRecords(source: ByteSource, from = 0, to = source.size): 
     // A byte-order mark is white space to trim(), and not to JSON.parse.
     const event =
       text !== undefined && isEventText(text) ? parseEvent(offset === 0 ? text.trimStart() : text) : undefined;
-    const endsRun = event || text === undefined || (run && offset + length - run.offset > MAX_LINE_BYTES);
-    if (run && endsRun) {
+    // A run never passes a boundary, so that decoding from any boundary gives the same records.
+    if (
+      run &&
+      (event || text === undefined || text.startsWith('{"') || offset + length - run.offset > MAX_LINE_BYTES)
+    ) {
       yield* salvageRun(source, run);
       run = undefined;
     }

@@ -1,88 +1,95 @@
+import { constants } from 'node:buffer';
+import { mendStrings, scanObject } from './json-scan';
 import { type LogEvent, type LogRecord, parseEvent } from './record';
 
 /** Quotes inside a JSON string are escaped, so this cannot be part of anyone's text. */
-const RECORD_START = /\{\s{0,40}"type"\s{0,4}:\s{0,4}"[\w.]{1,80}"\s{0,4},\s{0,40}"data"\s{0,4}:/g;
-const FILLER = /^(?:\s|\xef\xbb\xbf)*$/;
+const RECORD_START = /\{\s{0,40}"type"\s{0,4}:\s{0,4}"[\w.]{1,80}"\s{0,4},\s{0,40}"data"\s{0,4}:\s{0,4}\{/g;
+const BYTE_ORDER_MARK = '\xef\xbb\xbf';
+const BRACE = 0x7b;
+/** How many times over a run may be scanned in search of records that hold other records. */
+const SCANS_OF_A_RUN = 4;
 
-interface Scan {
-  end: number;
-  /** The object as valid JSON, one character for each byte. */
-  json: string;
-  /** What would close it, if it was cut short. */
-  closing: string;
+const isSpace = (byte: number | undefined) => byte === 0x20 || byte === 10 || byte === 13 || byte === 9;
+
+function trimmedEnd(bytes: Buffer, start: number, limit: number): number {
+  let end = limit;
+  while (end > start && isSpace(bytes[end - 1])) end--;
+  return end;
 }
 
-/** Follows one object to its closing brace, escaping raw control characters in strings and dropping NULs. */
-function scanObject(text: string, start: number, limit: number): Scan {
-  const closers: string[] = [];
-  let json = '';
-  let copied = start;
-  let inString = false;
-  let at = start;
-  do {
-    const character = text[at++] as string;
-    if (character === '\0' || (inString && character < ' ')) {
-      json += text.slice(copied, at - 1) + (character === '\0' ? '' : JSON.stringify(character).slice(1, -1));
-      copied = at;
-    } else if (inString) {
-      if (character === '\\' && (text[at] as string) >= ' ') at++;
-      else if (character === '"') inString = false;
-    } else if (character === '"') inString = true;
-    else if (character === '{') closers.push('}');
-    else if (character === '[') closers.push(']');
-    else if (character === '}' || character === ']') closers.pop();
-  } while (at < limit && closers.length > 0);
-  const end = Math.min(at, limit);
-  return { end, json: json + text.slice(copied, end), closing: (inString ? '"' : '') + closers.reverse().join('') };
+function parseBytes(bytes: Buffer, closing = ''): LogEvent | undefined {
+  const json = bytes.includes('"type"') || bytes.includes(0) ? mendStrings(bytes) : undefined;
+  return json && json.length < constants.MAX_STRING_LENGTH / 2 ? parseEvent(json.toString() + closing) : undefined;
 }
 
-const parseBytes = (json: string): LogEvent | undefined =>
-  json.includes('"type"') ? parseEvent(Buffer.from(json, 'latin1').toString()) : undefined;
-
-/** Closes a record where it was cut or, if that is inside a key or an escape, a little earlier. */
-function closeTorn(json: string): LogEvent | undefined {
-  for (const end of [json.length, json.lastIndexOf('\\'), json.lastIndexOf(',"')]) {
-    if (end <= 0) continue;
-    const scan = scanObject(json, 0, end);
-    const event = parseBytes(scan.json + scan.closing);
+/** Closes a record where it was cut or, if that is no good, earlier: before its last key, before its envelope, or after its text. */
+function closeTorn(torn: Buffer): LogEvent | undefined {
+  const brokenEscape =
+    /\\(?:u[0-9a-f]{0,3})?\0*$/i.exec(torn.toString('latin1', Math.max(0, torn.length - 8)))?.[0].length ?? 0;
+  const content = torn.indexOf('"content":"');
+  const afterContent = content < 0 ? -1 : torn.indexOf('",', content + '"content":"'.length);
+  for (const end of [
+    torn.length - brokenEscape,
+    torn.length,
+    torn.lastIndexOf(',"'),
+    torn.lastIndexOf(',"id"'),
+    afterContent,
+  ]) {
+    const event = end > 0 && parseBytes(torn.subarray(0, end), scanObject(torn, 0, end).closing);
     if (event) return event;
   }
   return undefined;
 }
 
-function* salvagePiece(text: string, start: number, limit: number, base: number): Generator<LogRecord> {
-  const piece = text.slice(start, limit);
+function* salvagePiece(piece: Buffer, base: number): Generator<LogRecord> {
   let reported = 0;
-  function* junkUpTo(end: number): Generator<LogRecord> {
-    const junk = piece.slice(reported, end);
-    if (!FILLER.test(junk))
-      yield { offset: base + start + reported, length: junk.trimEnd().length || junk.length, damage: 'unreadable' };
+  function* junkUpTo(limit: number): Generator<LogRecord> {
+    const end = trimmedEnd(piece, reported, limit);
+    const isFiller =
+      end - reported < 1000 &&
+      !/[^ \t\r\n]/.test(piece.toString('latin1', reported, end).replaceAll(BYTE_ORDER_MARK, ''));
+    while (reported < end && isSpace(piece[reported])) reported++;
+    if (isFiller) return;
+    // A record with one bad byte is junk as a whole, and may still have its message.
+    const salvage = piece[reported] === BRACE ? closeTorn(piece.subarray(reported, end)) : undefined;
+    yield { offset: base + reported, length: end - reported, damage: salvage ? 'torn' : 'unreadable', salvage };
   }
-  for (let at = piece.indexOf('{'); at >= 0; ) {
-    const scan = scanObject(piece, at, piece.length);
-    const event = scan.closing ? undefined : parseBytes(scan.json);
-    const offset = base + start + at;
-    if (event || scan.closing) {
+  for (let at = piece.indexOf(BRACE); at >= 0; ) {
+    const { end, closing, isTooDeep } = scanObject(piece, at, piece.length);
+    const event = closing || isTooDeep ? undefined : parseBytes(piece.subarray(at, end));
+    if (event || closing || isTooDeep) {
       yield* junkUpTo(at);
-      reported = scan.end;
+      reported = end;
+      const bytes = piece.subarray(at, trimmedEnd(piece, at, end));
+      const span = { offset: base + at, length: bytes.length };
+      if (event) yield { ...span, event, mended: true };
+      else yield isTooDeep ? { ...span, damage: 'oversize' } : { ...span, damage: 'torn', salvage: closeTorn(bytes) };
     }
-    if (event) yield { offset, length: scan.end - at, event, mended: true };
-    else if (scan.closing) {
-      const length = Math.max(1, piece.slice(at).trimEnd().length);
-      yield { offset, length, damage: 'torn', salvage: closeTorn(scanObject(piece, at, at + length).json) };
-    }
-    at = piece.indexOf('{', scan.end);
+    at = piece.indexOf(BRACE, end);
   }
   yield* junkUpTo(piece.length);
 }
 
+const MAY_PRECEDE_VALUE = Buffer.from(':,[');
+
 /** Finds the records in a run of lines that are not sound, in time linear in its length. */
 export function* salvageRecords(bytes: Buffer, base: number): Generator<LogRecord> {
-  const text = bytes.toString('latin1');
+  let budget = bytes.length * SCANS_OF_A_RUN;
+  const wholeAt = (index: number) => {
+    const { end, closing, isTooDeep } = scanObject(bytes, index, bytes.length);
+    budget -= end - index;
+    return { end, event: closing || isTooDeep ? undefined : parseBytes(bytes.subarray(index, end)) };
+  };
   let start = 0;
-  for (const { index } of text.matchAll(RECORD_START)) {
-    yield* salvagePiece(text, start, index, base);
-    start = index;
+  for (const { index } of bytes.toString('latin1').matchAll(RECORD_START)) {
+    if (index < start) continue;
+    // A record may hold what looks like another, as in a tool's arguments. That stands where a value does, and has no envelope.
+    const whole = budget >= 0 ? wholeAt(index) : undefined;
+    const isValue = index > start && MAY_PRECEDE_VALUE.includes(bytes[index - 1] as number);
+    if (whole && isValue && !(whole.event && ('timestamp' in whole.event || 'parentId' in whole.event))) continue;
+    if (index > start) yield* salvagePiece(bytes.subarray(start, index), base + start);
+    if (whole?.event) yield { offset: base + index, length: whole.end - index, event: whole.event, mended: true };
+    start = whole?.event ? whole.end : index;
   }
-  yield* salvagePiece(text, start, text.length, base);
+  yield* salvagePiece(bytes.subarray(start), base + start);
 }

@@ -3,7 +3,10 @@ import { EVENT_SHAPES, NAMED_SHAPES, PASSING_TYPES } from './shapes';
 
 /** A primitive type, `any`, or the name of another shape; the fields of an object, where `?` marks an optional one; or a compound. */
 export type Shape =
-  string | { [field: string]: Shape } | ['oneOf', ...string[]] | ['either' | 'list' | 'map', ...Shape[]];
+  | string
+  | { [field: string]: Shape }
+  | ['oneOf', ...string[]]
+  | ['either' | 'eitherKnown' | 'list' | 'map', ...Shape[]];
 
 const EVENTS = new Map(Object.entries(EVENT_SHAPES));
 const PASSING = new Set(PASSING_TYPES);
@@ -55,7 +58,7 @@ function blankOf(given: Shape): unknown {
   const shape = resolved(given);
   if (typeof shape === 'string') return { string: '', boolean: false, integer: 0, number: 0 }[shape] ?? {};
   if (!Array.isArray(shape)) return conform({}, shape, '', { problems: [], allowsNewValues: false });
-  if (shape[0] === 'either') return blankOf(shape[1] as Shape);
+  if (shape[0].startsWith('either')) return blankOf(shape[1] as Shape);
   return shape[0] === 'oneOf' ? shape[1] : shape[0] === 'list' ? [] : {};
 }
 
@@ -68,12 +71,12 @@ function tagsOf(choice: Shape): [key: string, value: unknown][] {
   );
 }
 
-function conformEither(value: unknown, choices: Shape[], path: string, check: Check): unknown {
+function conformEither(value: unknown, choices: Shape[], isOpen: boolean, path: string, check: Check): unknown {
   const tagged = isFields(value)
     ? choices.filter((choice) => tagsOf(choice).every(([key, tag]) => value[key] === tag))
     : choices;
-  // Copilot keeps an object of a kind that it does not know.
-  if (tagged.length === 0) return value;
+  if (tagged.length === 0 && (isOpen || check.allowsNewValues)) return value;
+  if (tagged.length === 0) return void check.problems.push(`${path} is not of a kind that Copilot knows`);
   const fits = (choice: Shape) => conform(value, choice, path, { ...check, problems: [] }) === value;
   return tagged.length > 1 && tagged.some(fits) ? value : conform(value, tagged[0] as Shape, path, check);
 }
@@ -116,7 +119,7 @@ export function conform(value: unknown, given: Shape, path: string, check: Check
     );
   }
   const [kind, ...members] = shape;
-  if (kind === 'either') return conformEither(value, members, path, check);
+  if (kind === 'either' || kind === 'eitherKnown') return conformEither(value, members, kind === 'either', path, check);
   if (kind === 'oneOf')
     return typeof value === 'string' && (check.allowsNewValues || members.includes(value))
       ? value

@@ -6,7 +6,10 @@ const UNCHECKED_SHAPES = /^(?:PermissionResult|SystemNotification|HumanResponseR
 const UNCHECKED_CHOICES =
   /(?:AttachmentGitHub\w+|AttachmentSessionReference|Permission(?:Prompt)?Request(?:Mcp|Memory|CustomTool))$/;
 const UNCHECKED_FIELDS =
-  /^(?:causalDependencies|programToolCallId|summarizerProgress|attemptMetrics|failureDiagnostics|assistedApprovalAssessment|blockedActions|compactionAttemptId|hasHandler|lineRange)$/;
+  /^(?:causalDependencies|programToolCallId|summarizerProgress|attemptMetrics|failureDiagnostics|assistedApprovalAssessment|blockedActions|compactionAttemptId|hasHandler|toolTitle|lineRange)$/;
+
+/** Copilot keeps a member of an unknown kind in every other union. */
+const CLOSED_UNIONS = ['ToolExecutionCompleteContent', 'CitationLocation'];
 
 /** The part of Copilot's published schema that decides whether it loads an event, in the notation of src/repair/shape.ts. */
 function deriveShapes() {
@@ -39,10 +42,11 @@ function deriveShapes() {
   const resolve = (schema) => (schema.$ref ? definitions[schema.$ref.split('/').pop()] : schema);
   const referTo = (name) => {
     if (UNCHECKED_SHAPES.test(name)) return 'any';
-    if (name === 'AbortReason') return 'string';
+    if (name === 'AbortReason' || name.endsWith('FileEditKind')) return 'string';
     if (name in named) return name;
     named[name] = 'any';
     const shape = shapeOf(definitions[name]);
+    if (CLOSED_UNIONS.includes(name)) shape[0] = 'eitherKnown';
     if (typeof shape !== 'string') return (named[name] = shape) && name;
     delete named[name];
     return shape;
