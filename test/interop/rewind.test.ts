@@ -1,0 +1,59 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { sandbox, treeOf } from '../support/sandbox';
+import { startModel } from '../support/scripted-model.mjs';
+
+async function withModel() {
+  const box = sandbox();
+  const model = await startModel();
+  onTestFinished(() => void model.close());
+  box.useModel(model);
+  /** What the model is sent when Copilot resumes the session. */
+  const resume = async (id, text) => {
+    expect((await box.copilot([`--resume=${id}`, '--allow-all', '-p', text])).exitCode).toBe(0);
+    return JSON.stringify(model.requests.at(-1).messages);
+  };
+  return { box, resume };
+}
+
+const tool = (name, args) => `\nCALL ${name} ${JSON.stringify(args)}`;
+
+test("Copilot's own turn is undone and redone, and Copilot resumes after each, and in the abandoned branch", async () => {
+  const { box, resume } = await withModel();
+  const id = crypto.randomUUID();
+  const file = box.write('a.txt', '\ufeffone\r\ntwo');
+  const before = treeOf(box.project);
+  await box.copilot(['--session-id', id, '-p', 'apricot']);
+  const script =
+    tool('edit', { path: file, old_str: 'two', new_str: '二\n三' }) +
+    tool('bash', { command: 'echo hi > b.txt', description: 'write' });
+  await resume(id, `banana${script}`);
+  const after = treeOf(box.project);
+  expect(Object.keys(after)).toEqual(['a.txt', 'b.txt']);
+
+  await box.json(['undo', id, '--yes']);
+  expect(treeOf(box.project)).toEqual(before);
+  await box.json(['redo', id, '--yes']);
+  expect(treeOf(box.project)).toEqual(after);
+  expect(await resume(id, 'cherry')).toContain('banana');
+
+  await box.json(['rewind', id, '2', '--yes']);
+  expect(treeOf(box.project)).toEqual(before);
+  const sent = await resume(id, 'damson');
+  expect([sent.includes('apricot'), sent.includes('banana')]).toEqual([true, false]);
+
+  const { fork } = await box.json(['redo', id, '--yes']);
+  expect(await resume(fork, 'elder')).toMatch(/apricot.*banana.*cherry.*elder/);
+});
+
+test('what a script changed in a turn that ctxdeck ran is undone, and Copilot resumes the empty session', async () => {
+  const { box, resume } = await withModel();
+  box.write('a.txt', 'mine');
+  box.write('run.sh', 'mv a.txt b.txt');
+  const before = treeOf(box.project);
+  const text = `apricot${tool('bash', { command: 'sh run.sh', description: 'move' })}`;
+  await box.json(['--engine', 'builtin', '--name', 'scripted', '--allow-all', '-p', text]);
+  expect(Object.keys(treeOf(box.project))).toContain('b.txt');
+  const { id } = await box.json(['undo', 'scripted', '--yes']);
+  expect(treeOf(box.project)).toEqual(before);
+  expect(await resume(id, 'banana')).not.toContain('apricot');
+});

@@ -1,0 +1,36 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { restoreSession } from '../../../src/store/change';
+import { deleteSession, renameSession } from '../../../src/store/housekeeping';
+import { sessionRef, sessionsDir } from '../../../src/store/layout';
+import { compaction, stateOf } from '../../rewind/support';
+import { append, call, turn } from '../../support/events';
+import { sandbox } from '../../support/sandbox';
+
+/** Two turns. The second edits one file, creates another and is compacted. */
+export function scene({ flat = false, padding = 0 } = {}) {
+  const box = sandbox();
+  const edits = [
+    call('edit', { path: box.write('a', 'new'), old_str: 'old', new_str: 'new' }),
+    call('create', { path: box.write('b', 'made'), file_text: 'made' }),
+  ];
+  let ref = box.addSession([...turn('one', 'x'.repeat(padding)), ...turn('two', 'Done.', ...edits), ...compaction(1)], {
+    name: 'first',
+  });
+  box.write(path.join(ref.dir, 'checkpoints/001-part.md'), 'Edited by the user');
+  if (flat) {
+    fs.renameSync(ref.log, `${ref.dir}.jsonl`);
+    fs.rmSync(ref.dir, { recursive: true });
+    ref = sessionRef(box.home, ref.id, true);
+  }
+  return {
+    box,
+    ref,
+    /** The store and the project, without the journal. */
+    state: () => ({ store: stateOf(sessionsDir(box.home)), project: stateOf(box.project) }),
+    remove: () => deleteSession(ref),
+    rename: () => renameSession(ref, 'second'),
+    restore: () => restoreSession(box.home, ref.id),
+    addTurn: (text = 'later') => append(ref, turn(text)),
+  };
+}
