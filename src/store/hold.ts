@@ -35,8 +35,17 @@ export function assertSoleWriter(ref: SessionRef): void {
 
 export const ownLockName = `inuse.${process.pid}.lock`;
 
+/** A lock that stays behind counts for nothing once this process has ended, so failing here must not hide a result. */
+function removeLock(file: string): void {
+  try {
+    fs.rmSync(file, { force: true });
+  } catch {
+    // As on a disk that has become read-only.
+  }
+}
+
 process.on('exit', () => {
-  for (const file of holdCounts.keys()) fs.rmSync(file, { force: true });
+  for (const file of holdCounts.keys()) removeLock(file);
 });
 
 /** Takes Copilot's kind of lock, and returns what releases it. Holds nest, also from a worker inside one of the main thread's. */
@@ -50,7 +59,7 @@ export function holdSession(ref: SessionRef): () => void {
     } catch (error) {
       if (codeOf(error) === 'EEXIST') return () => {};
       if (codeOf(error) === 'ENOENT') throw new UserError(`Session ${ref.id} no longer exists.`);
-      fs.rmSync(file, { force: true });
+      removeLock(file);
       throw error;
     }
   }
@@ -63,7 +72,7 @@ export function holdSession(ref: SessionRef): () => void {
     holdCounts.set(file, count);
     if (count > 0) return;
     holdCounts.delete(file);
-    fs.rmSync(file, { force: true });
+    removeLock(file);
   };
   try {
     // Someone else may have passed the first check at the same moment.
