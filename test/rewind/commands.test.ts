@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { beginCapture } from '../../src/rewind/capture';
 import { listBlobs } from '../../src/store/blobs';
 import { holdSession } from '../../src/store/hold';
-import { deleteSession } from '../../src/store/housekeeping';
+import { trashSession } from '../../src/store/housekeeping';
 import { append, call, turn as loggedTurn } from '../support/events';
 import { treeOf } from '../support/sandbox';
 import { promptsOf, stateOf, workbench } from './support';
@@ -86,7 +86,7 @@ test('emptying the trash destroys a blob only with the last session or rewind th
   await second.turn('1', ['c', 'shared']);
   await second.turn('2', ['d', 'undone']);
   await second.rewind();
-  await deleteSession(first.ref);
+  await trashSession(first.ref);
   const blobs = () =>
     listBlobs(box.home)
       .map(({ file }) => fs.readFileSync(file, 'utf8'))
@@ -96,7 +96,7 @@ test('emptying the trash destroys a blob only with the last session or rewind th
   expect(blobs()).toHaveLength(3);
   await box.json(['trash', '--empty', '--yes']);
   expect(blobs()).toEqual(['shared']);
-  await deleteSession(second.ref);
+  await trashSession(second.ref);
   await box.json(['trash', '--empty', '--yes']);
   expect(treeOf(path.join(box.home, 'ctxdeck'))).toEqual({});
 });

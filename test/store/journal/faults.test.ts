@@ -27,7 +27,7 @@ async function atEachWrite(fault, prepare, check, from = 1) {
     );
     expect(stderr, `at write ${n}`).not.toMatch(/\n\s+at /);
     await check({ it, n, exitCode, ...known });
-    if (!stderr.includes('fault\n')) return expect([exitCode, n > from]).toEqual([0, true]);
+    if (!/^fault$/m.test(stderr)) return expect([exitCode, n > from]).toEqual([0, true]);
   }
 }
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { restoreSession } from '../../../src/store/change';
-import { deleteSession, renameSession } from '../../../src/store/housekeeping';
+import { renameSession, trashSession } from '../../../src/store/housekeeping';
 import { sessionRef, sessionsDir } from '../../../src/store/layout';
 import { compaction, stateOf } from '../../rewind/support';
 import { append, call, turn } from '../../support/events';
@@ -28,7 +28,7 @@ export function scene({ flat = false, padding = 0 } = {}) {
     ref,
     /** The store and the project, without the journal. */
     state: () => ({ store: stateOf(sessionsDir(box.home)), project: stateOf(box.project) }),
-    remove: () => deleteSession(ref),
+    remove: () => trashSession(ref),
     rename: () => renameSession(ref, 'second'),
     restore: () => restoreSession(box.home, ref.id),
     addTurn: (text = 'later') => append(ref, turn(text)),
