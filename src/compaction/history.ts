@@ -19,8 +19,8 @@ export interface Step {
 
 export interface Outcome {
   turn: number;
-  tool: string;
-  subject: string;
+  call: ToolCall;
+  cwd: string;
   result: { offset: number; length: number };
   exitCode?: number;
 }
@@ -169,8 +169,8 @@ export class HistoryFold {
     const keys = attemptKeys(call, cwd);
     const outcome = (): Outcome => ({
       turn,
-      tool: call.name,
-      subject: subjectOf(call, cwd),
+      call,
+      cwd,
       result: { offset: result.offset, length: result.length },
       exitCode: result.exitCode,
     });

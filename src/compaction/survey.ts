@@ -6,7 +6,7 @@ import { limitOf } from '../session/models';
 import { readShellChanges } from '../store/changes';
 import type { Log } from '../store/log';
 import { readPlan, readTodos } from '../store/notes';
-import { loadTokenizer } from '../text/tokens';
+import { estimateTokens, loadTokenizer } from '../text/tokens';
 import { readAdditions } from './additions';
 import { HistoryFold } from './history';
 import type { Job, Progress } from './job';
@@ -26,6 +26,8 @@ export interface Survey {
 }
 
 const PROGRESS_BYTES = 8 << 20;
+/** A larger context shrinks whatever its exact size, and counting it would take longer than all the rest. */
+const MAX_COUNTED_TOKENS = 400_000;
 
 export async function survey(job: Job, log: Log, report: (progress: Progress) => void): Promise<Survey> {
   const { ref } = job;
@@ -48,7 +50,8 @@ export async function survey(job: Job, log: Log, report: (progress: Progress) =>
   const byShell = readShellChanges(ref, log, index.digest).filter(({ turn }) => turn > seen.since.turns);
   const changed = new Chronicle([...index.digest.changes.slice(seen.since.changes), ...byShell]).files;
   const meter = new ContextMeter(index.context, await loadTokenizer());
-  const use = meter.measure(log.entryAt);
+  const isHuge = index.context.roughTokens > MAX_COUNTED_TOKENS;
+  const use = (isHuge ? new ContextMeter(index.context, estimateTokens) : meter).measure(log.entryAt);
   return {
     history,
     material: { seen, cwd, changed, additions: readAdditions(ref), read: log.entryAt },

@@ -99,6 +99,13 @@ describe('the ledger', () => {
     expect(sectionOf(summary, 'left_out')).toMatch(/\d+ files read \(turns 1-\d+\)/);
   });
 
+  test('more changed files than fit leave room for the account of the work', async () => {
+    const summary = await summaryOf(work(900, { lines: 1 }));
+    expect(sectionOf(summary, 'work_done')).toContain('Finished step 880.');
+    expect(sectionOf(summary, 'important_files')).toContain('changed-900.ts');
+    expect(sectionOf(summary, 'left_out')).toMatch(/\d+ changed files \(turns 1-\d+\)/);
+  });
+
   test.each([
     ['the webhook retries', 'Webhook retries back off by 7 seconds.'],
     ['数据库迁移', '迁移之前必须先备份数据库。'],

@@ -6,16 +6,20 @@ import { matchFocus } from './focus';
 /** A group, the tokens that each body may take, and the share of the budget that the round may spend. */
 type Round = [group: Group | 'focus', bodyTokens: number, share: number];
 
+const WHOLE_LISTS: Round[] = [
+  ['changed', 0, 1],
+  ['failures', 40, 1],
+];
+
 /** The order of need. A group comes up again for longer bodies, so that breadth comes before depth. */
 const ROUNDS: Round[] = [
   ['lastMessage', 120, 0.12],
   ['steps', 0, 0.08],
   ['steps', 40, 0.06],
   ['userNotes', 1000, 0.2],
-  ['changed', 0, 0.45],
-  ['failures', 40, 0.25],
-  ['changed', 0, 1],
-  ['failures', 40, 1],
+  ['changed', 0, 0.3],
+  ['failures', 40, 0.15],
+  ...WHOLE_LISTS,
   ['answers', 120, 0.12],
   ['focus', 80, 0.2],
   ['focus', 500, 0.25],
@@ -48,24 +52,17 @@ const FOCUS_LEAD = 100;
 
 function lineOf(fact: Fact, bodyTokens: number, count: CountTokens, matchAt = 0): string {
   const whole = (bodyTokens > 0 && fact.body?.()) || '';
-  if (!whole) return `- ${fact.head}`;
+  if (!whole) return `- ${fact.head()}`;
   // A match deep in a long body would be what the clipping takes out.
   const skips = matchAt > FOCUS_LEAD && matchAt < whole.length && count(whole) > bodyTokens;
   const body = skips ? `… ${whole.slice(matchAt - FOCUS_LEAD).toWellFormed()}` : whole;
-  return `- ${fact.head}: ${clip(body, bodyTokens, count, fact.headShare).replace(/\n+/g, '\n  ')}`;
+  return `- ${fact.head()}: ${clip(body, bodyTokens, count, fact.headShare).replace(/\n+/g, '\n  ')}`;
 }
 
-/** Chooses the facts that fit the budget, and gives the line of each. */
-export function allot(facts: Facts, budget: number, focus: string, count: CountTokens): Map<Fact, string> {
-  const matches = matchFocus(
-    (['commands', 'reads', 'reports', 'remarks', 'earlier', 'failures', 'closings'] as const).flatMap(
-      (it) => facts[it],
-    ),
-    focus,
-  );
+function runRounds(rounds: Round[], facts: Facts, matches: Map<Fact, number>, budget: number, count: CountTokens) {
   const taken = new Map<Fact, { line: string; cost: number; bodyTokens: number }>();
   let left = budget;
-  for (const [group, roundTokens, share] of ROUNDS) {
+  for (const [group, roundTokens, share] of rounds) {
     let room = Math.min(left, Math.floor(share * budget));
     let misses = 0;
     const candidates = group === 'focus' ? [...matches.keys()] : facts[group];
@@ -75,7 +72,7 @@ export function allot(facts: Facts, budget: number, focus: string, count: CountT
     ].reverse()) {
       const had = taken.get(fact) ?? { cost: 0, bodyTokens: -1 };
       // A long body takes the room that is left, as long as that is enough to be of use.
-      const bodyTokens = Math.min(roundTokens, Math.max(40, room + had.cost - count(fact.head) - 20));
+      const bodyTokens = Math.min(roundTokens, Math.max(40, room + had.cost - count(fact.head()) - 20));
       if (bodyTokens <= had.bodyTokens) continue;
       const line = lineOf(fact, bodyTokens, count, matches.get(fact));
       const cost = count(`${line}\n`);
@@ -89,4 +86,19 @@ export function allot(facts: Facts, budget: number, focus: string, count: CountT
     }
   }
   return new Map(Array.from(taken, ([fact, { line }]) => [fact, line]));
+}
+
+/** Chooses the facts that fit the budget, and gives the line of each. */
+export function allot(facts: Facts, budget: number, focus: string, count: CountTokens): Map<Fact, string> {
+  const matches = matchFocus(
+    (['commands', 'reads', 'reports', 'remarks', 'earlier', 'failures', 'closings'] as const).flatMap(
+      (it) => facts[it],
+    ),
+    focus,
+  );
+  const lines = runRounds(ROUNDS, facts, matches, budget, count);
+  if ([...facts.changed, ...facts.failures].every((fact) => lines.has(fact))) return lines;
+  // A list that cannot be whole anyway should not crowd out the account of the work.
+  const rounds = [...ROUNDS.filter((round) => !WHOLE_LISTS.includes(round)), ...WHOLE_LISTS];
+  return runRounds(rounds, facts, matches, budget, count);
 }

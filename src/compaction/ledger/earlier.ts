@@ -28,7 +28,8 @@ export function earlierFacts(summaries: readonly EarlierSummary[]): Fact[] {
   for (const { turn, text: summary } of summaries) {
     for (const { tag, text } of sectionsOf(summary).sort((a, b) => NEED.indexOf(a.tag) - NEED.indexOf(b.tag))) {
       facts.delete(text);
-      if (text) facts.set(text, { turn, head: `As of turn ${turn}, ${tag.replaceAll('_', ' ')}`, body: () => text });
+      if (text)
+        facts.set(text, { turn, head: () => `As of turn ${turn}, ${tag.replaceAll('_', ' ')}`, body: () => text });
     }
   }
   return [...facts.values()];

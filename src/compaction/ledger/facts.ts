@@ -8,10 +8,13 @@ import { citeTurns } from '../clip';
 import type { Outcome, Said, Seen, Step } from '../history';
 import { earlierFacts } from './earlier';
 
-/** One line of a ledger. Its head is given whole or not at all, and its body as far as there is room. */
+/**
+ * One line of a ledger. Its head is given whole or not at all, and its body as far as there is room. Both are made
+ * on demand, because few of a long session's facts fit.
+ */
 export interface Fact {
   turn: number;
-  head: string;
+  head: () => string;
   body?: () => string;
   /** The share of a clipped body that comes from its start. An error is usually at the end. */
   headShare?: number;
@@ -59,7 +62,7 @@ const ends = (text: string) =>
   text.length > LONGEST_BODY ? `${text.slice(0, LONGEST_BODY / 2)} … ${text.slice(-LONGEST_BODY / 2)}` : text;
 const bodyOf = (text: () => string) => once(() => tidy(ends(text())));
 
-const said = ({ turn, text }: Said): Fact => ({ turn, head: `Turn ${turn}`, body: bodyOf(() => text) });
+const said = ({ turn, text }: Said): Fact => ({ turn, head: () => `Turn ${turn}`, body: bodyOf(() => text) });
 
 function stepFact({ turn, call, cwd, result }: Step): Fact {
   const subject = subjectOf(call, cwd);
@@ -76,7 +79,7 @@ function stepFact({ turn, call, cwd, result }: Step): Fact {
   const given = isToldBySubject ? '' : `${command ?? argumentsText(call)}\n→ `;
   return {
     turn,
-    head: `Turn ${turn}, ${call.name} \`${isToldBySubject ? subject : subject.slice(0, 80)}\` (${status})`,
+    head: () => `Turn ${turn}, ${call.name} \`${isToldBySubject ? subject : subject.slice(0, 80)}\` (${status})`,
     body: bodyOf(() => given + (result?.text ?? '')),
     headShare: 0.5,
   };
@@ -86,7 +89,7 @@ function changedFact(file: ChangedFile, cwd: string): Fact {
   const turns = turnsOf(file);
   return {
     turn: turns.at(-1) as number,
-    head: `${CHANGE_MARKS[file.kind]} ${displayPath(cwd, file.path)} (${citeTurns(turns, 3)})`,
+    head: () => `${CHANGE_MARKS[file.kind]} ${displayPath(cwd, file.path)} (${citeTurns(turns, 3)})`,
     body: () => formatLineCounts(file.added, file.removed),
   };
 }
@@ -101,7 +104,7 @@ export function factsOf({ seen, cwd, changed, additions, read }: Material): Fact
     });
   const told = (outcome: Outcome): Fact => ({
     turn: outcome.turn,
-    head: `Turn ${outcome.turn}, "${outcome.subject}"`,
+    head: () => `Turn ${outcome.turn}, "${subjectOf(outcome.call, outcome.cwd)}"`,
     body: output(outcome),
   });
   const changedKeys = new Set(changed.map((file) => pathKey(file.path)));
@@ -111,7 +114,8 @@ export function factsOf({ seen, cwd, changed, additions, read }: Material): Fact
     changed: changed.map((file) => changedFact(file, cwd)).sort(byTurn),
     failures: Array.from(seen.failures.values(), (failure) => ({
       turn: failure.turn,
-      head: `Turn ${failure.turn}, ${failure.tool} \`${failure.subject}\`${failure.exitCode ? ` (exit ${failure.exitCode})` : ''}`,
+      head: () =>
+        `Turn ${failure.turn}, ${failure.call.name} \`${subjectOf(failure.call, failure.cwd)}\`${failure.exitCode ? ` (exit ${failure.exitCode})` : ''}`,
       body: output(failure),
       headShare: failure.exitCode ? 0.3 : 0.75,
     })),
@@ -122,12 +126,12 @@ export function factsOf({ seen, cwd, changed, additions, read }: Material): Fact
     earlier: earlierFacts(seen.summaries),
     closings: seen.closings.slice(0, -1).map(said),
     reads: [...seen.reads].flatMap(([key, { path, turn }]) =>
-      changedKeys.has(key) ? [] : { turn, head: `${displayPath(cwd, path)} (turn ${turn})` },
+      changedKeys.has(key) ? [] : { turn, head: () => `${displayPath(cwd, path)} (turn ${turn})` },
     ),
-    commands: Array.from(seen.commands.values(), ({ turn, subject }) => ({
-      turn,
-      head: `Turn ${turn}`,
-      body: () => subject,
+    commands: Array.from(seen.commands.values(), (command) => ({
+      turn: command.turn,
+      head: () => `Turn ${command.turn}`,
+      body: () => subjectOf(command.call, command.cwd),
       headShare: 1,
     })),
     reports: Array.from(seen.reports.values(), told),

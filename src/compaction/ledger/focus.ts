@@ -17,7 +17,7 @@ function termsOf(focus: string): string[] {
 export function matchFocus(facts: readonly Fact[], focus: string): Map<Fact, number> {
   const wanted = focus.trim().toLowerCase();
   if (!wanted) return new Map();
-  const texts = facts.map((fact) => `${fact.body?.() ?? ''}\n${fact.head}`.toLowerCase());
+  const texts = facts.map((fact) => `${fact.body?.() ?? ''}\n${fact.head()}`.toLowerCase());
   const terms = termsOf(wanted)
     .map((term) => ({ term, weight: Math.log(1 + texts.length / texts.filter((text) => text.includes(term)).length) }))
     .sort((a, b) => Number(b.weight > a.weight) - Number(b.weight < a.weight));
