@@ -16,7 +16,7 @@ const WIRES = [...PROVIDER_TYPES.map((type) => [type, 'completions']), ['openai'
 test.each(WIRES)('%s (%s) gets the prompt, its references, each result and the history', async (type, wire) => {
   const { box, model, runner } = await workbench({
     type,
-    variables: { COPILOT_PROVIDER_WIRE_API: wire },
+    variables: { COPILOT_PROVIDER_WIRE_API: wire, COPILOT_PROVIDER_MAX_PROMPT_TOKENS: '90000' },
     allowAll: true,
   });
   box.write('AGENTS.md', '\ufeffUse tabs.\r\n');
@@ -43,7 +43,7 @@ test.each(WIRES)('%s (%s) gets the prompt, its references, each result and the h
   expect(dataOf(runner.ref, 'user.message')[0].content).toBe(typed);
   expect(schemaFaults(eventsOf(runner.ref))).toEqual([]);
   expect(await box.json(['context', runner.ref.id])).toMatchObject({
-    limit: 128_000,
+    limit: 90_000,
     used: expect.closeTo(model.requests.at(-1).tokens, -2),
   });
   expect((await box.json(['chronicle', runner.ref.id])).files).toMatchObject([{ added: 1, removed: 1, turns: [1] }]);
