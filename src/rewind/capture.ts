@@ -60,7 +60,11 @@ export function beginCapture(environment: Environment, ref: SessionRef, options:
     if (thread) return thread;
     thread = shared ??= startThread<CaptureService>('capture');
     const limits = { ...LIMITS, ...options.limits };
-    thread.call('begin', turn, { environment, ref, folders: [...options.folders], limits }).catch(note);
+    thread.call('begin', turn, { environment, ref, folders: [...options.folders], limits }).catch((error) => {
+      // This fails only if the thread has died. The next turn starts another.
+      if (shared === thread) shared = undefined;
+      note(error);
+    });
     if (eventId) thread.call('nameTurn', turn, eventId).catch(note);
     return thread;
   }

@@ -11,13 +11,14 @@ import {
   isSameCaptured,
 } from '../store/captures';
 import { makePrivateDir } from '../store/files';
-import { topMissingFolder } from '../store/journal/folders';
+import { lstatQuietly, topMissingFolder } from '../store/journal/folders';
 import type { SessionRef } from '../store/layout';
 import { formatBytes } from '../text/format';
 import { realPathOf } from '../workspace/containment';
 import type { Limits } from './limits';
 import { type Observed, observe, placeOf } from './observe';
 import { type Scanner, scanRoots } from './scan/scanner';
+import { isSameStatus } from './scan/stamp';
 
 export interface RecorderOptions {
   environment: Environment;
@@ -33,6 +34,8 @@ export type Finish = () => void;
 export class Recorder {
   #eventId?: string;
   readonly #unwritten: CaptureRecord[] = [];
+  /** For each command that is running, what writes its changes so far. */
+  readonly #running = new Set<() => void>();
   #storeBytes?: number;
 
   constructor(
@@ -59,6 +62,7 @@ export class Recorder {
     const read = (target: string) => this.#store(observe(target, this.options.limits.fileBytes));
     const targets = [...new Set([placeOf(file), realPathOf(file) ?? placeOf(file)])].map((target) => ({
       path: target,
+      status: lstatQuietly(target),
       before: read(target),
       newFolder: topMissingFolder(target),
     }));
@@ -66,7 +70,11 @@ export class Recorder {
     return () => {
       for (const giveBack of loans) giveBack();
       const changes = targets
-        .map((target) => ({ ...target, after: read(target.path) }))
+        .filter(
+          ({ path: target, before, status }) =>
+            before.kind !== 'uncaptured' || !isSameStatus(status, lstatQuietly(target)),
+        )
+        .map(({ status: _, ...target }) => ({ ...target, after: read(target.path) }))
         .filter(({ before, after }) => !isSameCaptured(before, after));
       if (changes.length > 0) this.#record({ by: 'tool', from, changes, gaps: [] });
     };
@@ -78,7 +86,7 @@ export class Recorder {
     await this.scanner.open(environment, roots, limits);
     if (!hasBegun) this.scanner.scan(roots);
     const gaps = new Set(refused);
-    let from = Date.now();
+    let from = hasBegun ? this.scanner.lastScanOf(roots) : Date.now();
     let changes: CapturedChange[] = [];
     let failure: unknown;
     const flush = () => {
@@ -113,8 +121,6 @@ export class Recorder {
       if (failure) throw failure;
     };
   }
-
-  readonly #running = new Set<() => void>();
 
   #store(state: Observed): CapturedState {
     if (state.kind !== 'file') return state;

@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import { ifExists } from '../runtime/errors';
 import { type Change, callIn, type Digest } from '../session/digest';
 import { countDiff, editsOf } from '../session/edits';
 import { displayPath, pathKey, resolveLogged } from '../session/paths';
@@ -52,31 +51,31 @@ const kindOf = (before: { kind: string }, after: { kind: string }) =>
 /** Blobs never change, and a live session asks again and again. */
 const lineCounts = new Map<string, ReturnType<typeof countDiff>>();
 
+const keyOf = (turn: number, file: string) => `${turn}:${pathKey(file)}`;
+
 /** What ctxdeck's scans found changed around commands. */
 function readScannedChanges(ref: SessionRef, log: Log, digest: Digest): Change[] {
+  const turns = capturedTurns(ref, digest.turns);
+  if (turns.length === 0) return [];
   const cwd = digest.facts.cwd ?? '';
-  const realCwd = ifExists(() => fs.realpathSync(cwd)) ?? cwd;
-  // A scan names a file by its real path, and the log by the path of the working folder.
-  const asLogged = (file: string) => (cwd ? resolveLogged(cwd, displayPath(realCwd, file)) : file);
-  return capturedTurns(ref, digest.turns).flatMap(({ eventId, number: turn }) =>
-    readCaptures(ref, eventId)
-      .flatMap(({ by, changes }) => (by === 'scan' ? changes : []))
-      .map(({ path, before, after }) => {
-        const source = { before: blobOf(ref.home, before), after: blobOf(ref.home, after) };
-        const change: Change = {
-          turn,
-          path: asLogged(path),
-          kind: kindOf(before, after),
-          added: 0,
-          removed: 0,
-          by: 'shell',
-          source,
-        };
-        const key = `${source.before}\0${source.after}`;
-        if (!lineCounts.has(key)) lineCounts.set(key, countDiff(readDiff(log, change)));
-        return { ...change, ...lineCounts.get(key) };
-      }),
-  );
+  const realCwd = statQuietly(cwd) ? fs.realpathSync(cwd) : cwd;
+  const logged = new Set(digest.changes.map(({ turn, path }) => keyOf(turn, path)));
+  return turns.flatMap(({ eventId, number: turn }) => {
+    const records = readCaptures(ref, eventId);
+    const changesBy = (by: string) => records.flatMap((record) => (record.by === by ? record.changes : []));
+    const ofTools = new Set(changesBy('tool').map(({ path }) => path));
+    return changesBy('scan').flatMap(({ path: real, before, after }) => {
+      // A scan names a file by its real path, and the log by the path of the working folder.
+      const path = resolveLogged(cwd, displayPath(realCwd, real));
+      // An edit that did not wait for its capture is found by the next scan, and is in the log as well.
+      if (logged.has(keyOf(turn, path)) && !ofTools.has(real)) return [];
+      const source = { before: blobOf(ref.home, before), after: blobOf(ref.home, after) };
+      const change: Change = { turn, path, kind: kindOf(before, after), added: 0, removed: 0, by: 'shell', source };
+      const blobs = `${source.before}\0${source.after}`;
+      if (!lineCounts.has(blobs)) lineCounts.set(blobs, countDiff(readDiff(log, change)));
+      return { ...change, ...lineCounts.get(blobs) };
+    });
+  });
 }
 
 /** The changes that no logged edit explains: what ctxdeck's scans found, and what else Copilot's snapshots record. */
@@ -90,7 +89,7 @@ function readSnapshotChanges(ref: SessionRef, log: Log, digest: Digest, known: r
   if (snapshots.length === 0) return [];
   const cwd = digest.facts.cwd ?? '';
   const turns = new Map(digest.turns.map((turn) => [turn.eventId, turn.number]));
-  const logged = new Set(known.map((change) => `${change.turn}:${pathKey(change.path)}`));
+  const logged = new Set(known.map((change) => keyOf(change.turn, change.path)));
   return snapshots.flatMap(({ eventId, files }) =>
     files.flatMap(({ before, after, added, removed, ...file }): Change[] => {
       const turn = turns.get(eventId);
@@ -99,7 +98,7 @@ function readSnapshotChanges(ref: SessionRef, log: Log, digest: Digest, known: r
         before.kind === 'content' && after.kind === 'content'
           ? before.hash === after.hash
           : before.kind === 'absent' && after.kind === 'absent';
-      if (!turn || !file.path || isUnchanged || logged.has(`${turn}:${pathKey(path)}`)) return [];
+      if (!turn || !file.path || isUnchanged || logged.has(keyOf(turn, path))) return [];
       const kind = kindOf(before, after);
       const source = { before: copyOf(before, path, cwd), after: copyOf(after, path, cwd) };
       const change: Change = { turn, path, kind, added: added ?? 0, removed: removed ?? 0, by: 'shell', source };

@@ -58,9 +58,9 @@ test('ignored files are left to file tools, and one that stops being ignored doe
   await run('echo 1 > out/new; mkdir node_modules; echo 1 > node_modules/m');
   await capture.aroundFile('.env', () => box.write('.env', 'changed'));
   expect(changes()).toEqual([['tool', '.env', 'secret', 'changed']]);
-  await run(': > .gitignore');
+  await run(': > .gitignore; printf again > out/old');
   expect(changes().filter(([, , before]) => before === null)).toEqual([]);
-  expect(changes()).toContainEqual(['scan', 'out/old', 'it was ignored until then', 'built']);
+  expect(changes()).toContainEqual(['scan', 'out/old', 'it was ignored until then', 'again']);
 });
 
 test('a file that becomes ignored does not pass for deleted', async () => {
@@ -75,8 +75,9 @@ test("a tracked file is scanned although a rule ignores it, and the repository's
   box.write('.gitignore', 'dist/\n');
   box.write('dist/kept.js', 'old');
   sh('git init -q; git add -f .; echo private >> .git/info/exclude');
+  box.write('../.config/git/ignore', '*.swp');
   const repository = treeOf(path.join(box.project, '.git'));
-  await run('printf new > dist/kept.js; echo 1 > dist/other.js; echo 1 > private');
+  await run('printf new > dist/kept.js; echo 1 > dist/other.js; echo 1 > private; echo 1 > a.swp');
   expect(changes()).toEqual([['scan', 'dist/kept.js', 'old', 'new']]);
   expect(treeOf(path.join(box.project, '.git'))).toEqual(repository);
 });
@@ -143,4 +144,19 @@ test('a tool does not run if its file cannot be saved first', async () => {
   box.write(path.join(box.home, 'ctxdeck'), 'in the way');
   await expect(capture.aroundFile('a', () => box.write('a', ''))).rejects.toThrow('could not be saved for undo');
   expect(treeOf(box.project)).toEqual({ a: 'only copy' });
+});
+
+test('in a folder large enough to be scanned from both ends, every change is found', async () => {
+  const { box, capture, changes } = setUp();
+  for (let n = 0; n < 3000; n++) box.write(`${n % 30}/${n}`, 'old');
+  const expected = [];
+  for (let round = 0; round < 6; round++) {
+    await capture.aroundShell(() => {
+      for (let n = round; n < 3000; n += 97) {
+        box.write(`${n % 30}/${n}`, 'new');
+        expected.push(['scan', path.join(`${n % 30}`, `${n}`), 'old', 'new']);
+      }
+    });
+  }
+  expect(changes().sort()).toEqual(expected.sort());
 });

@@ -9,9 +9,11 @@ import { propertyRuns } from '../support/damage';
 import { sandbox } from '../support/sandbox';
 
 const PIECES = [...'aZ9 \n\t"\\/<.*[(|登录ÉéßΣςİЖ😀\u00a0\u3000\u2028', 'e\u0301', '\r\n', ' \x1b[1m'];
-const text = (minLength) => fc.array(fc.constantFrom(...PIECES), { minLength, maxLength: 6 }).map((pieces) => pieces.join(''));
+const text = (minLength) =>
+  fc.array(fc.constantFrom(...PIECES), { minLength, maxLength: 6 }).map((pieces) => pieces.join(''));
 const placed = fc.tuple(text(0), text(1).filter(fold), text(0));
-const asAscii = (json) => json.replace(/[^ -~]|</g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`).replaceAll('/', '\\/');
+const asAscii = (json) =>
+  json.replace(/[^ -~]|</g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`).replaceAll('/', '\\/');
 const spellings = (whole) => [JSON.stringify(whole), asAscii(JSON.stringify(whole))];
 
 test('the range is where the phrase is in the excerpt, which is well formed', () => {
@@ -25,7 +27,10 @@ test('the range is where the phrase is in the excerpt, which is well formed', ()
 });
 
 test('each match in a row is given for highlighting, and an empty phrase has none', () => {
-  expect(new Matcher('ab').rangesIn('İ  AB ab')).toEqual([{ start: 3, end: 5 }, { start: 6, end: 8 }]);
+  expect(new Matcher('ab').rangesIn('İ  AB ab')).toEqual([
+    { start: 3, end: 5 },
+    { start: 6, end: 8 },
+  ]);
   expect(new Matcher(' ').rangesIn('a b')).toEqual([]);
 });
 
@@ -44,8 +49,14 @@ test('ripgrep reads the pattern as JavaScript does', async () => {
   fs.writeFileSync(path.join(project, 'other'), '---');
   await fc.assert(
     fc.asyncProperty(placed, async (parts) => {
-      for (const [at, json] of spellings(parts.join('')).entries()) fs.writeFileSync(path.join(project, `${at}`), `\0${json}`);
-      const found = await filesMatching(rawPattern(fold(parts[1])), project, ['0', '1', 'other', 'gone'], new AbortController().signal);
+      for (const [at, json] of spellings(parts.join('')).entries())
+        fs.writeFileSync(path.join(project, `${at}`), `\0${json}`);
+      const found = await filesMatching(
+        rawPattern(fold(parts[1])),
+        project,
+        ['0', '1', 'other', 'gone'],
+        new AbortController().signal,
+      );
       expect(found?.sort()).toEqual(['0', '1']);
     }),
     propertyRuns(40),

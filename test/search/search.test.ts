@@ -14,7 +14,12 @@ const compaction = (summaryContent, checkpointNumber = 1) => [
 
 function usedDaysAgo(ref, days) {
   const timestamp = new Date(Date.now() - days * 86_400_000).toISOString();
-  fs.writeFileSync(ref.log, eventsOf(ref).map((event) => `${JSON.stringify({ ...event, timestamp })}\n`).join(''));
+  fs.writeFileSync(
+    ref.log,
+    eventsOf(ref)
+      .map((event) => `${JSON.stringify({ ...event, timestamp })}\n`)
+      .join(''),
+  );
   return ref;
 }
 
@@ -25,43 +30,92 @@ test('prompts, replies and checkpoints are searched, and tools only on request',
   const ref = box.addSession([
     ...turn('Fix the 登录 page', 'An Apricot.'),
     ...compaction('<overview>A quince.</overview>'),
-    ...turn('say "hi" in C:\\temp\r\n  twice', 'apricot again', call('bash', { command: 'ls medlar' }, '\x1b[31mERROR\x1b[0m: no damson')),
+    ...turn(
+      'say "hi" in C:\\temp\r\n  twice',
+      'apricot again',
+      call('bash', { command: 'ls medlar' }, '\x1b[31mERROR\x1b[0m: no damson'),
+    ),
   ]);
   fs.writeFileSync(path.join(ref.dir, 'checkpoints/001-a.md'), '\ufeffA quince, and a sloe.');
   const { turnsOf } = finder(box);
-  const expected = { 登录: [1], APRICOT: [2, 1], quince: [1], sloe: [1], '"hi" in c:\\temp\ntwice': [2], medlar: [], 'error: no': [] };
+  const expected = {
+    登录: [1],
+    APRICOT: [2, 1],
+    quince: [1],
+    sloe: [1],
+    '"hi" in c:\\temp\ntwice': [2],
+    medlar: [],
+    'error: no': [],
+  };
   for (const [query, turns] of Object.entries(expected)) expect(await turnsOf(query), query).toEqual(turns);
   for (const [query, turns] of Object.entries({ ...expected, medlar: [2], 'error: no': [2] }))
     expect(await turnsOf(query, { tools: true }), query).toEqual(turns);
-  for (const query of ['messageId', 'command', 'overview', 'user.message', ref.id, eventsOf(ref)[1].id, '\\"hi', 'a.*t'])
+  for (const query of [
+    'messageId',
+    'command',
+    'overview',
+    'user.message',
+    ref.id,
+    eventsOf(ref)[1].id,
+    '\\"hi',
+    'a.*t',
+  ])
     expect(await turnsOf(query, { tools: true }), query).toEqual([]);
 });
 
 test('the command prints hits last used first, with the place of each, and writes nothing under the home', async () => {
   const box = sandbox();
-  const [older, newer] = [9, 2].map((days) => usedDaysAgo(box.addSession(turn(`${'word '.repeat(30)}Needle\x1b]0;x\x07\u202e ${days}`), { name: `n${days}` }), days));
+  const [older, newer] = [9, 2].map((days) =>
+    usedDaysAgo(
+      box.addSession(turn(`${'word '.repeat(30)}Needle\x1b]0;x\x07\u202e ${days}`), { name: `n${days}` }),
+      days,
+    ),
+  );
   fs.utimesSync(newer.log, 1000, 1000);
   const before = treeOf(box.home);
   const hits = await box.json(['search', 'needle']);
-  expect(hits).toMatchObject([{ id: newer.id, name: 'n2', turn: 1, excerpt: expect.stringMatching(/^…word .* Needle 2$/) }, { id: older.id }]);
+  expect(hits).toMatchObject([
+    { id: newer.id, name: 'n2', turn: 1, excerpt: expect.stringMatching(/^…word .* Needle 2$/) },
+    { id: older.id },
+  ]);
   expect(hits[0].excerpt.slice(hits[0].range.start, hits[0].range.end)).toBe('Needle');
   expect(fs.readFileSync(newer.log, 'utf8').slice(hits[0].offset)).toMatch(/^\{"type":"user.message"/);
-  expect((await box.run(['search', 'needle', '--limit=1'])).stdout).toMatch(/^\w{8} .* n2\n {2}turn 1: …word .* Needle 2$/);
+  expect((await box.run(['search', 'needle', '--limit=1'])).stdout).toMatch(
+    /^\w{8} .* n2\n {2}turn 1: …word .* Needle 2$/,
+  );
   expect([await box.json(['search', 'absent']), treeOf(box.home)]).toEqual([[], before]);
   for (const file of Object.keys(treeOf(box.environment.cacheDir)))
     expect(fs.statSync(path.join(box.environment.cacheDir, file)).mode & 0o077).toBe(0);
 });
 
-test.each([[[' ']], [['x', 'age:6m']], [['x', '--since', '2026-02-31']], [['x', '--limit', '0']]])('%j is refused with a reason', async (args) => {
-  const { exitCode, stderr } = await sandbox().run(['search', ...args]);
-  expect([exitCode, stderr]).toEqual([1, expect.stringMatching(/^ctxdeck: .*(?:Give some text|not an age|whole number).*$/)]);
-});
+test.each([[[' ']], [['x', 'age:6m']], [['x', '--since', '2026-02-31']], [['x', '--limit', '0']]])(
+  '%j is refused with a reason',
+  async (args) => {
+    const { exitCode, stderr } = await sandbox().run(['search', ...args]);
+    expect([exitCode, stderr]).toEqual([
+      1,
+      expect.stringMatching(/^ctxdeck: .*(?:Give some text|not an age|whole number).*$/),
+    ]);
+  },
+);
 
 test('filters narrow by repository, branch, age and changed file', async () => {
   const box = sandbox();
   const edit = (file) => call('create', { path: file, file_text: 'x' });
-  const api = usedDaysAgo(box.addSession([...turn('token age:old'), ...turn('b', 'c', edit('src/auth.ts'))], { cwd: '/work/api', name: 'api' }), 1);
-  const web = usedDaysAgo(box.addSession(turn('token', 'c', edit('src/oauth.ts'), call('view', { path: 'src/auth.ts' })), { cwd: '/work/w', name: 'web' }), 40);
+  const api = usedDaysAgo(
+    box.addSession([...turn('token age:old'), ...turn('b', 'c', edit('src/auth.ts'))], {
+      cwd: '/work/api',
+      name: 'api',
+    }),
+    1,
+  );
+  const web = usedDaysAgo(
+    box.addSession(turn('token', 'c', edit('src/oauth.ts'), call('view', { path: 'src/auth.ts' })), {
+      cwd: '/work/w',
+      name: 'web',
+    }),
+    40,
+  );
   fs.appendFileSync(path.join(web.dir, 'workspace.yaml'), 'repository: acme/Web\nbranch: feat/x\n');
   const { find } = finder(box);
   const expected = {
@@ -78,8 +132,14 @@ test('filters narrow by repository, branch, age and changed file', async () => {
     'file:src/auth.ts absent': [],
     '\\age:old': ['api'],
   };
-  for (const [query, names] of Object.entries(expected)) expect((await find(query)).map(({ name }) => name), query).toEqual(names);
-  expect(await box.json(['search', '--file', './src/auth.ts'])).toMatchObject([{ id: api.id, turn: 2, excerpt: '/work/api/src/auth.ts' }]);
+  for (const [query, names] of Object.entries(expected))
+    expect(
+      (await find(query)).map(({ name }) => name),
+      query,
+    ).toEqual(names);
+  expect(await box.json(['search', '--file', './src/auth.ts'])).toMatchObject([
+    { id: api.id, turn: 2, excerpt: '/work/api/src/auth.ts' },
+  ]);
   append(web, turn('d', 'e', edit('src/auth.ts')));
   expect((await find('file:auth.ts')).map(({ name }) => name)).toEqual(['web', 'api']);
 });
@@ -121,7 +181,9 @@ test('a large log is followed as it grows, also through half a line', async () =
 
 test("a deleted session's text leaves the cache, at once if ctxdeck deletes it", async () => {
   const box = sandbox();
-  const [deleted, pruned, removed] = ['secretone', 'secrettwo', 'secretthree', 'kept'].map((word) => box.addSession(turn(word, 'ok', call('create', { path: word }))));
+  const [deleted, pruned, removed] = ['secretone', 'secrettwo', 'secretthree', 'kept'].map((word) =>
+    box.addSession(turn(word, 'ok', call('create', { path: word }))),
+  );
   usedDaysAgo(pruned, 100);
   await box.json(['prune', '--empty', '--dry-run']);
   await box.json(['search', 'file:kept']);
@@ -140,13 +202,21 @@ test('a cache that is damaged at any byte, or cannot be written, changes no resu
   box.addSession(turn('apricot'));
   const { turnsOf } = finder(box);
   for (const fault of ['kill', 'ENOSPC', 'EROFS'])
-    expect((await box.run(['search', 'apricot'], faultAt(2, fault, box.environment.cacheDir))).stdout).toContain('apricot');
+    expect((await box.run(['search', 'apricot'], faultAt(2, fault, box.environment.cacheDir))).stdout).toContain(
+      'apricot',
+    );
   expect(await turnsOf('apricot')).toEqual([1]);
   const dir = searchCacheDir(box.environment);
-  const file = path.join(dir, fs.readdirSync(dir).find((name) => name.endsWith('.messages')));
+  const file = path.join(
+    dir,
+    fs.readdirSync(dir).find((name) => name.endsWith('.messages')),
+  );
   const sound = fs.readFileSync(file);
   for (let at = 0; at < sound.length; at += 2) {
-    fs.writeFileSync(file, at % 8 === 0 ? sound.subarray(0, at) : Buffer.from(sound).fill(sound[at] ^ 0x55, at, at + 1));
+    fs.writeFileSync(
+      file,
+      at % 8 === 0 ? sound.subarray(0, at) : Buffer.from(sound).fill(sound[at] ^ 0x55, at, at + 1),
+    );
     expect(await turnsOf('apricot')).toEqual([1]);
   }
 });
@@ -157,7 +227,10 @@ test('every message of the damaged samples is found', async () => {
   const { find } = finder(box);
   for (const { ref, expected } of samples)
     for (const marker of expected.mustSurvive)
-      expect((await find(marker, { tools: marker.endsWith('A1') })).map(({ id }) => id), marker).toContain(ref.id);
+      expect(
+        (await find(marker, { tools: marker.endsWith('A1') })).map(({ id }) => id),
+        marker,
+      ).toContain(ref.id);
 });
 
 test('a store too large to index at once gives the same hits before it is cached as after', async () => {

@@ -38,5 +38,7 @@ test('an aborted search and a bad filter leave the searcher working, and it sees
 test('it saves the cache while it is idle', async () => {
   const { box, search } = started();
   await search('apple');
-  await expect.poll(() => fs.readdirSync(searchCacheDir(box.environment)), { timeout: 60_000 }).toEqual([expect.stringMatching(/\.messages$/)]);
+  await expect
+    .poll(() => fs.readdirSync(searchCacheDir(box.environment)), { timeout: 60_000 })
+    .toEqual([expect.stringMatching(/\.messages$/)]);
 });

@@ -13,11 +13,21 @@ function store() {
   const box = sandbox();
   const add = (name, events, year?) => {
     const ref = box.addSession(events, { name });
-    if (year) fs.writeFileSync(ref.log, fs.readFileSync(ref.log, 'utf8').replace(/"timestamp":"\d{4}-\d\d-\d\d/g, `"timestamp":"${year}-06-01`));
+    if (year)
+      fs.writeFileSync(
+        ref.log,
+        fs.readFileSync(ref.log, 'utf8').replace(/"timestamp":"\d{4}-\d\d-\d\d/g, `"timestamp":"${year}-06-01`),
+      );
     return ref;
   };
   const large = turn('x'.repeat(20_000));
-  const refs = { old: add('old', turn('a'), 2020), oldLarge: add('oldLarge', large, 2021), large: add('large', large), empty: add('empty', []), planned: add('planned', []) };
+  const refs = {
+    old: add('old', turn('a'), 2020),
+    oldLarge: add('oldLarge', large, 2021),
+    large: add('large', large),
+    empty: add('empty', []),
+    planned: add('planned', []),
+  };
   fs.writeFileSync(path.join(refs.planned.dir, 'plan.md'), 'A plan.');
   return { box, ...refs };
 }
@@ -31,7 +41,13 @@ test('a session has to meet every criterion, and a preview changes nothing', asy
   expect(await selected('--larger-than', '10kb')).toEqual(['large', 'oldLarge']);
   expect(await selected('--larger-than=10KB', '--older-than=30')).toEqual(['oldLarge']);
   expect(await selected('--empty')).toEqual(['empty']);
-  for (const args of [['--yes'], ['--older-than=6m', '--yes'], ['--older-than=', '--yes'], ['--larger-than=big', '--yes'], ['--empty']])
+  for (const args of [
+    ['--yes'],
+    ['--older-than=6m', '--yes'],
+    ['--older-than=', '--yes'],
+    ['--larger-than=big', '--yes'],
+    ['--empty'],
+  ])
     expect((await box.run(['prune', ...args])).exitCode, String(args)).toBe(1);
   expect(treeOf(box.home)).toEqual(before);
 });
@@ -43,7 +59,10 @@ test('prune skips what is pinned or in use, and restore brings back the rest', a
   await box.json(['pin', 'OLDLARGE', '--yes']);
   expect(await box.json(['pin'])).toEqual([{ id: oldLarge.id, name: 'oldLarge' }]);
   const { sessions, skipped } = await box.json(['prune', '--larger-than=0', '--yes']);
-  expect([namesOf(sessions), skipped.map(({ reason }) => reason)]).toEqual([['empty', 'old', 'planned'], ['in use', 'pinned']]);
+  expect([namesOf(sessions), skipped.map(({ reason }) => reason)]).toEqual([
+    ['empty', 'old', 'planned'],
+    ['in use', 'pinned'],
+  ]);
   expect(listSessions(box.home)).toHaveLength(2);
   await box.json(['restore', 'old']);
   await box.json(['unpin', oldLarge.id, '--yes']);
@@ -66,7 +85,8 @@ test('a prune that is killed half-way loses nothing', async () => {
   const { box, old, oldLarge } = store();
   const logs = () => [old, oldLarge].map(({ log }) => fs.readFileSync(log, 'utf8'));
   const before = logs();
-  for (let n = 3; fs.existsSync(oldLarge.dir); n += 3) await box.run(['prune', '--older-than=1y', '--yes'], faultAt(n, 'kill', box.home));
+  for (let n = 3; fs.existsSync(oldLarge.dir); n += 3)
+    await box.run(['prune', '--older-than=1y', '--yes'], faultAt(n, 'kill', box.home));
   for (const { id, dir } of [old, oldLarge]) if (!fs.existsSync(dir)) await box.json(['restore', id]);
   expect(logs()).toEqual(before);
 });

@@ -136,7 +136,7 @@ export class History {
         continue;
       }
       const committed =
-        commit === undefined ? undefined : () => committedState(this.folders, commit, file, this.environment.variables);
+        commit === undefined ? undefined : () => committedState(this.environment, this.folders, commit, file);
       const context = { logged: edits, hasCommands: turn.commands > 0, committed };
       add(steps, { turn: turn.number, path: file, back: (current) => snapshotBack(images, context, current) });
     }

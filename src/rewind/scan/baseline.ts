@@ -1,13 +1,18 @@
 import type fs from 'node:fs';
+import path from 'node:path';
 import type { Span } from '../../events/record';
+import type { Environment } from '../../runtime/environment';
 import { ABSENT, isSameState } from '../../store/journal/file-state';
 import { lstatQuietly } from '../../store/journal/folders';
 import { formatBytes } from '../../text/format';
+import { contains, realPathOf } from '../../workspace/containment';
 import type { Limits } from '../limits';
 import { type Observed, observe, placeOf, uncaptured } from '../observe';
 import { Pack } from './pack';
-import { type Stamp, stampOf, stillHolds } from './stamp';
-import { Tree } from './tree';
+import { isNeverScanned, rulesAbove } from './rules';
+import { shareStats } from './shared-stats';
+import { isOlderThan, isSameStatus, type Stamp, stampOf, stillHolds } from './stamp';
+import { type Listing, Tree } from './tree';
 
 type Copy = Exclude<Observed, { kind: 'file' }> | { kind: 'file'; span: Span; mode: number };
 
@@ -27,11 +32,9 @@ export interface Difference {
 type OnDifference = (difference: Difference) => void;
 
 export interface BaselineOptions {
-  cacheDir: string;
-  /** Folders that are never scanned. */
-  skipped: string[];
-  /** Files to scan although a rule ignores them. */
-  tracked: string[];
+  environment: Environment;
+  /** The files that git lists, relative to the root. */
+  inRepository: string[];
   limits: Limits;
 }
 
@@ -43,9 +46,12 @@ export class Baseline {
   readonly busy = new Set<string>();
   /** It has something to compare the next scan with. */
   isFilled = false;
+  scannedAt = 0;
   readonly #seen = new Map<string, Seen>();
   readonly #tree: Tree;
   readonly #pack: Pack;
+  readonly #skipped: string[];
+  #tracked?: string[];
   #scan = 0;
   #staleBytes = 0;
 
@@ -53,8 +59,10 @@ export class Baseline {
     readonly root: string,
     private readonly options: BaselineOptions,
   ) {
-    this.#tree = new Tree(root, options.skipped, options.limits.scannedEntries);
-    this.#pack = new Pack(options.cacheDir);
+    const { environment, limits } = options;
+    this.#skipped = [environment.home, environment.cacheDir].map((folder) => realPathOf(folder) ?? folder);
+    this.#tree = new Tree(root, rulesAbove(environment, root), this.#skipped, limits.scannedEntries);
+    this.#pack = new Pack(environment.cacheDir);
   }
 
   /** Too much of the pack is copies of files that have changed since. */
@@ -64,30 +72,53 @@ export class Baseline {
 
   /** Brings the copy up to date, tells each difference, and returns what it could not cover. */
   refresh(onDifference?: OnDifference): string[] {
-    const { files, created, unreadable, isTruncated } = this.#tree.list();
-    const scan = ++this.#scan;
+    const startedAt = Date.now();
+    const listing = this.#tree.list();
     this.isFilled = false;
-    if (isTruncated) {
+    if (listing.isTruncated) {
       for (const file of this.#seen.keys()) this.#forget(file);
       const limit = this.options.limits.scannedEntries.toLocaleString('en');
       return [`${this.root} was not scanned, because it has over ${limit} files and folders that are not ignored.`];
     }
+    this.#tracked ??= this.#trackedThoughIgnored(listing.files);
+    const listed = this.#compare(listing.files.concat(this.#tracked.filter(isDirect)), listing, onDifference);
+    if (listed < this.#seen.size) this.#dropUnlisted(onDifference);
+    this.isFilled = true;
+    this.scannedAt = startedAt;
+    return listing.unreadable.map((dir) => `${dir} was not scanned, because it cannot be read.`);
+  }
+
+  /** Git does not ignore a file that it already tracks. */
+  #trackedThoughIgnored(files: readonly string[]): string[] {
+    const listed = new Set(files);
+    return this.options.inRepository
+      .splice(0)
+      .map((name) => this.root + path.sep + name.replaceAll('/', path.sep))
+      .filter((file) => !listed.has(file) && !file.slice(this.root.length).split(path.sep).some(isNeverScanned))
+      .filter((file) => !this.#skipped.some((folder) => contains(folder, file)));
+  }
+
+  /** Returns how many of these files have a copy now. */
+  #compare(files: readonly string[], { created }: Listing, onDifference?: OnDifference): number {
+    const scan = ++this.#scan;
+    const sharedStatus = shareStats(files);
     let listed = 0;
-    for (const file of files.concat(this.options.tracked.filter(isDirect))) {
+    for (const [at, file] of files.entries()) {
       let seen = this.#seen.get(file);
       if (seen?.scan === scan) continue;
-      const stats = lstatQuietly(file);
-      if (!stillHolds(seen, stats) && !this.busy.has(file)) {
-        this.#update(file, stats, created.has(file) ? ABSENT : UNSEEN, onDifference, created.get(file));
-        seen = this.#seen.get(file);
+      if (!seen || !stillHolds(seen, sharedStatus(at))) {
+        const stats = lstatQuietly(file);
+        if (!stillHolds(seen, stats) && !this.busy.has(file)) {
+          const unseen = stats && isOlderThan(stats, this.scannedAt) ? undefined : UNSEEN;
+          this.#update(file, stats, created.has(file) ? ABSENT : unseen, onDifference, created.get(file));
+          seen = this.#seen.get(file);
+        }
       }
       if (!seen) continue;
       seen.scan = scan;
       listed++;
     }
-    if (listed < this.#seen.size) this.#dropUnlisted(onDifference);
-    this.isFilled = true;
-    return unreadable.map((dir) => `${dir} was not scanned, because it cannot be read.`);
+    return listed;
   }
 
   /** The same for one file. */
@@ -116,7 +147,7 @@ export class Baseline {
     const before = seen ? this.#load(seen.copy) : unknown;
     const isSame =
       before?.kind === 'uncaptured' || after.kind === 'uncaptured'
-        ? seen !== undefined && stillHolds({ ...seen, isFresh: false }, stats)
+        ? seen !== undefined && isSameStatus(seen, stats)
         : isSameState(before, after);
     if (seen && isSame) Object.assign(seen, stamp);
     else {

@@ -5,8 +5,6 @@ import { contains, realPathOf } from '../../workspace/containment';
 import { listFiles } from '../../workspace/list';
 import type { Limits } from '../limits';
 import { Baseline, type Difference } from './baseline';
-import { isNeverScanned } from './rules';
-import { Tree } from './tree';
 
 const KEPT_BASELINES = 6;
 
@@ -45,11 +43,10 @@ export class Scanner {
     for (const root of roots) {
       const known = this.#baselines.get(root);
       if (known && (!known.isWorn || this.#watchersOf(root).length > 0)) continue;
-      const skipped = [environment.home, environment.cacheDir].map((folder) => realPathOf(folder) ?? folder);
-      const tracked = await trackedThoughIgnored(root, skipped, limits);
+      const { files, isRepository } = await listFiles(root, { limit: limits.scannedEntries });
       this.#makeRoom(roots);
       known?.close();
-      this.#baselines.set(root, new Baseline(root, { cacheDir: environment.cacheDir, skipped, tracked, limits }));
+      this.#baselines.set(root, new Baseline(root, { environment, inRepository: isRepository ? files : [], limits }));
     }
   }
 
@@ -84,6 +81,11 @@ export class Scanner {
     }
   }
 
+  /** When the scan began that these folders' next one is compared with. */
+  lastScanOf(roots: readonly string[]): number {
+    return Math.min(Date.now(), ...roots.map((root) => this.#baselines.get(root)?.scannedAt || Date.now()));
+  }
+
   watch(watcher: Watcher): () => void {
     this.#watchers.add(watcher);
     return () => this.#watchers.delete(watcher);
@@ -100,16 +102,4 @@ export class Scanner {
       for (const baseline of this.#baselines.values()) if (baseline.busy.delete(file)) baseline.refreshFile(file);
     };
   }
-}
-
-/** Git does not ignore a file that it already tracks. */
-async function trackedThoughIgnored(root: string, skipped: string[], limits: Limits): Promise<string[]> {
-  const pending = listFiles(root, { limit: limits.scannedEntries });
-  const listed = new Set(new Tree(root, skipped, limits.scannedEntries).list().files);
-  const { files, isRepository } = await pending;
-  return (isRepository ? files : [])
-    .filter((file) => !listed.has(root + path.sep + file.replaceAll('/', path.sep)))
-    .filter((file) => !file.split('/').some(isNeverScanned))
-    .map((file) => path.join(root, file))
-    .filter((file) => !skipped.some((folder) => contains(folder, file)));
 }

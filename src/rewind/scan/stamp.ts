@@ -1,11 +1,12 @@
-import type fs from 'node:fs';
-
 /** Enough of a file's status to tell, without reading it, that it has not changed. */
-export interface Stamp {
+export interface Status {
   ctimeMs: number;
   mtimeMs: number;
   size: number;
   ino: number;
+}
+
+export interface Stamp extends Status {
   /** It changed so lately that a further change could get the same time. */
   isFresh: boolean;
 }
@@ -13,17 +14,18 @@ export interface Stamp {
 const FINE_TICK_MS = 25;
 const COARSE_TICK_MS = 2500;
 
+/** Whether its last change was surely before that moment. Some disks count only whole seconds. */
+export const isOlderThan = ({ ctimeMs }: Status, time: number): boolean =>
+  time - ctimeMs >= (ctimeMs % 1000 === 0 ? COARSE_TICK_MS : FINE_TICK_MS);
+
 /** Take it before reading the content. */
-export function stampOf({ ctimeMs, mtimeMs, size, ino }: fs.Stats): Stamp {
-  const tick = ctimeMs % 1000 === 0 ? COARSE_TICK_MS : FINE_TICK_MS;
-  return { ctimeMs, mtimeMs, size, ino, isFresh: Date.now() - ctimeMs < tick };
+export function stampOf(status: Status): Stamp {
+  const { ctimeMs, mtimeMs, size, ino } = status;
+  return { ctimeMs, mtimeMs, size, ino, isFresh: !isOlderThan(status, Date.now()) };
 }
 
-export const stillHolds = (stamp: Stamp | undefined, stats: fs.Stats | undefined): boolean =>
-  stamp && stats
-    ? !stamp.isFresh &&
-      stamp.ctimeMs === stats.ctimeMs &&
-      stamp.mtimeMs === stats.mtimeMs &&
-      stamp.size === stats.size &&
-      stamp.ino === stats.ino
-    : !stamp && !stats;
+export const isSameStatus = (a: Status | undefined, b: Status | undefined): boolean =>
+  a && b ? a.ctimeMs === b.ctimeMs && a.mtimeMs === b.mtimeMs && a.size === b.size && a.ino === b.ino : a === b;
+
+export const stillHolds = (stamp: Stamp | undefined, status: Status | undefined): boolean =>
+  !stamp?.isFresh && isSameStatus(stamp, status);

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { lstatQuietly } from '../../store/journal/folders';
-import { type IgnoreRules, isLeftOut, rulesAbove, withRulesOf } from './rules';
+import { type IgnoreRules, isLeftOut, withRulesOf } from './rules';
 import { type Stamp, stampOf, stillHolds } from './stamp';
 
 interface Folder {
@@ -41,6 +41,7 @@ export class Tree {
 
   constructor(
     private readonly root: string,
+    private readonly above: IgnoreRules,
     private readonly skipped: readonly string[],
     private readonly maxEntries: number,
   ) {}
@@ -48,7 +49,7 @@ export class Tree {
   list(): Listing {
     const listing: Listing = { files: [], created: new Map(), unreadable: [], isTruncated: false };
     this.#room = this.maxEntries;
-    this.#top = this.#visit(this.root, this.#top, this.#top ? undefined : rulesAbove(this.root), undefined, listing);
+    this.#top = this.#visit(this.root, this.#top, this.#top ? undefined : this.above, undefined, listing);
     return { ...listing, isTruncated: this.#room < 0 };
   }
 

@@ -59,6 +59,6 @@ export function swapFileState(file: string, from: FileState, to: FileState): voi
   if (to.kind === 'file')
     replaceByRename(file, (draft) => writeFlushed(draft, to.mode, (fd) => fs.writeFileSync(fd, to.bytes)), isUnchanged);
   else if (to.kind === 'link') replaceByRename(file, (draft) => fs.symlinkSync(to.target, draft), isUnchanged);
-  else if (isUnchanged()) fs.rmSync(file, { force: true });
+  else if (isUnchanged()) ifExists(() => fs.unlinkSync(file));
   else throw changedMeanwhile(file);
 }

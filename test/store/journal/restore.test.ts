@@ -144,7 +144,7 @@ test.for(['change', 'restore'])(
       holder = it.box.lockByOther(it.ref);
     };
     if (kind === 'restore') await write();
-    after(...(kind === 'change' ? ['renameSync', 'plan.md'] : ['rmSync', `${path.sep}notes.md`]), intrude);
+    after(...(kind === 'change' ? ['renameSync', 'plan.md'] : ['unlinkSync', `${path.sep}notes.md`]), intrude);
     await expect(kind === 'change' ? write() : it.restore()).rejects.toThrow('in use by');
     expect([fs.existsSync(plan), fs.existsSync(notes)]).toEqual([true, false]);
     expect(interruptedChange(it.ref).text).toContain('was interrupted');
