@@ -74,7 +74,7 @@ function walk(file: string, steps: readonly Step[]): Pick<Outcome, 'change' | 'w
   return {
     change: { from, to, newFolder },
     why:
-      why && `it goes only part of the way back: before that, ${why.replace('has changed since', 'was changed after')}`,
+      why && `it goes only part of the way back: at that point, ${why}`,
     fromScan,
   };
 }

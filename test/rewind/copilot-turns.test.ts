@@ -99,7 +99,7 @@ test('logged edits are reversed only where they fit exactly once, and the rest s
   expect((await rewind()).left.map(({ why }) => why)).toEqual([
     expect.stringContaining('does not say where'),
     expect.stringContaining('more than one place'),
-    expect.stringContaining('has changed since'),
+    expect.stringContaining('was changed after'),
   ]);
   expect(treeOf(box.project)).toEqual({
     crlf: '\xff\r\nold $&\r\nline\r\n',

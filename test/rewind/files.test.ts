@@ -46,7 +46,7 @@ test('a file that the user changed since is left and listed, and one that they c
   box.write('untracked', 'mine');
   expect((await plan(1)).files).toMatchObject([
     { name: 'between', action: 'restore', why: expect.stringContaining('only part of the way'), added: 1, removed: 1 },
-    { name: 'since', action: 'leave', why: 'it has changed since the agent left it' },
+    { name: 'since', action: 'leave', why: 'it was changed after the agent left it' },
   ]);
   expect((await rewind(1)).left).toMatchObject([{ name: 'since' }]);
   expect(treeOf(box.project)).toEqual({ since: 'mine', between: 'mine', untracked: 'mine' });

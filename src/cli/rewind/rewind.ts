@@ -5,6 +5,7 @@ import { filesIn, type PlannedFile, type Scope } from '../../rewind/plan';
 import { applyRewind, assertIdle, planRewind } from '../../rewind/rewind';
 import { UserError } from '../../runtime/errors';
 import { interruptedChange, recoverSession } from '../../store/change';
+import { remarksOn } from '../../store/journal/restore';
 import type { SessionRef } from '../../store/layout';
 import { resolveSession } from '../../store/resolve';
 import { summarize } from '../../store/summarize';
@@ -47,7 +48,8 @@ async function settle(ref: SessionRef, flags: CommonFlags): Promise<void> {
   if (flags.dryRun) return interrupted && warn(interrupted.text);
   assertIdle(ref);
   if (!interrupted) return;
-  for (const { entry } of await recoverSession(ref)) warn(`An interrupted ${entry.action} was taken back first.`);
+  for (const restored of await recoverSession(ref))
+ warn([`An interrupted ${restored.entry.action} was taken back first.`, ...remarksOn(restored)].join(' '));
 }
 
 async function goBack({ environment, args, flags }: Invocation<Flags>, turn: number | 'last'): Promise<void> {

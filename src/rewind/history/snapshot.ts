@@ -4,7 +4,7 @@ import { ABSENT, type FileState } from '../../store/journal/file-state';
 import type { Image, SnapshotFile } from '../../store/snapshots';
 import { LIMITS } from '../limits';
 import { observe } from '../observe';
-import { ALREADY, type Back, blocked, CHANGED_SINCE, DEFAULT_MODE, type Step, walkBack } from './step';
+import { ALREADY, type Back, blocked, CHANGED, CHANGED_SINCE, DEFAULT_MODE, type Step, walkBack } from './step';
 
 const GIT_HASH = 'git-sha1:';
 const PERMISSIONS = 0o777;
@@ -55,7 +55,7 @@ export function snapshotBack({ before, after }: SnapshotFile, context: SnapshotC
   const isExplained = explained !== undefined && hasSameLines(explained, saved);
   // With no command to blame, what the edits do not explain is what someone else saved between them.
   if (explained && !isExplained && !hasCommands)
-    return { kind: 'undone', state: explained, why: 'it has changed since the agent left it' };
+    return { kind: 'undone', state: explained, why: CHANGED };
   const isModeTheAgents =
     after.kind === 'content' &&
     current.kind === 'file' &&

@@ -21,7 +21,8 @@ export const ALREADY: Back = { kind: 'already' };
 export const blocked = (why: string): Back => ({ kind: 'blocked', why });
 export const undone = (state: FileState): Back => ({ kind: 'undone', state });
 
-export const CHANGED_SINCE = blocked('it has changed since the agent left it');
+export const CHANGED = 'it was changed after the agent left it';
+export const CHANGED_SINCE = blocked(CHANGED);
 export const DEFAULT_MODE = 0o644;
 
 export interface Walked {
