@@ -73,8 +73,7 @@ function walk(file: string, steps: readonly Step[]): Pick<Outcome, 'change' | 'w
   if (isSameState(from, to)) return { why, fromScan: steps.some((step) => step.fromScan) };
   return {
     change: { from, to, newFolder },
-    why:
-      why && `it goes only part of the way back: at that point, ${why}`,
+    why: why && `it goes only part of the way back: at that point, ${why}`,
     fromScan,
   };
 }

@@ -90,6 +90,22 @@ export default async function (bench) {
       note: `${restored.length} files, whole command`,
     });
     bench.report(`redo, ${megabytes} MB log`, median(redos), 'ms');
+    if (megabytes === 5) {
+      const wide = beginCapture(environment, ref, { eventId, folders: [project] });
+      const files = fs
+        .readdirSync(path.join(project, 'packages'), { recursive: true })
+        .filter((name) => /f[1-5]\.ts$/.test(name));
+      const format = () => {
+        for (const file of files) fs.appendFileSync(path.join(project, 'packages', file), '\n');
+      };
+      bench.report(
+        'capture, a command that changes 5,000 files',
+        await bench.time(() => wide.aroundShell(format), { runs: 1 }),
+        'ms',
+      );
+      await wide.end();
+      bench.report('undo, 5,000 files', await bench.time(() => run('undo'), { runs: 1 }), 'ms');
+    }
     fs.rmSync(home, { recursive: true });
   }
 }

@@ -45,15 +45,18 @@ test("Copilot's own turn is undone and redone, and Copilot resumes after each, a
   expect(await resume(fork, 'elder')).toMatch(/apricot.*banana.*cherry.*elder/);
 });
 
-test('what a script changed in a turn that ctxdeck ran is undone, and Copilot resumes the empty session', async () => {
-  const { box, resume } = await withModel();
-  box.write('a.txt', 'mine');
-  box.write('run.sh', 'mv a.txt b.txt');
-  const before = treeOf(box.project);
-  const text = `apricot${tool('bash', { command: 'sh run.sh', description: 'move' })}`;
-  await box.json(['--engine', 'builtin', '--name', 'scripted', '--allow-all', '-p', text]);
-  expect(Object.keys(treeOf(box.project))).toContain('b.txt');
-  const { id } = await box.json(['undo', 'scripted', '--yes']);
-  expect(treeOf(box.project)).toEqual(before);
-  expect(await resume(id, 'banana')).not.toContain('apricot');
-});
+test.for(['builtin', 'copilot'])(
+  'what a script changed on the %s engine is undone, and Copilot resumes',
+  async (engine) => {
+    const { box, resume } = await withModel();
+    box.write('a.txt', 'mine');
+    box.write('run.sh', 'mv a.txt b.txt');
+    const before = treeOf(box.project);
+    const text = `apricot${tool('bash', { command: 'sh run.sh', description: 'move' })}`;
+    await box.json(['--engine', engine, '--name', 'scripted', '--allow-all', '-p', text]);
+    expect(Object.keys(treeOf(box.project))).toContain('b.txt');
+    const { id } = await box.json(['undo', 'scripted', '--yes']);
+    expect(treeOf(box.project)).toEqual(before);
+    expect(await resume(id, 'banana')).not.toContain('apricot');
+  },
+);

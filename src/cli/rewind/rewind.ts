@@ -49,7 +49,7 @@ async function settle(ref: SessionRef, flags: CommonFlags): Promise<void> {
   assertIdle(ref);
   if (!interrupted) return;
   for (const restored of await recoverSession(ref))
- warn([`An interrupted ${restored.entry.action} was taken back first.`, ...remarksOn(restored)].join(' '));
+    warn([`An interrupted ${restored.entry.action} was taken back first.`, ...remarksOn(restored)].join(' '));
 }
 
 async function goBack({ environment, args, flags }: Invocation<Flags>, turn: number | 'last'): Promise<void> {

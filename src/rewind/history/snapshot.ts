@@ -54,8 +54,7 @@ export function snapshotBack({ before, after }: SnapshotFile, context: SnapshotC
   if (!saved) return explained ? { kind: 'undone', state: explained } : blocked('Copilot kept no copy of it');
   const isExplained = explained !== undefined && hasSameLines(explained, saved);
   // With no command to blame, what the edits do not explain is what someone else saved between them.
-  if (explained && !isExplained && !hasCommands)
-    return { kind: 'undone', state: explained, why: CHANGED };
+  if (explained && !isExplained && !hasCommands) return { kind: 'undone', state: explained, why: CHANGED };
   const isModeTheAgents =
     after.kind === 'content' &&
     current.kind === 'file' &&
