@@ -48,6 +48,7 @@ const ROUNDS: Round[] = [
 
 /** A round ends after this many facts that did not fit, so that its cost depends on the budget and not on the log. */
 const MAX_MISSES = 12;
+const SHORTEST_LINE = 7;
 const FOCUS_LEAD = 100;
 
 function lineOf(fact: Fact, bodyTokens: number, count: CountTokens, matchAt = 0): string {
@@ -73,6 +74,7 @@ function runRounds(rounds: Round[], facts: Facts, matches: Map<Fact, number>, bu
       const had = taken.get(fact) ?? { cost: 0, bodyTokens: -1 };
       // A long body takes the room that is left, as long as that is enough to be of use.
       const bodyTokens = Math.min(roundTokens, Math.max(40, room + had.cost - count(fact.head()) - 20));
+      if (room < SHORTEST_LINE && roundTokens > 0) break;
       if (bodyTokens <= had.bodyTokens) continue;
       const line = lineOf(fact, bodyTokens, count, matches.get(fact));
       const cost = count(`${line}\n`);
@@ -96,8 +98,9 @@ export function allot(facts: Facts, budget: number, focus: string, count: CountT
     ),
     focus,
   );
-  const lines = runRounds(ROUNDS, facts, matches, budget, count);
-  if ([...facts.changed, ...facts.failures].every((fact) => lines.has(fact))) return lines;
+  const listed = [...facts.changed, ...facts.failures];
+  const lines = listed.length * SHORTEST_LINE <= budget && runRounds(ROUNDS, facts, matches, budget, count);
+  if (lines && listed.every((fact) => lines.has(fact))) return lines;
   // A list that cannot be whole anyway should not crowd out the account of the work.
   const rounds = [...ROUNDS.filter((round) => !WHOLE_LISTS.includes(round)), ...WHOLE_LISTS];
   return runRounds(rounds, facts, matches, budget, count);
