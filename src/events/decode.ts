@@ -57,7 +57,7 @@ function* salvageRun(source: ByteSource, run: Span): Generator<LogRecord> {
   if (held) yield isOpenEnded && !held.event && held.damage !== 'oversize' ? { ...held, damage: 'unfinished' } : held;
 }
 
-const isEventText = (text: string) => /^\s*\{/.test(text) && /\}\s*$/.test(text.slice(-64));
+const isEventText = (text: string) => /^\s*\{/.test(text) && text.includes('"type"') && /\}\s*$/.test(text.slice(-64));
 
 /**
  * The one tolerant decoder. Every byte from `from` to `to` that is not white space ends up in an event or in a
@@ -66,9 +66,8 @@ const isEventText = (text: string) => /^\s*\{/.test(text) && /\}\s*$/.test(text.
 export function* decodeRecords(source: ByteSource, from = 0, to = source.size): Generator<LogRecord> {
   let run: Span | undefined;
   for (const { offset, length, text } of readLines(source, from, to)) {
-    // A byte-order mark is white space to trim(), and not to JSON.parse.
     const event =
-      text !== undefined && isEventText(text) ? parseEvent(offset === 0 ? text.trimStart() : text) : undefined;
+      text !== undefined && isEventText(text) ? parseEvent(offset === 0 ? text.replace(/^\ufeff/, '') : text) : undefined;
     // A run never passes a boundary, so that decoding from any boundary gives the same records.
     if (
       run &&

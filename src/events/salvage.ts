@@ -3,8 +3,9 @@ import { mendStrings, scanObject } from './json-scan';
 import { type LogEvent, type LogRecord, parseEvent } from './record';
 
 /** Quotes inside a JSON string are escaped, so this cannot be part of anyone's text. */
-const RECORD_START = /\{\s{0,40}"type"\s{0,4}:\s{0,4}"[\w.]{1,80}"\s{0,4},\s{0,40}"data"\s{0,4}:\s{0,4}\{/g;
+const RECORD_START = /\{\s{0,40}"type"\s{0,4}:\s{0,4}"[\w.]{1,80}"\s{0,4},\s{0,40}"data"\s{0,4}:(?=\s{0,4}\{)/g;
 const BYTE_ORDER_MARK = '\xef\xbb\xbf';
+const SHORTEST_EVENT = '{"type":"","id":0}'.length;
 const BRACE = 0x7b;
 /** How many times over a run may be scanned in search of records that hold other records. */
 const SCANS_OF_A_RUN = 4;
@@ -18,12 +19,14 @@ function trimmedEnd(bytes: Buffer, start: number, limit: number): number {
 }
 
 function parseBytes(bytes: Buffer, closing = ''): LogEvent | undefined {
+  if (bytes.length + closing.length < SHORTEST_EVENT) return undefined;
   const json = bytes.includes('"type"') || bytes.includes(0) ? mendStrings(bytes) : undefined;
   return json && json.length < constants.MAX_STRING_LENGTH / 2 ? parseEvent(json.toString() + closing) : undefined;
 }
 
 /** Closes a record where it was cut or, if that is no good, earlier: before its last key, before its envelope, or after its text. */
 function closeTorn(torn: Buffer): LogEvent | undefined {
+  if (torn.length < SHORTEST_EVENT) return undefined;
   const brokenEscape =
     /\\(?:u[0-9a-f]{0,3})?\0*$/i.exec(torn.toString('latin1', Math.max(0, torn.length - 8)))?.[0].length ?? 0;
   const content = torn.indexOf('"content":"');
@@ -44,6 +47,7 @@ function closeTorn(torn: Buffer): LogEvent | undefined {
 function* salvagePiece(piece: Buffer, base: number): Generator<LogRecord> {
   let reported = 0;
   function* junkUpTo(limit: number): Generator<LogRecord> {
+    if (reported === limit) return;
     const end = trimmedEnd(piece, reported, limit);
     const isFiller =
       end - reported < 1000 &&

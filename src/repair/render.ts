@@ -3,6 +3,7 @@ import { isFields, isTooDeep, MAX_NESTING } from '../events/fields';
 import { type ByteSource, endOf, type LogEvent } from '../events/record';
 import type { Line } from './line';
 
+const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 const LINE_FEED = Buffer.from('\n');
 
 function shallow(value: unknown, depth = 0): unknown {
@@ -14,7 +15,11 @@ function shallow(value: unknown, depth = 0): unknown {
 }
 
 function piecesOf({ rewritten, source, offset, length, margin }: Line): Buffer[] {
-  if (!rewritten) return [source.read(offset - margin, margin + length), LINE_FEED];
+  if (!rewritten) {
+    // The mark is only allowed on line 1, which this line may be leaving.
+    const start = offset === margin && source.read(0, BYTE_ORDER_MARK.length).equals(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length : offset - margin;
+    return [source.read(start, offset + length - start), LINE_FEED];
+  }
   return [Buffer.from(encodeEvent(isTooDeep(rewritten) ? (shallow(rewritten) as LogEvent) : rewritten))];
 }
 

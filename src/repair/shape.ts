@@ -10,6 +10,8 @@ export type Shape =
 
 const EVENTS = new Map(Object.entries(EVENT_SHAPES));
 const PASSING = new Set(PASSING_TYPES);
+/** Copilot takes null for absent in optional fields, but not in these. */
+const NEVER_NULL = new Set(['agentMetrics', 'commandSegments', 'modelSelectionSource']);
 /** Stops the walk of a shape that contains itself. */
 const MAX_PATH_LENGTH = 400;
 
@@ -86,7 +88,8 @@ function conformFields(value: Fields, shape: Record<string, Shape>, path: string
   for (const { key, shape: own, isRequired } of fieldsIn(shape)) {
     const given = value[key];
     const isAbsent = given === undefined || given === null;
-    if (isAbsent && (!isRequired || (given === null && own === 'any'))) continue;
+    const mayBeNull = own === 'any' || (!isRequired && !NEVER_NULL.has(key));
+    if (given === null ? mayBeNull : isAbsent && !isRequired) continue;
     if (isAbsent) check.problems.push(`${path}.${key} is ${given === null ? 'null' : 'missing'}`);
     const mended =
       (isAbsent ? undefined : conform(given, own, `${path}.${key}`, check)) ?? (isRequired ? blankOf(own) : undefined);
@@ -132,7 +135,7 @@ export function conform(value: unknown, given: Shape, path: string, check: Check
   }
   if (!isFields(value)) return wrong('an object');
   const mended = Object.entries(value).map(
-    ([key, item]) => [key, item === null ? item : conform(item, member, `${path}.${key}`, check)] as const,
+    ([key, item]) => [key, conform(item, member, `${path}.${key}`, check)] as const,
   );
   return mended.every(([key, item]) => item === value[key]) ? value : Object.fromEntries(mended);
 }

@@ -100,13 +100,14 @@ export class SearchEngine {
       return { ...outcome, isComplete: outcome.count < limit };
     } finally {
       scans.abort();
-      this.#close();
     }
   }
 
   /** Compares the cache with the store. Gives the sessions newest first, less those whose sketch lacks one of `grams`. */
   async survey(tools = false, grams: readonly number[] = []): Promise<Item[]> {
     const { shelf } = this.#messages;
+    shelf.revalidate();
+    this.#files.revalidate();
     const refs = listSessions(this.environment.home);
     const items: Item[] = [];
     for (const ref of refs) {
@@ -153,14 +154,12 @@ export class SearchEngine {
       done++;
     }
     this.#unindexed = queue.slice(done).map(({ item }) => item);
-    this.#close();
     return this.#unindexed.length === 0;
   }
 
   save(): void {
     this.#messages.shelf.save();
     this.#files.save();
-    this.#close();
   }
 
   /** Keeps the summaries that were read for names and filters. A dashboard keeps the catalog itself. */
@@ -168,7 +167,8 @@ export class SearchEngine {
     this.#summaries?.save();
   }
 
-  #close(): void {
+  /** Lets go of the cache's files until the next search. */
+  close(): void {
     this.#messages.shelf.close();
     this.#files.close();
   }

@@ -1,3 +1,4 @@
+import { messageOf, UserError } from '../runtime/errors';
 import type { SessionSummary } from '../store/summary';
 import { parseMoment } from '../text/quantity';
 
@@ -15,6 +16,14 @@ export interface Query {
 // `file:///etc` is an address, and a backslash before a filter makes it plain text.
 const FILTER = /(?<=^|\s)(\\?)(repo|branch|file|age|since|before):(?!\/\/)("[^"]+"|\S+)/gi;
 
+function momentIn(filter: string, value: string, now: number): number {
+  try {
+    return parseMoment(value.replace(/^[<>]/, ''), now);
+  } catch (error) {
+    throw new UserError(`${messageOf(error)} To find it as text, write \\${filter}.`);
+  }
+}
+
 /** Takes the filters out of what was typed. The rest is the phrase. Throws a UserError for an age that is none. */
 export function parseQuery(typed: string, now = Date.now()): Query {
   const filters: Omit<Query, 'phrase'> = {};
@@ -25,7 +34,7 @@ export function parseQuery(typed: string, now = Date.now()): Query {
     if (key === 'repo' || key === 'branch' || key === 'file') filters[key] = value;
     else {
       const isOlder = key === 'before' || (key === 'age' && value.startsWith('>'));
-      filters[isOlder ? 'before' : 'since'] = parseMoment(value.replace(/^[<>]/, ''), now);
+      filters[isOlder ? 'before' : 'since'] = momentIn(whole, value, now);
     }
     return '';
   });

@@ -18,6 +18,9 @@ export interface Found {
 
 /** The cache is filled once typing has paused for this long. */
 const IDLE_MS = 400;
+const SLICE_MS = 250;
+/** On Windows an open file keeps other ctxdecks from renewing it. */
+const KEPT_OPEN_MS = 30_000;
 
 let engine: SearchEngine;
 /** Shared with the starter, which writes the serial of the search that it wants now. */
@@ -28,16 +31,20 @@ let idle: NodeJS.Timeout | undefined;
 function inTurn<T>(work: () => Promise<T>): Promise<T> {
   clearTimeout(idle);
   const result = queue.then(work);
-  queue = result.catch(() => {}).then(fillWhenIdle);
+  const settled: Promise<unknown> = result.catch(() => {}).then(() => queue === settled && fillAfter(IDLE_MS));
+  queue = settled;
   return result;
 }
 
-function fillWhenIdle(): void {
+function fillAfter(delay: number): void {
   clearTimeout(idle);
-  const [serial, last] = [Atomics.load(wanted, 0), queue];
   idle = setTimeout(() => {
-    if (queue === last && engine.fillCache(() => Atomics.load(wanted, 0) !== serial)) engine.save();
-  }, IDLE_MS);
+    // In slices, since a search may have been sent just before the serial was read.
+    const [serial, deadline] = [Atomics.load(wanted, 0), Date.now() + SLICE_MS];
+    if (!engine.fillCache(() => Atomics.load(wanted, 0) !== serial || Date.now() > deadline)) return fillAfter(0);
+    engine.save();
+    idle = setTimeout(() => engine.close(), KEPT_OPEN_MS);
+  }, delay);
 }
 
 const service = {

@@ -2,16 +2,19 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { locateSession } from '../store/layout';
 import { type CacheFolders, searchCacheDir, shardOf } from '../store/search-files';
+import { fileStamp, statQuietly } from '../store/stamp';
 import { type Contents, readBlock, readSlots, type Slot, writeShard } from './shard';
 import { mayHold } from './sketch';
 
 const MAX_UNSAVED_BYTES = 32 << 20;
 
 /** Without its cache a search is only slower. */
-function atBestEffort(work: () => void): void {
+function atBestEffort<T>(work: () => T): T | undefined {
   try {
-    work();
-  } catch {}
+    return work();
+  } catch {
+    return undefined;
+  }
 }
 
 /** A cache with a label, a sketch and a block of bytes for each session. Whatever is missing or damaged reads as absent. */
@@ -20,6 +23,7 @@ export class Shelf<Label> {
   readonly #dir: string;
   #unsavedBytes = 0;
   #fds: number[] = [];
+  #openedVersions = '';
   #openSlots?: Map<string, Slot<Label>>;
 
   constructor(
@@ -75,6 +79,21 @@ export class Shelf<Label> {
     this.#openSlots = undefined;
   }
 
+  /** Closes the files only if another process has replaced, added or removed one. */
+  revalidate(): void {
+    if (this.#openSlots && this.#openedVersions !== this.#versions()) this.close();
+  }
+
+  #names(): string[] {
+    return atBestEffort(() => fs.readdirSync(this.#dir).filter((name) => name.endsWith(this.extension))) ?? [];
+  }
+
+  #versions(): string {
+    return this.#names()
+      .map((name) => name + fileStamp(statQuietly(path.join(this.#dir, name))))
+      .join();
+  }
+
   get #slots(): Map<string, Slot<Label>> {
     if (this.#openSlots) return this.#openSlots;
     const slots = new Map<string, Slot<Label>>();
@@ -83,9 +102,8 @@ export class Shelf<Label> {
       this.#fds.push(fd);
       readSlots(fd, slots);
     };
-    atBestEffort(() => {
-      for (const name of fs.readdirSync(this.#dir)) if (name.endsWith(this.extension)) atBestEffort(() => open(name));
-    });
+    this.#openedVersions = this.#versions();
+    for (const name of this.#names()) atBestEffort(() => open(name));
     this.#openSlots = slots;
     return slots;
   }

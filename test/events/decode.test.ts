@@ -93,6 +93,12 @@ test.each([
   expect(entries(`${line}\n${promptLine('next')}`)).toMatchObject([{ damage: 'torn', text }, { text: 'next' }]);
 });
 
+test('a retry is found wherever the first try was cut', () => {
+  const line = `${JSON.stringify({ type: 'user.message', data: { content: 'a, b: [c' }, id: 'p', parentId: null })}\n`;
+  for (let cut = 1; cut < line.length; cut++)
+    expect(entries(line.slice(0, cut) + line).at(-1), line.slice(0, cut)).toMatchObject({ kind: 'prompt', offset: cut });
+});
+
 test('a line past the limit on size is reported, and hides nothing else', () => {
   const sized = (bytes) =>
     Buffer.concat([Buffer.from('{"type":"a.b","data":"'), Buffer.alloc(bytes - 24, 'x'), Buffer.from('"}\n')]);

@@ -2,14 +2,22 @@ import { definitions } from '../support/schema';
 
 // Where Copilot 1.0.102 loads more than its schema allows, as found by giving it a wrong value for each field.
 const UNCHECKED_EVENTS = /^(?:instruction\.|program\.|session\.tool_outcomes_recorded)/;
-const UNCHECKED_SHAPES = /^(?:PermissionResult|SystemNotification|HumanResponseRecordedResponse)$/;
+const UNCHECKED_SHAPES = /^(?:PermissionResult|SystemNotification)$/;
 const UNCHECKED_CHOICES =
   /(?:AttachmentGitHub\w+|AttachmentSessionReference|Permission(?:Prompt)?Request(?:Mcp|Memory|CustomTool))$/;
 const UNCHECKED_FIELDS =
-  /^(?:causalDependencies|programToolCallId|summarizerProgress|attemptMetrics|failureDiagnostics|assistedApprovalAssessment|blockedActions|compactionAttemptId|hasHandler|toolTitle|lineRange)$/;
+  /^(?:causalDependencies|programToolCallId|summarizerProgress|attemptMetrics|failureDiagnostics|assistedApprovalAssessment|blockedActions|hasHandler|lineRange)$/;
+
+/** Copilot writes and checks these, but its schema leaves them out. */
+const UNPUBLISHED_PERMISSIONS = {
+  'previousAllowAllPermissions?': 'boolean',
+  'allowAllPermissions?': 'boolean',
+  'previousAllowAllPermissionMode?': ['oneOf', 'manual', 'off', 'assisted', 'auto', 'allow-all', 'on'],
+  'allowAllPermissionMode?': ['oneOf', 'manual', 'off', 'assisted', 'auto', 'allow-all', 'on'],
+};
 
 /** Copilot keeps a member of an unknown kind in every other union. */
-const CLOSED_UNIONS = ['ToolExecutionCompleteContent', 'CitationLocation'];
+const CLOSED_UNIONS = ['ToolExecutionCompleteContent', 'CitationLocation', 'HumanResponseRecordedResponse'];
 
 /** The part of Copilot's published schema that decides whether it loads an event, in the notation of src/repair/shape.ts. */
 function deriveShapes() {
@@ -30,18 +38,23 @@ function deriveShapes() {
     if (schema.type === 'array') return ['list', shapeOf(schema.items ?? {})];
     if (schema.type !== 'object') return schema.type ?? 'any';
     if (!schema.properties)
-      return ['map', typeof schema.additionalProperties === 'object' ? shapeOf(schema.additionalProperties) : 'any'];
-    const mayBeNull = (field) =>
-      [field.type, ...(resolve(field).anyOf ?? []).map(({ type }) => type)].flat().includes('null');
+      return [
+        'map',
+        typeof schema.additionalProperties === 'object' && !mayBeNull(schema.additionalProperties)
+          ? shapeOf(schema.additionalProperties)
+          : 'any',
+      ];
     return Object.fromEntries(
       Object.entries(schema.properties)
         .filter(([key]) => !UNCHECKED_FIELDS.test(key))
         .map(([key, field]) => [schema.required?.includes(key) && !mayBeNull(field) ? key : `${key}?`, shapeOf(field)]),
     );
   };
+  const mayBeNull = (field) =>
+    [field.type, ...(resolve(field).anyOf ?? []).map(({ type }) => type)].flat().includes('null');
   const resolve = (schema) => (schema.$ref ? definitions[schema.$ref.split('/').pop()] : schema);
   const referTo = (name) => {
-    if (UNCHECKED_SHAPES.test(name)) return 'any';
+    if (UNCHECKED_SHAPES.test(name)) return ['map', 'any'];
     if (name === 'AbortReason' || name.endsWith('FileEditKind')) return 'string';
     if (name in named) return name;
     named[name] = 'any';
@@ -58,6 +71,7 @@ function deriveShapes() {
     if (type && required.includes('ephemeral')) passing.push(type);
     else if (type && !UNCHECKED_EVENTS.test(type)) events[type] = shapeOf(resolve(properties.data));
   }
+  Object.assign(events['session.permissions_changed'], UNPUBLISHED_PERMISSIONS);
   return { events, named, passing };
 }
 

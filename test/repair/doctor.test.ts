@@ -94,6 +94,14 @@ test('a call and its result find each other when either has lost the id', async 
   expect([events.length, faultsOf(ref)]).toEqual([9, []]);
 });
 
+test('a byte-order mark does not move down with the line that was first', async () => {
+  const box = sandbox();
+  const ref = box.addSession(turn('one'));
+  editLog(ref, (lines) => ['\ufeff', ...lines.slice(1)]);
+  await repair(box.environment, ref);
+  expect(textsOf(ref)).toEqual(['one', 'Done.']);
+});
+
 test('a value that only a newer Copilot knows is left alone in its logs', () => {
   const ref = sandbox().addSession([prompt('one', { delivery: 'beamed' })]);
   expect(faultsOf(ref)).toEqual(['bad-field:2']);

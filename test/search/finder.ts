@@ -11,6 +11,7 @@ export function finder(box, { isCached = true } = {}) {
       engine.fillCache(() => false);
       engine.save();
     }
+    engine.close();
     return hits;
   }
   return { find, turnsOf: async (typed: string, options = {}) => (await find(typed, options)).map(({ turn }) => turn) };
