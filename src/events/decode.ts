@@ -67,7 +67,9 @@ export function* decodeRecords(source: ByteSource, from = 0, to = source.size): 
   let run: Span | undefined;
   for (const { offset, length, text } of readLines(source, from, to)) {
     const event =
-      text !== undefined && isEventText(text) ? parseEvent(offset === 0 ? text.replace(/^\ufeff/, '') : text) : undefined;
+      text !== undefined && isEventText(text)
+        ? parseEvent(offset === 0 ? text.replace(/^\ufeff/, '') : text)
+        : undefined;
     // A run never passes a boundary, so that decoding from any boundary gives the same records.
     if (
       run &&

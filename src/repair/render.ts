@@ -17,7 +17,10 @@ function shallow(value: unknown, depth = 0): unknown {
 function piecesOf({ rewritten, source, offset, length, margin }: Line): Buffer[] {
   if (!rewritten) {
     // The mark is only allowed on line 1, which this line may be leaving.
-    const start = offset === margin && source.read(0, BYTE_ORDER_MARK.length).equals(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length : offset - margin;
+    const start =
+      offset === margin && source.read(0, BYTE_ORDER_MARK.length).equals(BYTE_ORDER_MARK)
+        ? BYTE_ORDER_MARK.length
+        : offset - margin;
     return [source.read(start, offset + length - start), LINE_FEED];
   }
   return [Buffer.from(encodeEvent(isTooDeep(rewritten) ? (shallow(rewritten) as LogEvent) : rewritten))];

@@ -96,7 +96,10 @@ test.each([
 test('a retry is found wherever the first try was cut', () => {
   const line = `${JSON.stringify({ type: 'user.message', data: { content: 'a, b: [c' }, id: 'p', parentId: null })}\n`;
   for (let cut = 1; cut < line.length; cut++)
-    expect(entries(line.slice(0, cut) + line).at(-1), line.slice(0, cut)).toMatchObject({ kind: 'prompt', offset: cut });
+    expect(entries(line.slice(0, cut) + line).at(-1), line.slice(0, cut)).toMatchObject({
+      kind: 'prompt',
+      offset: cut,
+    });
 });
 
 test('a line past the limit on size is reported, and hides nothing else', () => {
