@@ -1,6 +1,9 @@
+import { providerOf } from '../model/provider';
 import type { Environment } from '../runtime/environment';
 import { explain, UserError } from '../runtime/errors';
 import { Cancelled, startThread, type Thread } from '../runtime/threads';
+import type { ContextUse } from '../session/gauge';
+import { type Limit, limitOf } from '../session/models';
 import type { Settings } from '../settings/settings';
 import { type SessionRef, sessionRef } from '../store/layout';
 import type { Role } from '../text/roles';
@@ -45,12 +48,15 @@ export interface Job {
   label: string;
   /** It has taken long enough to be worth showing. */
   isSlow: boolean;
+  /** It has taken so long that keys no longer wait for it. */
+  isLong: boolean;
   signal: AbortSignal;
   cancel(): void;
 }
 
 const MESSAGE_MS = 8000;
 const SLOW_JOB_MS = 120;
+const LONG_JOB_MS = 700;
 
 /** The state of the dashboard. Commands change it, and the view draws it. */
 export class App {
@@ -99,6 +105,12 @@ export class App {
   get current(): OpenSession {
     if (!this.session) throw new UserError('No session is selected.');
     return this.session;
+  }
+
+  /** A session that names no model yet will use the configured one. */
+  limitFor({ model, loggedLimit }: ContextUse): Limit | undefined {
+    const provider = model ? undefined : providerOf(this.environment, this.work.state?.model);
+    return limitOf(model ?? provider?.model, loggedLimit ?? provider?.maxPromptTokens, this.settings.limits);
   }
 
   /** Starts all that the first frame can do without. */
@@ -188,12 +200,14 @@ export class App {
   async runJob<T>(label: string, work: (job: Job) => Promise<T>, { stopsItself = false } = {}): Promise<T> {
     this.job?.cancel();
     const controller = new AbortController();
-    const job = { label, isSlow: false, signal: controller.signal, cancel: () => controller.abort() };
+    const job = { label, isSlow: false, isLong: false, signal: controller.signal, cancel: () => controller.abort() };
     this.job = job;
-    const timer = setTimeout(() => {
-      job.isSlow = true;
-      this.changed();
-    }, SLOW_JOB_MS);
+    const after = (ms: number, flag: 'isSlow' | 'isLong') =>
+      setTimeout(() => {
+        job[flag] = true;
+        this.changed();
+      }, ms);
+    const timers = [after(SLOW_JOB_MS, 'isSlow'), after(LONG_JOB_MS, 'isLong')];
     try {
       if (stopsItself) return await work(job);
       const cancelled = new Promise<never>((_resolve, reject) =>
@@ -201,7 +215,7 @@ export class App {
       );
       return await Promise.race([work(job), cancelled]);
     } finally {
-      clearTimeout(timer);
+      for (const timer of timers) clearTimeout(timer);
       if (this.job === job) this.job = undefined;
       this.changed();
     }

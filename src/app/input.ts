@@ -49,7 +49,7 @@ export class KeyQueue {
   }
 
   push(key: Key): void {
-    if (key.name === 'ctrl+c') this.#keys.length = 0;
+    if (this.#interrupts(key)) this.#keys.length = 0;
     this.#keys.push(key);
     this.drain();
   }
@@ -61,10 +61,14 @@ export class KeyQueue {
     }
   }
 
+  #interrupts({ name }: Key): boolean {
+    return name === 'ctrl+c' || (name === 'escape' && Boolean(this.app.job?.isSlow));
+  }
+
   #mayTake({ name, text }: Key): boolean {
     const { picker, job, dialog } = this.app;
-    if (name === 'ctrl+c') return true;
-    if (this.#running && !job?.isSlow && (!dialog || dialog === this.#running.dialog)) return false;
+    if (this.#interrupts({ name })) return true;
+    if (this.#running && !job?.isLong && (!dialog || dialog === this.#running.dialog)) return false;
     return picker.isSettled || (picker.isSearching && (text !== undefined || name === 'backspace'));
   }
 
@@ -72,7 +76,8 @@ export class KeyQueue {
     const { app } = this;
     this.#takenAt = Date.now();
     app.picker.hold();
-    app.previewSelection();
+    // A run of arrow keys need not open each session that it passes.
+    if (key.name !== 'up' && key.name !== 'down') app.previewSelection();
     app.message = undefined;
     const box = activeEditor(app);
     const binding =

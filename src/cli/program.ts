@@ -45,6 +45,9 @@ export function createProgram(base: Environment): Command {
       await (await load())({ environment: environmentOf(flags), args: command.args, flags } as Invocation<never>);
     });
   }
+  program
+    .command('__complete [words...]', { hidden: true })
+    .action(async (words) => (await import('./completion')).printCandidates(program, base, words));
   return program;
 }
 

@@ -11,4 +11,9 @@ export const SUBCOMMANDS: Subcommand[] = [
   ...REWIND_SUBCOMMANDS,
   ...SEARCH_SUBCOMMANDS,
   ...REPAIR_SUBCOMMANDS,
+  {
+    usage: 'completion <shell>',
+    description: 'print the completion script for bash, zsh or fish',
+    load: async () => (await import('./completion')).printScript,
+  },
 ];

@@ -64,6 +64,8 @@ export class ContextMeter {
     );
     const tools = this.context.tools ?? TYPICAL.tools;
     const base = { model, loggedLimit: limit };
+    // A session that has sent nothing has no context, and which engine will fill it is not known.
+    if (!anchor && items.length === 0) return { ...base, used: 0, system: 0, tools: 0, messages: 0, estimated: false };
     if (!anchor) {
       const system = this.#systemTokens(read) ?? TYPICAL.system;
       return {

@@ -11,11 +11,10 @@ export type Workspace = Record<string, string | undefined>;
 /** `null` removes a key. */
 export type WorkspaceChanges = Record<string, string | number | boolean | null>;
 
-const NULLS = ['null', '~', ''];
 const textsOf = (fields: Fields): Workspace =>
   Object.fromEntries(
     Object.entries(fields).flatMap(([key, value]) =>
-      NULLS.includes(textOf(value)) ? [] : [[key.toLowerCase(), textOf(value)]],
+      textOf(value) === '' ? [] : [[key.toLowerCase(), textOf(value)]],
     ),
   );
 

@@ -4,8 +4,13 @@ import { decodeText } from './decode';
 export const MAX_YAML_BYTES = 1_000_000;
 export const MAX_YAML_ALIASES = 100;
 
-/** Every scalar comes back as a string, since an id such as `1234e56` would otherwise turn into a number. Throws on bad input. */
+/** Every scalar but null comes back as a string, since an id such as `1234e56` would otherwise turn into a number. Throws on bad input. */
 export function parseYaml(bytes: Uint8Array): unknown {
   if (bytes.length > MAX_YAML_BYTES) throw new Error('it is larger than the limit of 1 MB');
-  return parse(decodeText(bytes), { schema: 'failsafe', maxAliasCount: MAX_YAML_ALIASES, logLevel: 'error' });
+  return parse(decodeText(bytes), {
+    schema: 'failsafe',
+    customTags: ['null'],
+    maxAliasCount: MAX_YAML_ALIASES,
+    logLevel: 'error',
+  });
 }

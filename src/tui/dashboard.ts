@@ -49,12 +49,13 @@ export class Dashboard implements Shell {
   /** Paints as soon as there is something to see, and loads the rest a step at a time. */
   async start(): Promise<void> {
     const { app } = this;
+    this.#terminal.listen({ onInput: (events) => this.#onInput(events), onReset: () => this.redraw() });
     this.#terminal.enter();
     if (!app.session) this.#paint();
     this.#painter.blocks = await import('../view/blocks');
     this.#paint();
     app.start();
-    this.#terminal.listen({ onInput: (events) => this.#onInput(events), onReset: () => this.redraw() });
+
     setInterval(app.changed, AGE_TICK_MS).unref();
     await nextTurnOfLoop();
     const { BlessedScreen } = await import('./blessed-screen');

@@ -6,9 +6,9 @@ import { fit, type Row, rowOf, space, widthOf } from './row';
 import { wrap } from './wrap';
 
 const MAX_MESSAGE_ROWS = 4;
-const ALWAYS_SHOWN = ['?', 'q'];
+const ALWAYS_SHOWN = ['tab', '?', 'q'];
 
-/** As many of the keys that work now as fit. Help and quit are never the ones left out. */
+/** As many of the keys that work now as fit. Tab, help and quit are never the ones left out. */
 export function footerRow(app: App, width: number): Row {
   const isTyping = Boolean(activeEditor(app));
   const taken = new Set<string>();

@@ -2,7 +2,7 @@ import type { App } from '../app/app';
 import type { OpenSession } from '../app/conversation/open-session';
 import { type Advice, adviseOn } from '../compaction/advice';
 import { type ContextUse, type HeavyItem, spaceOf, turnsUntil } from '../session/gauge';
-import { limitOf } from '../session/models';
+
 import { formatTokens, plural } from '../text/format';
 import type { Marked, Role } from '../text/roles';
 import { type BoxContent, indented, listRows, type Size } from './box';
@@ -16,7 +16,7 @@ export const GAUGE_HEAD_ROWS = 12;
 const ADVICE_ROWS = 2;
 const PERCENT_COLUMNS = 6;
 
-const limitFor = ({ settings }: App, use: ContextUse) => limitOf(use.model, use.loggedLimit, settings.limits)?.tokens;
+const limitFor = (app: App, use: ContextUse) => app.limitFor(use)?.tokens;
 
 /** The gauge in a few words, for when its pane is out of sight. */
 export function gaugeSummary(app: App, { index }: OpenSession): Row {

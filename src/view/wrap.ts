@@ -1,6 +1,6 @@
 import type { Marked } from '../text/roles';
 import { codePointWidth, textWidth } from '../text/width';
-import { printable, type Row } from './row';
+import { printable, type Row, slice } from './row';
 
 /** Chinese punctuation that may not begin a line. */
 const CLOSING = '，。、；：！？）》」』】”’…';
@@ -45,7 +45,8 @@ function wrapLine(line: Marked[], width: number, isByWord: boolean): Row[] {
     }
     start += text.length;
   }
-  return rows;
+  // One space may hang past the edge, so that it does not begin the next row.
+  return rows.map((row) => slice(row, 0, width));
 }
 
 /** Lays text out in rows of at most `width` columns. Code is not broken by word, so that its spaces stay. */

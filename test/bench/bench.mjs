@@ -97,3 +97,6 @@ export class Bench {
     fs.rmSync(this.root, { recursive: true, force: true });
   }
 }
+
+/** The usual size, and ten and a hundred times that. */
+export const SIZES = [1, 10, 100].map((times) => ({ sessions: 200 * times, megabytes: 5 * times }));

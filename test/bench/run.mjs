@@ -4,7 +4,18 @@ import os from 'node:os';
 import { parseArgs } from 'node:util';
 import { Bench } from './bench.mjs';
 
-const ALL = ['startup', 'screen', 'commands', 'shapes', 'compaction', 'references', 'agent', 'rewind', 'search'];
+const ALL = [
+  'startup',
+  'screen',
+  'commands',
+  'shapes',
+  'gauge',
+  'compaction',
+  'references',
+  'agent',
+  'rewind',
+  'search',
+];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -7,9 +7,15 @@ export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export const PATIENCE_MS = 180_000;
 
 export const openDashboard = (bench, home, args = [], env = {}) =>
-  new Screen(process.execPath, [BIN, ...args], { cwd: bench.root, env: { ...bench.variables, COPILOT_HOME: home, ...env }, cols: 200, rows: 50 });
+  new Screen(process.execPath, [BIN, ...args], {
+    cwd: bench.root,
+    env: { ...bench.variables, COPILOT_HOME: home, ...env },
+    cols: 200,
+    rows: 50,
+  });
 
-export const settled = (screen) => screen.waitFor((text) => text.includes('╰') && !/loading…|indexing \d|Counting…/.test(text), PATIENCE_MS);
+export const settled = (screen) =>
+  screen.waitFor((text) => text.includes('╰') && !/loading…|indexing \d|Counting…/.test(text), PATIENCE_MS);
 
 const proc = (pid, file) => {
   try {
@@ -26,7 +32,10 @@ export function memoryOf(pid, field = 'VmHWM') {
   return Math.max(own, ...children.map((child) => memoryOf(child, field) || 0));
 }
 
-export const cpuMsOf = (pid) => fs.readdirSync(`/proc/${pid}/task`).reduce((sum, task) => sum + Number.parseInt(proc(pid, `task/${task}/schedstat`), 10) / 1e6, 0);
+export const cpuMsOf = (pid) =>
+  fs
+    .readdirSync(`/proc/${pid}/task`)
+    .reduce((sum, task) => sum + Number.parseInt(proc(pid, `task/${task}/schedstat`), 10) / 1e6, 0);
 
 /** Milliseconds from an action to the arrival of the output that makes the screen pass the check. */
 export async function timeUntil(screen, act, wanted) {
@@ -42,11 +51,23 @@ export async function timeKeys(screen, keys, read = (text) => text, gapMs = 25) 
   const times = [];
   for (const key of keys) {
     const before = read(screen.text);
-    times.push(await timeUntil(screen, () => screen.press(key), (text) => read(text) !== before));
+    times.push(
+      await timeUntil(
+        screen,
+        () => screen.press(key),
+        (text) => read(text) !== before,
+      ),
+    );
     await pause(gapMs);
   }
   return times;
 }
 
 export const reportKeys = (bench, name, times, atMost = 16) =>
-  bench.report(`${name}, 99th percentile`, percentile(times, 0.99), 'ms', { atMost, note: `median ${median(times).toFixed(1)} ms of ${times.length}` });
+  bench.report(`${name}, 99th percentile`, percentile(times, 0.99), 'ms', {
+    atMost,
+    note: `median ${median(times).toFixed(1)} ms of ${times.length}`,
+  });
+
+export const eventLine = (type, data) =>
+  `${JSON.stringify({ type, data, id: crypto.randomUUID(), timestamp: new Date().toISOString(), parentId: null })}\n`;

@@ -28,13 +28,20 @@ async function timeCopilot(bench, model, { home, sessions }, args, goal) {
   const root = path.join(home, 'session-state');
   const names = new Set(fs.readdirSync(root));
   const config = { trustedFolders: [bench.root, ...new Set(sessions.map(({ cwd }) => cwd))] };
-  const env = { ...bench.variables, COPILOT_HOME: home, COPILOT_PROVIDER_BASE_URL: model.url, COPILOT_MODEL: 'gpt-4.1' };
+  const env = {
+    ...bench.variables,
+    COPILOT_HOME: home,
+    COPILOT_PROVIDER_BASE_URL: model.url,
+    COPILOT_MODEL: 'gpt-4.1',
+  };
   const tidy = () => {
     fs.writeFileSync(path.join(home, 'config.json'), JSON.stringify(config));
-    for (const name of fs.readdirSync(root)) if (!names.has(name)) fs.rmSync(path.join(root, name), { recursive: true });
+    for (const name of fs.readdirSync(root))
+      if (!names.has(name)) fs.rmSync(path.join(root, name), { recursive: true });
     for (const { id, bytes } of sessions.filter(({ giant }) => giant)) {
       fs.truncateSync(path.join(root, id, 'events.jsonl'), bytes);
-      for (const name of fs.readdirSync(path.join(root, id))) if (name.startsWith('inuse.')) fs.rmSync(path.join(root, id, name));
+      for (const name of fs.readdirSync(path.join(root, id)))
+        if (name.startsWith('inuse.')) fs.rmSync(path.join(root, id, name));
     }
   };
   const open = () => new Screen(COPILOT, args, { cwd: bench.root, env, cols: 200, rows: 50 });
@@ -46,16 +53,29 @@ async function timeCopilot(bench, model, { home, sessions }, args, goal) {
 }
 
 function reportBeside(bench, name, ours, copilot, atLeast) {
-  bench.report(name, copilot.ms / ours.ms, '× faster', { atLeast, note: `${ours.ms.toFixed(0)} ms, Copilot ${copilot.ms.toFixed(0)} ms` });
+  bench.report(name, copilot.ms / ours.ms, '× faster', {
+    atLeast,
+    note: `${ours.ms.toFixed(0)} ms, Copilot ${copilot.ms.toFixed(0)} ms`,
+  });
 }
 
 export default async function startup(bench) {
   const model = await startModel();
   const runs = 2 * bench.runs + 1;
-  const bare = await timeStart(() => new Screen(process.execPath, ['-e', 'process.stdout.write("up"); process.stdin.resume()'], { env: bench.variables }), 'up', { runs });
+  const bare = await timeStart(
+    () =>
+      new Screen(process.execPath, ['-e', 'process.stdout.write("up"); process.stdin.resume()'], {
+        env: bench.variables,
+      }),
+    'up',
+    { runs },
+  );
   bench.report('Node alone, for scale', bare.ms, 'ms');
 
-  for (const [count, atLeast] of [[2000, 12], [10_000, 20]]) {
+  for (const [count, atLeast] of [
+    [2000, 12],
+    [10_000, 20],
+  ]) {
     const store = await bench.store({ sessions: count });
     const newest = store.sessions.toSorted((a, b) => (a.updatedAt < b.updatedAt ? 1 : -1)).slice(0, 8);
     const hasRows = (text) => newest.filter(({ name }) => text.includes(name.slice(0, 16))).length >= 3;
@@ -71,10 +91,17 @@ export default async function startup(bench) {
     const store = await bench.store({ sessions: 20, giants: [size] });
     const { id, lastMessageNeedle } = store.sessions.at(-1);
     const linger = (screen) => settled(screen).then(() => pause(2000));
-    const ours = await timeStart(() => openDashboard(bench, store.home, [`--resume=${id}`]), lastMessageNeedle, { runs, before: () => bench.dropCache(), linger });
+    const ours = await timeStart(() => openDashboard(bench, store.home, [`--resume=${id}`]), lastMessageNeedle, {
+      runs,
+      before: () => bench.dropCache(),
+      linger,
+    });
     const copilot = await timeCopilot(bench, model, store, [`--resume=${id}`], lastMessageNeedle);
     reportBeside(bench, `Last message of ${size} MB, no cache`, ours, copilot, 40);
-    bench.report(`Peak memory, ${size} MB, once indexed`, ours.memory, 'MB', { atMost: 250, note: `Copilot ${copilot.memory.toFixed(0)} MB` });
+    bench.report(`Peak memory, ${size} MB, once indexed`, ours.memory, 'MB', {
+      atMost: 250,
+      note: `Copilot ${copilot.memory.toFixed(0)} MB`,
+    });
   }
   model.close();
 }

@@ -4,7 +4,8 @@ import { bodyOf, type Dialog, DialogList, type ListLine } from '../dialog';
 import { Editor } from '../editor';
 
 /** Opens a dialog whose bindings may give an answer. Closing it in any other way answers undefined. */
-export function awaitAnswer<T>(app: App, make: (answer: (value: T) => void) => Dialog): Promise<T | undefined> {
+export async function awaitAnswer<T>(app: App, make: (answer: (value: T) => void) => Dialog): Promise<T | undefined> {
+  while (app.work.typingPause > 0) await new Promise((resolve) => setTimeout(resolve, app.work.typingPause));
   return new Promise((resolve) => {
     const dialog = make((value) => {
       resolve(value);

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { limitOf } from '../../session/models';
+
 import { type Checkpoint, checkpointMarkdown, findCheckpoint } from '../../store/checkpoints';
 import { readText } from '../../store/files';
 import { filesDir } from '../../store/notes';
@@ -18,7 +18,7 @@ export function showSession(app: App): void {
   const { ref, summary, index, name, cwd, trouble } = app.current;
   const { facts, turns, compactions } = index.digest;
   const { use } = index;
-  const limit = use && limitOf(use.model, use.loggedLimit, app.settings.limits);
+  const limit = use && app.limitFor(use);
   const counted = (value: string | number) => (index.isReady ? String(value) : 'still being counted');
   const recorded = (tokens: number) => counted(tokens > 0 ? formatTokens(tokens) : 'not recorded');
   const rows: [string, string | undefined][] = [

@@ -16,6 +16,8 @@ import { Transcript } from './transcript';
 
 /** For file systems that report no changes. */
 const POLL_MS = 1000;
+/** A session that a held key only passes over is not indexed. */
+const INDEX_AFTER_MS = 40;
 
 /** The session that the panes show, kept up with its log. */
 export class OpenSession {
@@ -80,7 +82,7 @@ export class OpenSession {
     };
     this.#watcher = watchPath(this.ref.flat ? this.ref.log : this.ref.dir, onEvent);
     this.#timer = setInterval(() => this.check(), POLL_MS).unref();
-    this.check(true);
+    setTimeout(() => this.#timer && this.check(true), INDEX_AFTER_MS);
   }
 
   check(isForced = false): void {
@@ -102,6 +104,7 @@ export class OpenSession {
   close(): void {
     this.#watcher?.close();
     clearInterval(this.#timer);
+    this.#timer = undefined;
     this.index.close();
   }
 

@@ -3,9 +3,6 @@ import type { Runner } from '../../agent/runner';
 import type { App } from '../app';
 import { bodyOf, type Dialog, diff, plain } from '../dialog';
 
-/** A question waits for a pause in the typing, so that a letter of a prompt never answers it. */
-const TYPING_PAUSE_MS = 1200;
-
 /** Shows the question of the session that the user is working in. */
 export class QuestionDialogs {
   #shown?: { question: Question; dialog: Dialog };
@@ -18,7 +15,7 @@ export class QuestionDialogs {
     const question = app.focus === 'picker' ? undefined : runner?.state.question;
     if (this.#shown && this.#shown.question !== question) app.closeDialog(this.#shown.dialog);
     if (!runner || !question || app.dialog) return;
-    const wait = app.work.typedAt + TYPING_PAUSE_MS - Date.now();
+    const wait = app.work.typingPause;
     clearTimeout(this.#timer);
     if (wait > 0) this.#timer = setTimeout(app.changed, wait);
     else this.#open(runner, question);
@@ -39,6 +36,7 @@ export class QuestionDialogs {
     const dialog: Dialog = {
       title,
       isSmall: true,
+      note: question.covers && `a allows ${question.covers}`,
       body: bodyOf(...(passages.length > 0 ? passages : [plain(title)])),
       bindings: [
         { keys: ['y'], label: kind === 'send' ? 'yes' : 'once', run: answer('once') },

@@ -10,6 +10,7 @@ import type { Composer } from './composer';
 import { Draft } from './draft';
 
 const DOUBLE_ESCAPE_MS = 500;
+const TYPING_PAUSE_MS = 1200;
 const REASONING_TAIL = 200;
 
 export interface WorkOptions {
@@ -42,8 +43,7 @@ export class Work {
   options: WorkOptions = {};
   /** The progress of a compaction that the user asked for, by session. */
   readonly compactions = new Map<string, string>();
-  /** When a key last typed something. */
-  typedAt = 0;
+  #typedAt = 0;
   isSecondEscape = false;
   readonly #drafts = new Map<string, Draft>();
   #loading?: Promise<{ runners: Runners; composer: Composer }>;
@@ -127,9 +127,14 @@ export class Work {
 
   noteKey({ name, text }: Key, isInTextBox: boolean): void {
     const now = Date.now();
-    this.typedAt = isInTextBox && (text !== undefined || name === 'backspace') ? now : 0;
+    this.#typedAt = isInTextBox && (text !== undefined || name === 'backspace') ? now : 0;
     this.isSecondEscape = name === 'escape' && now - this.#escapedAt < DOUBLE_ESCAPE_MS;
     this.#escapedAt = 0;
+  }
+
+  /** A question waits this long, for a pause in the typing, so that a letter of a prompt never answers it. */
+  get typingPause(): number {
+    return Math.max(0, this.#typedAt + TYPING_PAUSE_MS - Date.now());
   }
 
   /** An Esc that only went back, and so may be the first of two. */

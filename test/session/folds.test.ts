@@ -1,0 +1,138 @@
+import fs from 'node:fs';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { encodeDrafts } from '../../src/events/encode';
+import { readEntries, readEntry } from '../../src/events/interpret';
+import { bufferSource } from '../../src/events/record';
+import { ActivityFold } from '../../src/session/activity';
+import { DigestFold } from '../../src/session/digest';
+import { ContextMeter } from '../../src/session/gauge';
+import { LogCursor } from '../../src/store/cursor';
+import { digestLog, withLog } from '../../src/store/log';
+import { loadTokenizer } from '../../src/text/tokens';
+import { call, prompt, reply } from '../support/events';
+import { FIXTURES, fixtureNames, sandbox } from '../support/sandbox';
+
+const event = (type, data = {}) => ({ type, data });
+const sourceOf = (drafts) => bufferSource(Buffer.from(encodeDrafts(drafts, null)));
+
+function folded(source, to = source.size) {
+  const fold = new DigestFold();
+  for (const entry of readEntries(source, 0, to)) fold.push(entry);
+  return { ...fold, read: (span) => readEntry(source, span) };
+}
+
+const text = fc.string({ unit: 'grapheme', maxLength: 20 });
+const logs = fc
+  .array(
+    fc.oneof(
+      text.map((content) => [prompt(content)]),
+      text.map((content) => [reply(content)]),
+      fc
+        .tuple(text, fc.subarray([0, 1, 2]))
+        .map(([content, kept]) =>
+          call('create', { path: 'a', file_text: content }).filter((_, at) => kept.includes(at)),
+        ),
+      fc.constant([event('session.compaction_start')]),
+      fc.boolean().map((success) => [event('session.compaction_complete', { success, summaryContent: 'summary' })]),
+      fc.constant([event('abort')]),
+    ),
+    { maxLength: 25 },
+  )
+  .map((groups) => groups.flat());
+
+test('following a log as it grows, in pieces cut anywhere, gives the digest of reading it whole', () => {
+  const file = `${sandbox().root}/events.jsonl`;
+  const property = fc.property(logs, fc.array(fc.nat(), { maxLength: 6 }), (drafts, cuts) => {
+    const bytes = Buffer.from(encodeDrafts(drafts, null));
+    const [fold, cursor] = [new DigestFold(), new LogCursor()];
+    fs.writeFileSync(file, '');
+    for (const end of [...cuts.map((cut) => cut % (bytes.length + 1)).sort((a, b) => a - b), bytes.length]) {
+      fs.appendFileSync(file, bytes.subarray(fs.statSync(file).size, end));
+      withLog(file, (log) => {
+        expect(cursor.isValidFor(log)).toBe(true);
+        for (const entry of cursor.advance(log)) fold.push(entry);
+      });
+    }
+    expect(fold.digest).toEqual(withLog(file, digestLog).digest);
+  });
+  fc.assert(property, { seed: 7, numRuns: 150 });
+});
+
+test('whatever the log, each call in the context is followed by exactly its result', () => {
+  const property = fc.property(logs, (drafts) => {
+    const { context, read } = folded(sourceOf(drafts));
+    const messages = context.messages(read);
+    const expected = messages.flatMap((message) =>
+      message.role === 'tool' ? [] : [message.role, ...(message.calls ?? []).map(({ callId }) => callId)],
+    );
+    expect(messages.map((message) => message.callId ?? message.role)).toEqual(expected);
+  });
+  fc.assert(property, { seed: 8, numRuns: 300 });
+});
+
+test('a compaction cuts at its start, and what was logged while it ran stays', () => {
+  const drafts = [
+    prompt('old prompt'),
+    reply('old reply'),
+    event('session.compaction_start'),
+    reply('meanwhile'),
+    event('session.compaction_complete', { success: true, summaryContent: 'the summary' }),
+  ];
+  const { context, read } = folded(sourceOf(drafts));
+  expect(context.messages(read).map((message) => message.text)).toEqual([
+    expect.stringMatching(/old prompt[^$]*the summary/),
+    'meanwhile',
+  ]);
+});
+
+test('the gauge foretells the figures that Copilot went on to record', async () => {
+  const count = await loadTokenizer();
+  const misses = fixtureNames('recorded').flatMap((name) => {
+    const source = bufferSource(fs.readFileSync(`${FIXTURES}/recorded/${name}/events.jsonl`));
+    return [...readEntries(source)].flatMap((entry) => {
+      const { context, read } = folded(source, entry.offset);
+      // These fixtures' system prompts were removed, so only what follows an earlier figure can be foretold.
+      if (entry.kind !== 'shutdown' || !entry.figure.tools || !context.anchor) return [];
+      return Math.abs(new ContextMeter(context, count).measure(read).used / entry.figure.total - 1);
+    });
+  });
+  misses.sort((a, b) => a - b);
+  expect(misses.length).toBeGreaterThan(8);
+  expect(misses[misses.length >> 1]).toBeLessThan(0.02);
+  expect(misses[Math.floor(misses.length * 0.8)]).toBeLessThan(0.05);
+});
+
+test("on Claude, replies cost their output tokens and the rest is scaled by the log's own factor", () => {
+  const count = (content) => content.length;
+  const figure = { systemTokens: 130, toolDefinitionsTokens: 1000, conversationTokens: 0, currentTokens: 1133 };
+  const start = [
+    event('session.model_change', { newModel: 'claude-sonnet-5' }),
+    event('system.message', { content: 's'.repeat(96) }),
+    event('session.shutdown', figure),
+  ];
+  const { context, read } = folded(sourceOf([...start, prompt('p'.repeat(96)), reply('short', { outputTokens: 500 })]));
+  expect(new ContextMeter(context, count).measure(read)).toMatchObject({
+    system: 130,
+    messages: 130 + 5 + 500,
+    estimated: true,
+  });
+});
+
+const [asking, started, answered] = call('ask_user', { question: 'Which?' });
+test.each([
+  ['working', [prompt('Hi')]],
+  ['working', [prompt('Hi'), ...call('view', {}), event('assistant.turn_end')]],
+  ['idle', [prompt('Hi'), reply('Done'), event('assistant.turn_end')]],
+  ['waiting', [asking, started]],
+  ['working', [asking, started, answered]],
+  ['waiting', [prompt('Hi'), event('permission.requested', { requestId: 'r' })]],
+  ['idle', [prompt('Hi'), event('permission.requested', { requestId: 'r' }), event('abort')]],
+  ['idle', [prompt('Hi'), event('session.error')]],
+  ['idle', [prompt('Hi'), event('session.resume')]],
+  ['working', [prompt('Hi'), reply('Sub-agent done', { parentToolCallId: 'c' })]],
+])('activity %#: %s', (activity, drafts) => {
+  const fold = new ActivityFold();
+  for (const entry of readEntries(sourceOf(drafts))) fold.push(entry);
+  expect(fold.activity).toBe(activity);
+});
