@@ -103,7 +103,8 @@ export class Baseline {
     const scan = ++this.#scan;
     const sharedStatus = shareStats(files);
     let listed = 0;
-    for (const [at, file] of files.entries()) {
+    for (let at = 0; at < files.length; at++) {
+      const file = files[at] as string;
       let seen = this.#seen.get(file);
       if (seen?.scan === scan) continue;
       if (!seen || !stillHolds(seen, sharedStatus(at))) {

@@ -93,6 +93,7 @@ export function commit(ref: SessionRef, action: Action, label: string, edits: re
   try {
     const copies = new SavedCopies(dir);
     prepared = edits.map((edit) => prepare(edit, ref.home, dir, copies));
+    copies.flush();
     entry.steps = prepared.map(({ step }) => step);
     saveEntry(entry, 'applying');
   } catch (error) {

@@ -12,8 +12,20 @@ export class SavedCopies {
 
   save(bytes: Buffer): string {
     const name = `copy-${++this.#count}`;
-    fs.writeFileSync(path.join(this.dir, name), bytes, { flag: 'wx', mode: PRIVATE_FILE, flush: true });
+    fs.writeFileSync(path.join(this.dir, name), bytes, { flag: 'wx', mode: PRIVATE_FILE });
     return name;
+  }
+
+  /** Call it before anything relies on the copies. One pass at the end costs far less than a flush after each write. */
+  flush(): void {
+    for (let number = 1; number <= this.#count; number++) {
+      const fd = fs.openSync(path.join(this.dir, `copy-${number}`), 'r+');
+      try {
+        fs.fsyncSync(fd);
+      } finally {
+        fs.closeSync(fd);
+      }
+    }
   }
 
   load(name: string): Buffer {
