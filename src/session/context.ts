@@ -33,8 +33,11 @@ export interface Anchor {
   source: 'recorded' | 'patched' | 'provider';
 }
 
-/** What Copilot's system prompt and tools take when a log does not say. */
-export const TYPICAL = { system: 5500, tools: 7000 };
+export interface Overhead {
+  system: number;
+  tools: number;
+}
+
 export const REPLY_PRIMER_TOKENS = 3;
 
 const spanOf = ({ offset, length }: Span): Span => ({ offset, length });
@@ -57,12 +60,14 @@ export class ContextFold {
   systemPrompt?: Span & { estimate: number };
   model?: string;
   limit?: number;
+  /** What the system prompt and the tools are taken to be while the log does not say. At first, Copilot's with no MCP server. */
+  typical: Overhead = { system: 5500, tools: 7000 };
   #sinceAnchor = 0;
 
   /** The size of the context with no tokenizer: the last count, and an estimate of what followed. */
   get roughTokens(): number {
     const overhead =
-      (this.system?.tokens ?? this.systemPrompt?.estimate ?? TYPICAL.system) + (this.tools ?? TYPICAL.tools);
+      (this.system?.tokens ?? this.systemPrompt?.estimate ?? this.typical.system) + (this.tools ?? this.typical.tools);
     return (this.anchor?.total ?? overhead) + this.#sinceAnchor;
   }
 
@@ -160,7 +165,7 @@ export class ContextFold {
     this.tools = tools ?? this.tools;
     if (system) this.system = { tokens: system, prompt: this.systemPrompt };
     if (system && messages !== undefined) {
-      const sum = system + (this.tools ?? TYPICAL.tools) + messages + REPLY_PRIMER_TOKENS;
+      const sum = system + (this.tools ?? this.typical.tools) + messages + REPLY_PRIMER_TOKENS;
       this.#moveAnchor(tools ? (total ?? sum) : sum, entry.offset + 1, tools ? 'recorded' : 'patched');
     } else if (total) this.#moveAnchor(total, entry.offset + 1, 'recorded');
   }

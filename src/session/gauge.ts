@@ -2,7 +2,7 @@ import type { Span } from '../events/record';
 import { oneLine } from '../text/inert';
 import type { CountTokens } from '../text/tokens';
 import { subjectOf } from './calls';
-import { type ContextFold, type ContextItem, REPLY_PRIMER_TOKENS, TYPICAL } from './context';
+import { type ContextFold, type ContextItem, REPLY_PRIMER_TOKENS } from './context';
 import { MESSAGE_TOKENS, type ReadEntry, type Scale, weigh } from './messages';
 import { isClaude, tokenFactorOf } from './models';
 
@@ -46,12 +46,15 @@ export class ContextMeter {
 
   /** Whether the log holds the whole figure, so that `measure` will count nothing. */
   static isRecorded({ anchor, items, system, tools, systemPrompt }: ContextFold): boolean {
-    return Boolean(
-      anchor &&
-        system &&
-        tools &&
-        anchor.systemPrompt === systemPrompt &&
-        items.every((item) => item.offset < anchor.upTo),
+    return (
+      (!anchor && items.length === 0) ||
+      Boolean(
+        anchor &&
+          system &&
+          tools &&
+          anchor.systemPrompt === systemPrompt &&
+          items.every((item) => item.offset < anchor.upTo),
+      )
     );
   }
 
@@ -62,12 +65,12 @@ export class ContextMeter {
       items.filter((item) => item.offset >= upTo),
       read,
     );
-    const tools = this.context.tools ?? TYPICAL.tools;
+    const tools = this.context.tools ?? this.context.typical.tools;
     const base = { model, loggedLimit: limit };
     // A session that has sent nothing has no context, and which engine will fill it is not known.
     if (!anchor && items.length === 0) return { ...base, used: 0, system: 0, tools: 0, messages: 0, estimated: false };
     if (!anchor) {
-      const system = this.#systemTokens(read) ?? TYPICAL.system;
+      const system = this.#systemTokens(read) ?? this.context.typical.system;
       return {
         ...base,
         used: system + tools + added + REPLY_PRIMER_TOKENS,

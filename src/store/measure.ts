@@ -1,10 +1,16 @@
-import type { ContextFold } from '../session/context';
-import { ContextMeter, type ContextUse } from '../session/gauge';
+import type { DigestFold } from '../session/digest';
+import { ContextMeter } from '../session/gauge';
 import { estimateTokens, loadTokenizer } from '../text/tokens';
-import type { Log } from './log';
+import type { SessionRef } from './layout';
+import { neighbourOverhead } from './neighbours';
 
-/** The gauge of a context, loading the tokenizer only if there is something to count. */
-export async function measureContext(context: ContextFold, log: Log): Promise<ContextUse> {
-  const count = ContextMeter.isRecorded(context) ? estimateTokens : await loadTokenizer();
-  return new ContextMeter(context, count).measure(log.entryAt);
+/** A meter that counts exactly. */
+export async function exactMeter(ref: SessionRef, { context, digest }: DigestFold): Promise<ContextMeter> {
+  if (!context.tools && context.items.length > 0)
+    context.typical = neighbourOverhead(ref, digest.facts) ?? context.typical;
+  return new ContextMeter(context, await loadTokenizer());
 }
+
+/** A figure that the log holds whole needs no tokenizer. */
+export const recordedMeter = ({ context }: DigestFold): ContextMeter | undefined =>
+  ContextMeter.isRecorded(context) ? new ContextMeter(context, estimateTokens) : undefined;

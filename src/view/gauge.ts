@@ -88,10 +88,10 @@ function gaugeRows(app: App, session: OpenSession, use: ContextUse, width: numbe
   const levels = [...sampled(session.index.digest.levels, width - 1), use.used];
   return [
     limit ? barRow(app, use, limit, width, charts) : rowOf([`${figure(use.used)} tokens`, 'strong']),
-    line(['█', 'system'], 'System/Tools', figure(use.system + use.tools)),
-    line(['█', 'messages'], 'Messages', figure(use.messages)),
-    line(['░', 'border'], 'Free Space', figure(room?.free)),
-    line(['┃', 'error'], 'Buffer', figure(room?.buffer, false)),
+    line(['■', 'system'], 'System/Tools', figure(use.system + use.tools)),
+    line(['■', 'messages'], 'Messages', figure(use.messages)),
+    line(['□', 'muted'], 'Free Space', figure(room?.free)),
+    line(['□', 'error'], 'Buffer', figure(room?.buffer, false)),
     [],
     rowOf([charts?.sparkline(levels, Math.max(limit ?? 1, ...levels)) ?? '', 'messages']),
     rowOf(outlookOf(app, session, use, limit)),

@@ -22,6 +22,7 @@ export default async function gauge(bench) {
   const root = bench.home ? path.join(bench.home, 'session-state') : path.join(ROOT, 'test/fixtures/recorded');
   const home = bench.folder('gauge');
   fs.mkdirSync(path.join(home, 'session-state'));
+  // Each log is measured alone, so the gauge has no other session to learn the size of the tools from.
   const misses = {
     'After an earlier figure': [],
     'With no earlier figure': [],

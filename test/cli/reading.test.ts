@@ -42,6 +42,18 @@ test('a recorded Tools figure of 0 is not believed', async () => {
   });
 });
 
+test('a log with no figure yet takes the size of the tools from a session like it', async () => {
+  const box = sandbox();
+  const { id } = box.addSession(turn('Hi'));
+  const ended = (toolDefinitionsTokens) => [
+    ...turn('Hi'),
+    { type: 'session.shutdown', data: { systemTokens: 6000, toolDefinitionsTokens, conversationTokens: 9 } },
+  ];
+  box.addSession(ended(38_000));
+  box.addSession(ended(600), { cwd: '/elsewhere' });
+  expect(await box.json(['context', id])).toMatchObject({ system: 6000, tools: 38_000, estimated: true });
+});
+
 test("the limit is the user's, else the log's, else the table's, else unknown", async () => {
   const box = sandbox();
   const limitOf = async ({ id }) => (await box.json(['context', id])).limit;

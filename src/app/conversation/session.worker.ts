@@ -8,9 +8,10 @@ import { readCheckpoints } from '../../store/checkpoints';
 import { LogCursor } from '../../store/cursor';
 import type { SessionRef } from '../../store/layout';
 import { withLog } from '../../store/log';
+import { exactMeter, recordedMeter } from '../../store/measure';
 import { listSessionFiles, readPlan, readTodos } from '../../store/notes';
 import { type PageRequest, readPage } from '../../store/pages';
-import { estimateTokens, loadTokenizer } from '../../text/tokens';
+import { estimateTokens } from '../../text/tokens';
 import { findInLog } from './find';
 
 export type Counts = Record<keyof DigestLists, number>;
@@ -33,7 +34,7 @@ interface Followed {
   generation: number;
   cursor: LogCursor;
   fold: DigestFold;
-  meter?: ContextMeter;
+  meter?: Promise<ContextMeter>;
 }
 
 const followed = new Map<string, Followed>();
@@ -52,12 +53,7 @@ function follow(ref: SessionRef, afresh = false): Followed {
   return session;
 }
 
-/** Counts exactly only where it has to: a figure that the log holds needs no tokenizer. */
-async function meterOf(session: Followed, mustCount: boolean): Promise<ContextMeter> {
-  const { context } = session.fold;
-  if (!mustCount && ContextMeter.isRecorded(context)) return new ContextMeter(context, estimateTokens);
-  return (session.meter ??= new ContextMeter(context, await loadTokenizer()));
-}
+const meterOf = (ref: SessionRef, session: Followed) => (session.meter ??= exactMeter(ref, session.fold));
 
 const service = {
   /** Indexes for one slice of time, and returns what the caller does not have yet. */
@@ -86,13 +82,13 @@ const service = {
     withLog(ref.log, (log) => new ContextMeter(follow(ref).fold.context, estimateTokens).measure(log.entryAt)),
 
   async measure(ref: SessionRef): Promise<ContextUse> {
-    const meter = await meterOf(follow(ref), false);
+    const meter = recordedMeter(follow(ref).fold) ?? (await meterOf(ref, follow(ref)));
     return withLog(ref.log, (log) => meter.measure(log.entryAt));
   },
 
   async heaviest(ref: SessionRef): Promise<HeavyItem[]> {
     const session = follow(ref);
-    const meter = await meterOf(session, true);
+    const meter = await meterOf(ref, session);
     return withLog(ref.log, (log) => meter.heaviest(log.entryAt, HEAVIEST_COUNT, session.fold.digest.facts.cwd ?? ''));
   },
 

@@ -2,7 +2,7 @@ import { spaceOf } from '../../session/gauge';
 import { limitOf } from '../../session/models';
 import { loadSettings } from '../../settings/settings';
 import { digestLog, withLog } from '../../store/log';
-import { measureContext } from '../../store/measure';
+import { exactMeter, recordedMeter } from '../../store/measure';
 import { resolveSession } from '../../store/resolve';
 import { formatTokens } from '../../text/format';
 import { report, table } from '../output';
@@ -11,7 +11,10 @@ import type { Invocation } from '../subcommand';
 export async function context({ environment, args, flags }: Invocation): Promise<void> {
   const ref = await resolveSession(environment, args[0] as string);
   const { limits } = await loadSettings(environment);
-  const { loggedLimit, model, ...use } = await withLog(ref.log, (log) => measureContext(digestLog(log).context, log));
+  const { loggedLimit, model, ...use } = await withLog(ref.log, async (log) => {
+    const fold = digestLog(log);
+    return (recordedMeter(fold) ?? (await exactMeter(ref, fold))).measure(log.entryAt);
+  });
   const limit = limitOf(model, loggedLimit, limits);
   const space = limit && spaceOf(use.used, limit.tokens);
   const mark = use.estimated ? '~' : '';
