@@ -29,18 +29,23 @@ export function table(rows: readonly string[][], right: readonly number[] = []):
   return rows.map((row) => row.map(align).join('  ').trimEnd()).join('\n');
 }
 
+/** Answers that were piped in together with an earlier one. */
+const typedAhead: string[] = [];
+
 /** Asks on standard error and reads one line. Undefined if standard input ends first. */
 export async function ask(question: string): Promise<string | undefined> {
+  if (typedAhead.length > 0 || process.stdin.readableEnded) {
+    warn(question);
+    return typedAhead.shift();
+  }
   const { createInterface } = await import('node:readline');
   const reader = createInterface({ input: process.stdin, output: process.stderr, prompt: `${inert(question)} ` });
   reader.prompt();
-  try {
-    return await new Promise((resolve) =>
-      reader.once('line', (line) => resolve(line.trim())).once('close', () => resolve(undefined)),
-    );
-  } finally {
-    reader.close();
-  }
+  await new Promise((resolve) =>
+    reader.on('line', (line) => resolve(typedAhead.push(line.trim()))).once('close', () => resolve(0)),
+  );
+  reader.close();
+  return typedAhead.shift();
 }
 
 export const noAnswer = (): UserError =>
