@@ -5,7 +5,7 @@ import { execa } from 'execa';
 
 export const ROOT = path.resolve(import.meta.dirname, '../..');
 export const BIN = path.join(ROOT, 'bin/ctxdeck.js');
-export const COPILOT = path.join(ROOT, 'node_modules/.bin/copilot');
+export const COPILOT = path.join(ROOT, 'test/copilot/node_modules/.bin/copilot');
 
 export const percentile = (values, share) =>
   values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];

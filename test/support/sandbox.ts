@@ -9,9 +9,9 @@ import { sessionRef } from '../../src/store/layout';
 export const ROOT = path.resolve(import.meta.dirname, '../..');
 export const BIN = path.join(ROOT, 'bin/ctxdeck.js');
 export const FIXTURES = path.join(ROOT, 'test/fixtures');
-const COPILOT_DIR = path.join(ROOT, 'node_modules/.bin');
+const COPILOT_DIR = path.join(ROOT, 'test/copilot/node_modules/.bin');
 /** Copilot unpacks itself on its first run. Sharing that saves seconds in each test. */
-const COPILOT_CACHE = path.join(ROOT, 'node_modules/.cache/copilot');
+const COPILOT_CACHE = path.join(ROOT, 'test/copilot/node_modules/.cache/copilot');
 
 export type Sandbox = ReturnType<typeof sandbox>;
 

@@ -4,7 +4,7 @@ import path from 'node:path';
 import Ajv from 'ajv';
 import addFormats from 'ajv-formats';
 
-const runtime = createRequire(import.meta.url).resolve(
+const runtime = createRequire(new URL('../copilot/', import.meta.url)).resolve(
   `@github/copilot-sdk-${process.platform}-${process.arch}/package.json`,
 );
 const schema = JSON.parse(
