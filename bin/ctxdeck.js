@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-require('../dist/load.js').load('main.js');
+require('../dist/load.js').start();

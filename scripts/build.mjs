@@ -14,6 +14,7 @@ const dist = path.join(root, 'dist');
 const require = createRequire(import.meta.url);
 const { version, dependencies = {} } = require('../package.json');
 const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20.19', logLevel: 'warning' };
+const FIRST_FRAME = ['src/main.ts', 'src/cli/dashboard.ts'];
 const workers = glob.sync('src/**/*.worker.ts', { cwd: root });
 
 // esbuild splits only ES modules, and V8 caches only scripts. So split first, then convert each chunk.
@@ -41,23 +42,48 @@ function codeCache(source, filename) {
   return script.createCachedData();
 }
 
+async function asFunction(module) {
+  const options = {
+    format: 'cjs',
+    target: common.target,
+    supported: { 'dynamic-import': false },
+    minifyWhitespace: true,
+    minifySyntax: true,
+    legalComments: 'none',
+  };
+  const { code } = await esbuild.transform(module, options);
+  const body = escapeNonAscii(code).replace(/__toESM\d*\(require\(("node:[\w/]+")\)(?:,1)?\)/g, 'require.builtIn($1)');
+  return `(function(module,require,__dirname,__filename){"use strict";${body}\n})`;
+}
+
+function writeScript(name, source) {
+  const file = path.join(dist, name);
+  fs.writeFileSync(file, source);
+  fs.writeFileSync(`${file}.cache`, codeCache(source, file));
+}
+
+/** A chunk, and all that it imports at once. */
+function neededBy(output, found = new Set()) {
+  if (!found.has(path.basename(output))) {
+    found.add(path.basename(output));
+    for (const { path: imported, kind, external } of metafile.outputs[output].imports)
+      if (kind === 'import-statement' && !external) neededBy(imported, found);
+  }
+  return [...found];
+}
+
 fs.rmSync(dist, { recursive: true, force: true });
 await esbuild.build({ ...common, entryPoints: ['src/load.ts'], format: 'cjs', outfile: path.join(dist, 'load.js') });
-await Promise.all(
-  outputFiles.map(async ({ path: file, text }) => {
-    const { code } = await esbuild.transform(text, {
-      format: 'cjs',
-      target: common.target,
-      supported: { 'dynamic-import': false },
-      minifyWhitespace: true,
-      minifySyntax: true,
-      legalComments: 'none',
-    });
-    const source = `(function(module,require,__dirname,__filename){"use strict";${escapeNonAscii(code)}\n})`;
-    fs.writeFileSync(file, source);
-    fs.writeFileSync(`${file}.cache`, codeCache(source, file));
-  }),
+const chunks = new Map(
+  await Promise.all(outputFiles.map(async (file) => [path.basename(file.path), await asFunction(file.text)])),
 );
+for (const [name, source] of chunks) writeScript(name, source);
+const firstFrame = new Set(
+  FIRST_FRAME.flatMap((entry) =>
+    neededBy(Object.keys(metafile.outputs).find((output) => metafile.outputs[output].entryPoint === entry)),
+  ),
+);
+writeScript('first-frame.js', `({${[...firstFrame].map((name) => `"${name}":${chunks.get(name)}`).join(',\n')}})`);
 
 for (const [library, wasm] of [
   ['tiktoken', 'tiktoken_bg.wasm'],

@@ -1,8 +1,10 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import vm from 'node:vm';
 
+type Chunk = (module: { exports: unknown }, requireInChunk: unknown, dirname: string, filename: string) => void;
+
 const loaded = new Map<string, { exports: unknown }>();
+let packed: Record<string, Chunk> = {};
 
 function codeCacheOf(file: string): Buffer | undefined {
   try {
@@ -12,20 +14,35 @@ function codeCacheOf(file: string): Buffer | undefined {
   }
 }
 
-/** Runs one chunk of the bundle from its V8 code cache. A Node that did not make the cache rejects it, and compiles. */
-export function load(name: string): unknown {
+/** A Node that did not make the code cache rejects it, and compiles. */
+function evaluate(name: string) {
+  const filename = `${__dirname}/${name}`;
+  return new vm.Script(fs.readFileSync(filename, 'utf8'), {
+    filename,
+    cachedData: codeCacheOf(filename),
+  }).runInThisContext();
+}
+
+const requireInChunk = Object.assign((id: string) => (id.startsWith('./') ? load(id.slice(2)) : require(id)), {
+  resolve: require.resolve,
+  /** A built-in module as an import sees it. esbuild's own way copies every export, in each chunk anew. */
+  builtIn: (id: string) => Object.create(require(id), { default: { value: require(id) } }),
+});
+
+function load(name: string): unknown {
   let module = loaded.get(name);
   if (!module) {
     module = { exports: {} };
     loaded.set(name, module);
-    const file = __dirname + path.sep + name;
-    const script = new vm.Script(fs.readFileSync(file, 'latin1'), { filename: file, cachedData: codeCacheOf(file) });
-    const requireInChunk = Object.assign((id: string) => (id.startsWith('./') ? load(id.slice(2)) : require(id)), {
-      resolve: require.resolve,
-    });
-    script.runInThisContext()(module, requireInChunk, __dirname, file);
+    (packed[name] ?? (evaluate(name) as Chunk))(module, requireInChunk, __dirname, `${__dirname}/${name}`);
   }
   return module.exports;
+}
+
+/** Runs the program. The many small chunks that the first frame needs come from one file. */
+export function start(): void {
+  packed = evaluate('first-frame.js');
+  load('main.js');
 }
 
 // Only a worker thread starts here.

@@ -40,7 +40,7 @@ export interface Metrics {
   chronicleRows: number;
   heaviestRows: number;
   dialogRows: number;
-  conversation?: Viewport;
+  conversation: Viewport;
   dialogBody?: Viewport;
 }
 
@@ -73,7 +73,13 @@ export class App {
   readonly changes: string[][] = [];
   /** The sessions that are being changed just now. */
   changing: string[] = [];
-  metrics: Metrics = { pickerRows: 1, chronicleRows: 1, heaviestRows: 1, dialogRows: 1 };
+  metrics: Metrics = {
+    pickerRows: 1,
+    chronicleRows: 1,
+    heaviestRows: 1,
+    dialogRows: 1,
+    conversation: { height: 1, heightOf: () => 1 },
+  };
   readonly changed = (): void => this.shell.requestPaint();
   readonly fail = (error: unknown): void => this.say(explain(error), error instanceof Cancelled ? 'muted' : 'error');
   readonly highlighter = new Highlighter(this.changed);
@@ -131,7 +137,7 @@ export class App {
     session.chronicle.position.reveal(session.chronicle.items.length, metrics.chronicleRows);
     session.heaviestPosition.reveal(session.index.heaviest?.length ?? 0, metrics.heaviestRows);
     session.index.wantHeaviest(this.focus === 'gauge' && this.isZoomed);
-    if (!metrics.conversation || session.failure) return true;
+    if (session.failure) return true;
     Object.assign(session.conversation, {
       cwd: session.cwd,
       isLive: Boolean(session.summary?.holders.length),

@@ -3,13 +3,13 @@ import { Command, Option } from 'commander';
 import type { Environment } from '../runtime/environment';
 import { codeOf } from '../runtime/errors';
 import { inert } from '../text/inert';
-import type { Invocation } from './subcommand';
+import type { Invocation, Subcommand } from './subcommand';
 import { SUBCOMMANDS } from './subcommands';
 
 /** The build defines it. */
 declare const VERSION: string;
 
-export function createProgram(base: Environment): Command {
+function createProgram(base: Environment, subcommands: Subcommand[]): Command {
   const environmentOf = ({ home }: { home?: string }) =>
     home ? { ...base, home: path.resolve(base.cwd, home) } : base;
   const homeOption = () => new Option('--home <dir>', 'the Copilot home (default: $COPILOT_HOME, or ~/.copilot)');
@@ -34,7 +34,7 @@ export function createProgram(base: Environment): Command {
       else await (await import('./agent/prompt')).runPrompt({ environment: environmentOf(flags), args: [], flags });
     });
 
-  for (const { usage, description, options = [], asks, load } of SUBCOMMANDS) {
+  for (const { usage, description, options = [], asks, load } of subcommands) {
     const command = program.command(usage).description(description);
     for (const [flags, text, choices] of options)
       command.addOption(choices ? new Option(flags, text).choices(choices) : new Option(flags, text));
@@ -57,5 +57,8 @@ export async function runProgram(environment: Environment, args: string[]): Prom
     if (codeOf(error) === 'EPIPE') process.exit();
     throw error;
   });
-  await createProgram(environment).parseAsync(args, { from: 'user' });
+  // Setting the subcommands up takes a few milliseconds, which a dashboard opened with flags need not wait for.
+  const names = ['-h', '--help', ...SUBCOMMANDS.map(({ usage }) => usage.split(' ')[0])];
+  const isFlagsOnly = args[0]?.startsWith('-') && !args.some((word) => names.includes(word));
+  await createProgram(environment, isFlagsOnly ? [] : SUBCOMMANDS).parseAsync(args, { from: 'user' });
 }

@@ -51,10 +51,10 @@ export class Dashboard implements Shell {
     const { app } = this;
     this.#terminal.listen({ onInput: (events) => this.#onInput(events), onReset: () => this.redraw() });
     this.#terminal.enter();
-    if (!app.session) this.#paint();
-    this.#painter.blocks = await import('../view/blocks');
     this.#paint();
     app.start();
+    this.#painter.markdown = (await import('../view/markdown')).markdownRows;
+    this.#paint();
 
     setInterval(app.changed, AGE_TICK_MS).unref();
     await nextTurnOfLoop();
@@ -125,7 +125,7 @@ export class Dashboard implements Shell {
     this.#isPaintDue = false;
     if (!isActive) return;
     this.#painter.now = this.#paintedAt = Date.now();
-    if (this.#painter.blocks) app.previewSelection();
+    if (app.isStarted) app.previewSelection();
     app.work.sync();
     const arrangement = (this.#arrangement = arrange(app, size, this.#painter));
     if (!app.settle(metricsOf(arrangement))) this.requestPaint();

@@ -8,7 +8,7 @@ import type { Marked, Role } from '../text/roles';
 import { estimateTokens } from '../text/tokens';
 import { textWidth } from '../text/width';
 import { lineCounts } from './counts';
-import { type Highlight, markdownRows } from './markdown';
+import type { Highlight, markdownRows } from './markdown';
 import { fill, fit, piece, type Row, rowOf, space, spread, truncate, widthOf } from './row';
 import { prefixed, wrap } from './wrap';
 
@@ -20,16 +20,18 @@ export interface BlockContext {
   now: number;
   turnAt(offset: number): number | undefined;
   highlight: Highlight;
+  /** Until the parser has loaded, Markdown is drawn as it was written. */
+  markdown?: typeof markdownRows;
 }
 
 const DIFF_ROLES: Record<string, Role> = { '+': 'added', '-': 'removed', '@': 'tool', '\\': 'muted' };
 const MAX_LINE_LENGTH = 4000;
 const DAY_MS = 86_400_000;
 
-function passageRows({ text, format, role }: Passage, width: number, highlight: Highlight): Row[] {
+function passageRows({ text, format, role }: Passage, width: number, { markdown, highlight }: BlockContext): Row[] {
   switch (format) {
     case 'markdown':
-      return markdownRows(text, width, highlight);
+      return markdown?.(text, width, highlight) ?? wrap([[text]], width);
     case 'plain':
       return wrap([[text, role]], width);
     case 'diff':
@@ -83,7 +85,7 @@ function ownRows(block: Block, context: BlockContext): Row[] {
   const width = context.width - 2 * block.depth;
   switch (block.kind) {
     case 'text':
-      return passageRows(block, width, context.highlight);
+      return passageRows(block, width, context);
     case 'prompt': {
       const rows = prefixed(
         wrap([[block.text, block.role ?? 'prompt']], width - 2),
@@ -129,6 +131,7 @@ const layouts = new Map<string, { inputs: unknown[]; rows: Row[]; awaited: [stri
 export function blockRows(block: Block, context: BlockContext): Row[] {
   const inputs = [
     context.width,
+    context.markdown,
     block.isOpen,
     block.entries[0]?.id,
     ...(block.kind === 'call' ? [block.call, block.result, context.isLive, context.cwd] : [block.text]),

@@ -67,30 +67,21 @@ function positionOf(session: OpenSession): Row {
   );
 }
 
-export function conversationBox(
-  app: App,
-  { width }: Size,
-  painter: BlockPainter | undefined,
-  showsGauge: boolean,
-): BoxContent {
+export function conversationBox(app: App, { width }: Size, painter: BlockPainter, showsGauge: boolean): BoxContent {
   const { session } = app;
   const message = (text: Marked[]) => [[], ...indented(wrap(text, width - 2))];
-  if (!session) return { title: rowOf(['ctxdeck', 'title']), rows: painter ? message(noSessionText(app)) : [] };
+  if (!session) return { title: rowOf(['ctxdeck', 'title']), rows: app.isStarted ? message(noSessionText(app)) : [] };
   const { blocks, top, selected, query, transcript } = session.conversation;
   const isFocused = app.focus === 'conversation';
   const drawn = painter
-    ?.rowsFrom(blocks, top)
+    .rowsFrom(blocks, top)
     .map(({ row, index }) => [isFocused && index === selected ? CURSOR_BAR : space(1), ...highlighted(row, [query])]);
-  const isBlank = painter && blocks.length === 0;
+  const isBlank = blocks.length === 0;
   const blank = transcript.isLoading || transcript.hasEarlier ? 'Reading a long record…' : 'No prompt yet.';
   const warning = session.warning && rowOf([`! ${session.warning}`, 'warning']);
   return {
     title: titleOf(session, width),
-    rows: session.failure
-      ? message([[session.failure, 'error']])
-      : isBlank
-        ? message([[blank, 'muted']])
-        : (drawn ?? []),
+    rows: session.failure ? message([[session.failure, 'error']]) : isBlank ? message([[blank, 'muted']]) : drawn,
     foot: warning || (showsGauge ? gaugeSummary(app, session) : []),
     note: positionOf(session),
   };

@@ -22,7 +22,7 @@ export interface Frame {
 export interface Arrangement {
   size: Size;
   panes: Layout;
-  conversation?: BlockPainter;
+  conversation: BlockPainter;
   dialog?: DialogLayout;
 }
 

@@ -7,7 +7,9 @@ import { prefixed, wrap } from './wrap';
 
 export type Highlight = (code: string, language: string) => Marked[] | undefined;
 
-const parser = new Parser({ gfm: true }, cjkFriendly());
+// The pattern for underlined headings is slow on every paragraph, and false lets it run only where there is a line.
+const tokenizer = { lheading: (source: string) => (/\n {0,3}[=-]+ *(?:\n|$)/.test(source) ? false : undefined) };
+const parser = new Parser({ gfm: true, tokenizer }, cjkFriendly());
 /** Deeper nesting than this leaves no room for text, and is shown as it was typed. */
 const MIN_WIDTH = 8;
 

@@ -2,6 +2,7 @@ import type { App } from '../app/app';
 import type { Viewport } from '../app/conversation/conversation';
 import type { Place } from '../app/scroll';
 import type { Block } from '../session/blocks';
+import { type BlockContext, blockRows, hasGap } from './blocks';
 import type { Row } from './row';
 
 export interface Charts {
@@ -14,7 +15,7 @@ export interface Charts {
 /** What the view draws with. The first frame comes before the optional parts are loaded, and leaves their places empty. */
 export interface Painter {
   now: number;
-  blocks?: typeof import('./blocks');
+  markdown?: BlockContext['markdown'];
   charts?: Charts;
 }
 
@@ -23,16 +24,11 @@ export interface BlockPainter extends Viewport {
   rowsFrom(blocks: readonly Block[], top: Place): { row: Row; index?: number }[];
 }
 
-export function blockPainter(
-  app: App,
-  { blocks: module, now }: Painter,
-  width: number,
-  height: number,
-): BlockPainter | undefined {
-  if (!module) return undefined;
+export function blockPainter(app: App, { markdown, now }: Painter, width: number, height: number): BlockPainter {
   const context = {
     width,
     now,
+    markdown,
     get cwd() {
       return app.session?.cwd ?? '';
     },
@@ -44,13 +40,13 @@ export function blockPainter(
   };
   return {
     height,
-    heightOf: (block, previous) => module.blockRows(block, context).length + Number(module.hasGap(block, previous)),
+    heightOf: (block, previous) => blockRows(block, context).length + Number(hasGap(block, previous)),
     rowsFrom(blocks, top) {
       const rows: { row: Row; index?: number }[] = [];
       for (let index = top.index; index < blocks.length && rows.length < top.row + height; index++) {
         const block = blocks[index] as Block;
-        if (module.hasGap(block, blocks[index - 1])) rows.push({ row: [] });
-        for (const row of module.blockRows(block, context)) rows.push({ row, index });
+        if (hasGap(block, blocks[index - 1])) rows.push({ row: [] });
+        for (const row of blockRows(block, context)) rows.push({ row, index });
       }
       return rows.slice(top.row, top.row + height);
     },

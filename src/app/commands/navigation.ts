@@ -44,7 +44,7 @@ function pageOf({ focus, metrics }: App): number {
   const rows = { picker: metrics.pickerRows, chronicle: metrics.chronicleRows, gauge: metrics.heaviestRows }[
     focus as string
   ];
-  return Math.max(2, rows ?? (metrics.conversation?.height ?? 0) - 2);
+  return Math.max(2, rows ?? metrics.conversation.height - 2);
 }
 
 export function cyclePanes(app: App, direction: 1 | -1): void {

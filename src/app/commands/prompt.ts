@@ -21,7 +21,7 @@ const isOnLastLine = ({ work: { draft } }: App) =>
   draft.editor.lineEnd(draft.editor.caret) === draft.editor.text.length;
 
 const scroll = (direction: number) => (app: App) =>
-  app.current.conversation.scroll(direction * Math.max(1, (app.metrics.conversation?.height ?? 0) - 2));
+  app.current.conversation.scroll(direction * Math.max(1, app.metrics.conversation.height - 2));
 
 export const PROMPT: Command[] = [
   {
