@@ -111,3 +111,49 @@ test('calls keep the ids that the model gave, unless it repeats one', async () =
     false,
   ]);
 });
+
+const GLOB = { name: 'glob', args: { pattern: '*' } };
+const repliesIn = ({ body }) => body.messages.filter(({ role }) => role === 'assistant');
+
+test.each([
+  ['reasoning_content', ['先想', 'Then']],
+  ['reasoning', [undefined, undefined]],
+])('reasoning that came as %s goes back as %j, within its turn', async (reasoningField, expected) => {
+  const steps = ['先想', 'Then'].map((reasoning) => ({ reasoning, reasoningField, calls: [GLOB, GLOB] }));
+  const { model, runner } = await workbench({ respond: [...steps, 'Done.', 'Again.'] });
+  await runner.submit('go');
+  await runner.submit('next');
+  expect(repliesIn(model.requests[2]).map((message) => message.reasoning_content)).toEqual(expected);
+  expect(JSON.stringify(model.requests[3].body)).not.toMatch(/reasoning|先想/);
+});
+
+test('a thought signature goes back with its call', async () => {
+  const { model, runner } = await workbench({ respond: [{ calls: [{ ...GLOB, signature: 'abc' }, GLOB] }, 'Done.'] });
+  await runner.submit('go');
+  expect(repliesIn(model.requests[1])[0].tool_calls.map((call) => call.extra_content)).toEqual([
+    { google: { thought_signature: 'abc' } },
+    undefined,
+  ]);
+});
+
+test('a thinking block goes back first, with its signature', async () => {
+  const respond = [{ reasoning: 'Hm', text: 'Looking.', calls: [GLOB] }, 'Done.'];
+  const { model, runner } = await workbench({ type: 'anthropic', respond });
+  await runner.submit('go');
+  expect(repliesIn(model.requests[1])[0].content).toMatchObject([
+    { type: 'thinking', thinking: 'Hm', signature: 'signed' },
+    { type: 'text' },
+    { type: 'tool_use' },
+  ]);
+});
+
+test('reasoning that goes back counts towards the limit', async () => {
+  let steps = 0;
+  const thinking = { reasoning: 'one two six ten '.repeat(2000), text: 'And then. '.repeat(500), calls: [GLOB] };
+  const { model, runner } = await workbench({
+    variables: { COPILOT_PROVIDER_MAX_PROMPT_TOKENS: '20000' },
+    respond: ({ mayCallTools }) => (mayCallTools && steps++ < 3 ? thinking : 'Done.'),
+  });
+  expect([await runner.submit('go'), runner.state.failure]).toEqual(['done', undefined]);
+  expect(Math.max(...model.requests.map(({ tokens }) => tokens))).toBeLessThan(20_000);
+});

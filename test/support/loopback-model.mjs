@@ -46,12 +46,14 @@ async function answer(response, wire, request, given) {
   }
   const reply = {
     pieces: [text].flat().filter(Boolean),
-    calls: calls.map(({ name, args = {}, id = `call_${Date.now()}_${++callCount}` }) => ({
+    calls: calls.map(({ name, args = {}, signature, id = `call_${Date.now()}_${++callCount}` }) => ({
       id,
       name,
+      signature,
       json: typeof args === 'string' ? args : JSON.stringify(args),
     })),
     reasoning: how.reasoning,
+    reasoningField: how.reasoningField,
     isCutOff: how.isCutOff,
     model: request.body.model,
     input: inputTokens ?? undefined,

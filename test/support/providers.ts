@@ -30,8 +30,10 @@ export type ModelReply =
       /** A list is streamed piece by piece. */
       text?: string | string[];
       reasoning?: string;
+      /** On the completions wire. The default is `reasoning_content`. */
+      reasoningField?: string;
       /** `args` as a string is sent as it is, so it may be bad JSON. */
-      calls?: { name: string; args?: object | string; id?: string }[];
+      calls?: { name: string; args?: object | string; id?: string; signature?: string }[];
       /** It ends at the output limit. */
       isCutOff?: boolean;
       /** Null reports no usage. */

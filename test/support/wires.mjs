@@ -11,7 +11,13 @@ const chatFinish = ({ calls, isCutOff }) => (isCutOff ? 'length' : calls.length 
 const chatUsage = ({ input, output }) =>
   input === undefined ? undefined : { prompt_tokens: input, completion_tokens: output, total_tokens: input + output };
 const chatCalls = ({ calls }) =>
-  calls.map(({ id, name, json }, index) => ({ index, id, type: 'function', function: { name, arguments: json } }));
+  calls.map(({ id, name, json, signature }, index) => ({
+    index,
+    id,
+    type: 'function',
+    function: { name, arguments: json },
+    extra_content: signature && { google: { thought_signature: signature } },
+  }));
 
 const completions = {
   read: (body) =>
@@ -42,7 +48,7 @@ const completions = {
   }),
   stream(reply) {
     const deltas = [
-      ...(reply.reasoning ? [{ reasoning_content: reply.reasoning }] : []),
+      ...(reply.reasoning ? [{ [reply.reasoningField ?? 'reasoning_content']: reply.reasoning }] : []),
       ...reply.pieces.map((content) => ({ content })),
       ...chatCalls(reply).map((call) => ({ tool_calls: [call] })),
     ];
@@ -90,7 +96,13 @@ const anthropic = {
   }),
   stream(reply) {
     const blocks = [
-      reply.reasoning && [{ type: 'thinking', thinking: '' }, [{ type: 'thinking_delta', thinking: reply.reasoning }]],
+      reply.reasoning && [
+        { type: 'thinking', thinking: '' },
+        [
+          { type: 'thinking_delta', thinking: reply.reasoning },
+          { type: 'signature_delta', signature: 'signed' },
+        ],
+      ],
       reply.pieces.length && [{ type: 'text', text: '' }, reply.pieces.map((text) => ({ type: 'text_delta', text }))],
       ...reply.calls.map(({ id, name, json }) => [
         { type: 'tool_use', id, name, input: {} },

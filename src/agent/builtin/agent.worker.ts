@@ -1,4 +1,5 @@
 import type { Attachment, ToolCall } from '../../events/entry';
+import type { ModelFailure } from '../../model/failure';
 import type { Provider } from '../../model/provider';
 import { redact } from '../../model/secrets';
 import { explain, isExpected, UserError } from '../../runtime/errors';
@@ -14,7 +15,7 @@ import { toolsFor } from '../tools/table';
 import type { CallPlan, PreparedCall, ToolResult, Workplace } from '../tools/tool';
 import { type Image, readImage, saveImage } from './images';
 import { openLog } from './opening';
-import { type Streamed, streamReply } from './stream';
+import { type Reply, type Streamed, streamReply } from './stream';
 import { systemPrompt } from './system-prompt';
 import { ContextWindow } from './window';
 import { wirePrompt } from './wire';
@@ -52,6 +53,7 @@ const service = {
   /** Gives the prompt limit. With none `configured`, it is the one that the log holds for this model, if any. */
   begin(where: Omit<Workplace, 'outputBytes'>, provider: Provider, configured: number | undefined) {
     withLog(where.ref.log, (log) => window.follow(log));
+    window.thoughts = new Map();
     const limit = configured ?? (window.context.model === provider.model ? window.context.limit : undefined);
     turn = { place: { ...where, outputBytes: outputBytesOf(limit, 1) }, provider, limit, stop: new AbortController() };
     return limit;
@@ -104,7 +106,7 @@ const service = {
     return size(count);
   },
 
-  async request() {
+  async request(): Promise<{ reply: Reply } | { failure: ModelFailure }> {
     const { place, provider, limit, stop } = turn;
     const prompt = withLog(place.ref.log, (log) => {
       window.follow(log);
@@ -113,13 +115,15 @@ const service = {
         if (!images.has(key)) images.set(key, readImage(place.ref, log, attachment));
         return images.get(key);
       };
-      return wirePrompt(system, window.context.messages(log.entryAt), imageOf);
+      return wirePrompt(system, window.context.messages(log.entryAt), imageOf, window.thoughts);
     });
     const result = await streamReply(provider, prompt, toolsFor(place.isPlanMode), stop.signal, notify<AgentNotice>);
-    const calls = 'reply' in result ? result.reply.calls : [];
+    if ('failure' in result) return masked(result);
+    const { calls } = result.reply;
     for (const call of calls) call.callId = window.unusedCallId(call.callId);
+    if (calls[0]) window.thoughts.set(calls[0].callId, result.thoughts);
     place.outputBytes = outputBytesOf(limit, calls.length);
-    return masked(result);
+    return masked({ reply: result.reply });
   },
 
   planCall(call: ToolCall): CallPlan {

@@ -4,6 +4,7 @@ import { classifyFailure, type ModelFailure } from '../../model/failure';
 import { languageModel } from '../../model/language-model';
 import type { Provider } from '../../model/provider';
 import type { Tool } from '../tools/tool';
+import { Thoughts } from './thoughts';
 import type { WirePrompt } from './wire';
 
 export interface Reply {
@@ -34,8 +35,9 @@ export async function streamReply(
   tools: Record<string, Tool>,
   signal: AbortSignal,
   onStreamed: (streamed: Streamed) => void,
-): Promise<{ reply: Reply } | { failure: ModelFailure }> {
+): Promise<{ reply: Reply; thoughts: Thoughts } | { failure: ModelFailure }> {
   const reply: Reply = { text: '', reasoning: '', calls: [] };
+  const thoughts = new Thoughts(provider.type === 'anthropic');
   let hasEnded = false;
   let pending: Streamed | undefined;
   const flush = () => {
@@ -52,10 +54,12 @@ export async function streamReply(
         inputSchema: parameters,
         strict: provider.wireApi === 'responses' ? false : undefined,
       })),
+      includeRawChunks: true,
       abortSignal: signal,
     });
     for await (const part of stream) {
       if (part.type === 'error') throw part.error;
+      thoughts.push(part);
       if (part.type === 'text-delta' || part.type === 'reasoning-delta') {
         const kind = part.type === 'text-delta' ? 'text' : 'reasoning';
         reply[kind] += part.delta;
@@ -73,7 +77,7 @@ export async function streamReply(
       }
     }
     if (!hasEnded) throw new Error('the stream ended without a finish reason');
-    return { reply };
+    return { reply, thoughts };
   } catch (error) {
     return { failure: classifyFailure(error, provider) };
   } finally {

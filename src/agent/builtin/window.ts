@@ -7,6 +7,7 @@ import { tokenFactorOf } from '../../session/models';
 import { LogCursor } from '../../store/cursor';
 import type { Log } from '../../store/log';
 import type { CountTokens } from '../../text/tokens';
+import type { TurnThoughts } from './thoughts';
 
 /** A request smaller than this is mostly the provider's framing, and says little about how it counts text. */
 const TELLING_TOKENS = 2000;
@@ -24,16 +25,19 @@ interface Counted {
   systemPrompt?: Span;
   toolTokens: number;
   model?: string;
+  thoughts: TurnThoughts;
 }
 
 /** Follows a session's log, and says how large the next request will be. */
 export class ContextWindow {
   context = new ContextFold();
   eventCount = 0;
+  /** Each turn puts a new map here. */
+  thoughts: TurnThoughts = new Map();
   readonly #callIds = new Set<string>();
   #cursor = new LogCursor();
   #counted?: Counted;
-  #weights = new WeakMap<Span, number>();
+  #weights = new WeakMap<Span, { tokens: number; callId?: string; thinking: number }>();
   #weighedBy?: { count: CountTokens; model: string };
   /** The provider's count over ours. It outlives a compaction, which the count itself does not. */
   #ratio = 1;
@@ -61,6 +65,7 @@ export class ContextWindow {
         systemPrompt,
         toolTokens: entry.toolTokens ?? 0,
         model,
+        thoughts: this.thoughts,
       };
     } else if (entry.kind === 'cleared' || (entry.kind === 'compactionEnd' && entry.ok)) this.#counted = undefined;
   }
@@ -82,22 +87,27 @@ export class ContextWindow {
     if (this.#weighedBy?.count !== count || this.#weighedBy.model !== model) this.#weights = new WeakMap();
     this.#weighedBy = { count, model };
     const factor = tokenFactorOf(model);
-    const sizeOf = (systemText: string, tools: number, upTo: number) => {
+    const weightOf = (item: ContextFold['items'][number]) => {
+      const message = this.context.message(item, log.entryAt);
+      const callId = message?.role === 'assistant' ? message.calls[0]?.callId : undefined;
+      // With no model named, a reply weighs what its text does.
+      const tokens = message ? weigh(message, { count, factor, model: undefined }) : 0;
+      return { tokens, callId, thinking: factor * count(this.thoughts.get(callId)?.text ?? '') };
+    };
+    const sizeOf = (systemText: string, tools: number, upTo: number, thoughts: TurnThoughts) => {
       let total = factor * (count(systemText) + MESSAGE_TOKENS) + tools + REPLY_PRIMER_TOKENS;
       for (const item of this.context.items) {
         if (item.offset >= upTo) break;
-        if (!this.#weights.has(item)) {
-          const message = this.context.message(item, log.entryAt);
-          // With no model named, a reply weighs what its text does: its thinking is not sent again.
-          this.#weights.set(item, message ? weigh(message, { count, factor, model: undefined }) : 0);
-        }
-        total += this.#weights.get(item) as number;
+        const weight = this.#weights.get(item) ?? weightOf(item);
+        this.#weights.set(item, weight);
+        total += weight.tokens + (thoughts.has(weight.callId) ? weight.thinking : 0);
       }
       return total;
     };
-    const now = sizeOf(system, toolTokens, Number.POSITIVE_INFINITY);
+    const now = sizeOf(system, toolTokens, Number.POSITIVE_INFINITY, this.thoughts);
     const counted = this.#counted?.model === model ? this.#counted : undefined;
-    const then = counted && sizeOf(this.systemText(log, counted.systemPrompt), counted.toolTokens, counted.upTo);
+    const then =
+      counted && sizeOf(this.systemText(log, counted.systemPrompt), counted.toolTokens, counted.upTo, counted.thoughts);
     // Some servers count only what was not in their cache, or what was left after they cut the prompt.
     if (!counted || !then || counted.total < then / MAX_RATIO) return Math.ceil(now * this.#ratio);
     if (then >= TELLING_TOKENS) this.#ratio = Math.min(MAX_RATIO, Math.max(1, counted.total / then));

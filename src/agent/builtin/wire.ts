@@ -2,6 +2,7 @@ import type { Attachment } from '../../events/entry';
 import type { Model } from '../../model/language-model';
 import { isImage, type Message } from '../../session/messages';
 import type { Image } from './images';
+import type { TurnThoughts } from './thoughts';
 
 export type WirePrompt = Parameters<Model['doStream']>[0]['prompt'];
 type UserContent = Extract<WirePrompt[number], { role: 'user' }>['content'];
@@ -26,6 +27,7 @@ export function wirePrompt(
   system: string,
   messages: readonly Message[],
   imageOf: (attachment: Attachment) => Image | undefined,
+  turnThoughts: TurnThoughts,
 ): WirePrompt {
   const usedIds = new Set<string>();
   const uniqueId = (logged: string) => {
@@ -42,15 +44,23 @@ export function wirePrompt(
       const output = { type: message.ok ? 'text' : 'error-text', value: message.text || '(empty)' } as const;
       return call ? [{ role: 'tool', content: [{ type: 'tool-result', ...call, output }] }] : [];
     }
-    const calls = message.calls.map(({ callId, name, args }) => ({
+    const thoughts = turnThoughts.get(message.calls[0]?.callId);
+    const calls = message.calls.map(({ callId, name, args }, index) => ({
       type: 'tool-call' as const,
       toolCallId: uniqueId(callId),
       toolName: name.replace(/[^\w-]/g, '_').slice(0, 64),
       input: typeof args === 'string' ? { input: args } : args,
+      providerOptions: { google: { thoughtSignature: thoughts?.signatures[index] } },
     }));
     unanswered = calls.map(({ toolCallId, toolName }) => ({ toolCallId, toolName }));
     const content = [...(message.text.trim() ? [{ type: 'text' as const, text: message.text }] : []), ...calls];
-    return content.length > 0 ? [{ role: 'assistant', content }] : [];
+    const thinking = Array.from(thoughts?.blocks.values() ?? [], ({ text, ...anthropic }) => ({
+      type: 'reasoning' as const,
+      text,
+      providerOptions: { anthropic },
+    }));
+    const providerOptions = { openaiCompatible: { reasoning_content: thoughts?.content } };
+    return content.length > 0 ? [{ role: 'assistant', content: [...thinking, ...content], providerOptions }] : [];
   });
   return [
     { role: 'system', content: system, providerOptions: CACHED },
