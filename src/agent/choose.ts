@@ -7,7 +7,7 @@ import { readChoices } from './choices';
 import { findCopilot } from './copilot/find';
 import type { EngineName } from './engine';
 
-export const ENGINE_TITLES: Record<EngineName, string> = { builtin: 'the built-in engine', copilot: 'Copilot' };
+const ENGINE_TITLES: Record<EngineName, string> = { builtin: 'the built-in engine', copilot: 'Copilot' };
 
 const NEEDS: Record<EngineName, string> = {
   builtin:

@@ -92,8 +92,6 @@ export type TurnEnd = 'done' | 'cancelled';
 export interface Engine {
   /** One at a time. It rejects, with a `UserError` where the cause is known, if the turn fails. */
   runTurn(request: TurnRequest, listener: TurnListener): Promise<TurnEnd>;
-  /** Runs the engine's own compaction, where that differs from ctxdeck's. */
-  compact?(focus: string, request: Omit<TurnRequest, 'prompt'>, listener: TurnListener): Promise<TurnEnd>;
   /** Resolves once work that a turn left running, and that `release` would lose, is done. */
   settle?(): Promise<void>;
   /**

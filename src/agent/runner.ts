@@ -5,7 +5,7 @@ import type { SessionRef } from '../store/layout';
 import { summarize } from '../store/summarize';
 import { type Choices, readChoices, saveChoices } from './choices';
 import { chooseEngine, makerOf } from './choose';
-import type { Answer, Engine, EngineName, Question, TurnEnd, TurnListener, TurnRequest } from './engine';
+import type { Answer, Engine, EngineName, Question, TurnEnd, TurnListener } from './engine';
 import { isFolder, typedFolder } from './place';
 import { Questions } from './questions';
 import type { RunnerState } from './runner-state';
@@ -23,8 +23,6 @@ export interface RunnerOptions {
 }
 
 export type Outcome = TurnEnd | 'failed';
-
-type Work = (engine: Engine, request: Omit<TurnRequest, 'prompt'>, listener: TurnListener) => Promise<TurnEnd>;
 
 /** Runs the turns of one session, on whichever engine. It writes and locks nothing until it is asked to do something. */
 export class Runner {
@@ -82,32 +80,20 @@ export class Runner {
     return this.#running ?? this.#start();
   }
 
-  /** Has Copilot write its own summary of the session. */
-  async compactInEngine(focus = ''): Promise<Outcome> {
-    this.#assertIdle();
-    return this.#start((engine, request, listener) => {
-      if (!engine.compact) throw new UserError('Only the Copilot engine has a compaction of its own.');
-      return engine.compact(focus, request, listener);
-    });
-  }
-
-  #start(first?: Work): Promise<Outcome> {
+  #start(): Promise<Outcome> {
     this.#stop = new AbortController();
-    this.#running = Promise.resolve().then(() => this.#drain(first));
+    this.#running = Promise.resolve().then(() => this.#drain());
     this.#set({ isRunning: true, failure: undefined, notices: [] });
     return this.#running;
   }
 
   /** After a cancel or a failure nothing more is sent: what is left goes back to the user. */
-  async #drain(first?: Work): Promise<Outcome> {
-    let outcome = first ? await this.#attempt(first) : 'done';
+  async #drain(): Promise<Outcome> {
+    let outcome: Outcome = 'done';
     while (outcome === 'done' && this.#state.queue.length > 0) {
       const [text = '', ...queue] = this.#state.queue;
       this.#set({ sending: text, queue });
-      outcome = await this.#attempt(async (engine, request, listener) => {
-        const prompt = await preparePrompt(text, this.#seat(), request, listener);
-        return engine.runTurn({ ...request, prompt }, listener);
-      });
+      outcome = await this.#attempt(text);
       if (outcome === 'done') this.#set({ sending: undefined });
     }
     const { unsent, sending, queue } = this.#state;
@@ -125,7 +111,7 @@ export class Runner {
     return { environment: this.environment, ref: this.ref, engine: this.#state.engine };
   }
 
-  async #attempt(work: Work): Promise<Outcome> {
+  async #attempt(text: string): Promise<Outcome> {
     const { signal } = this.#stop;
     const listener = this.#listener(signal);
     try {
@@ -133,7 +119,9 @@ export class Runner {
       const engine = await this.#readyEngine(listener);
       signal.throwIfAborted();
       const { cwd, addedFolders, model, isPlanMode } = this.#state;
-      return await work(engine, { cwd, addedFolders, model, isPlanMode, signal }, listener);
+      const request = { cwd, addedFolders, model, isPlanMode, signal };
+      const prompt = await preparePrompt(text, this.#seat(), request, listener);
+      return await engine.runTurn({ ...request, prompt }, listener);
     } catch (error) {
       if (signal.aborted) return 'cancelled';
       this.#set({ failure: explain(error) });

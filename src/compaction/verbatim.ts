@@ -56,7 +56,7 @@ export function promptsSection(prompts: readonly Said[], budget: number, count: 
   return lines.length > 0 ? section('earlier_prompts', HEADING, lines.join('\n')) : '';
 }
 
-export const todoLine = ({ title, description, status }: Todo): string =>
+const todoLine = ({ title, description, status }: Todo): string =>
   `- [${status}] ${title}${description ? `: ${description}` : ''}`;
 
 export interface Notes {

@@ -26,7 +26,7 @@ export interface Provider {
 
 const HEADER = /^([\w!#$%&'*+.^`|~-]+)\s*:\s*([\t\x20-\x7e\x80-\xff]*)$/;
 
-export const headerLines = (text = ''): string[] =>
+const headerLines = (text = ''): string[] =>
   text
     .split(/\r?\n|\\n/)
     .map((line) => line.trim())

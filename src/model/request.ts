@@ -7,7 +7,7 @@ const KEY_COMMAND_MS = 60_000;
 const KEY_HEADERS = { openai: 'authorization', azure: 'api-key', anthropic: 'x-api-key' } as const;
 
 /** The URL that Copilot CLI posts to, given the same variables. */
-export function endpointOf(provider: Provider): string {
+function endpointOf(provider: Provider): string {
   const { type, wireApi, wireModel, azureApiVersion } = provider;
   const address = addressOf(provider);
   const query = new URL(provider.baseUrl).search;

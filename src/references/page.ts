@@ -6,7 +6,7 @@ import { decodeText } from '../text/decode';
 import { formatBytes } from '../text/format';
 import { imageTypeOf, isBinary } from './content';
 
-export const PAGE_LIMITS = { bytes: 5e6, ms: 20_000 };
+const PAGE_LIMITS = { bytes: 5e6, ms: 20_000 };
 const MOST_REDIRECTS = 5;
 
 export type Page = { text: string } | { mimeType: string; bytes: Buffer };

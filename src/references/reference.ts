@@ -15,7 +15,7 @@ export interface ReferenceOptions {
   model?: string;
 }
 
-export const REASONS_LEFT_OUT = ['ignored', 'binary', 'secret', 'outside', 'unreadable'] as const;
+const REASONS_LEFT_OUT = ['ignored', 'binary', 'secret', 'outside', 'unreadable'] as const;
 export type ReasonLeftOut = (typeof REASONS_LEFT_OUT)[number];
 export type LeftOut = Partial<Record<ReasonLeftOut, number>>;
 

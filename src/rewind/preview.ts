@@ -62,7 +62,7 @@ function plannedFile(outcome: Outcome, cwd: string, deadline: number): PlannedFi
 }
 
 /** The places that a path from the user or the chronicle may stand for. */
-export const spellingsOf = (cwd: string, given: string): string[] => {
+const spellingsOf = (cwd: string, given: string): string[] => {
   const file = resolveLogged(cwd, given);
   return path.isAbsolute(file) ? [placeOf(file), realPathOf(file) ?? file] : [file];
 };

@@ -3,7 +3,7 @@ import { Cancelled } from '../runtime/threads';
 import { gitFiles } from './git-files';
 import { walkFiles } from './walk';
 
-export const MAX_LISTED_FILES = 300_000;
+const MAX_LISTED_FILES = 300_000;
 
 export interface FileList {
   /** Relative to the root, with `/`, sorted. A link is listed and never followed. */

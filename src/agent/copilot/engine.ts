@@ -56,15 +56,6 @@ class CopilotEngine implements Engine {
     }
   }
 
-  async compact(focus: string, request: Omit<TurnRequest, 'prompt'>, listener: TurnListener): Promise<TurnEnd> {
-    const text = `/compact ${focus}`.trim();
-    try {
-      return await this.runTurn({ ...request, prompt: { text, sent: text, attachments: [], images: [] } }, listener);
-    } finally {
-      await this.release();
-    }
-  }
-
   async settle(): Promise<void> {
     while (this.#session?.isCompacting && this.#session.copilot.isAlive) await sleep(RECHECK_MS);
   }

@@ -5,7 +5,7 @@ import { ifExists, UserError } from '../../runtime/errors';
 import { isBinary } from '../../text/diff';
 import { formatBytes } from '../../text/format';
 
-export const MAX_FILE_BYTES = 50_000_000;
+const MAX_FILE_BYTES = 50_000_000;
 
 export function readTextBytes(file: string): Buffer {
   const stats = ifExists(() => fs.statSync(file));

@@ -7,7 +7,7 @@ import { fileStamp, statQuietly } from '../stamp';
 import type { WorkspaceChanges } from '../workspace';
 import { flushFolder } from './folders';
 
-export const JOURNAL_VERSION = 1;
+const JOURNAL_VERSION = 1;
 const ENTRY_FILE = 'entry.json';
 
 /** `copy` names a file in the entry's folder. */
@@ -62,7 +62,7 @@ export interface JournalEntry extends JournalRecord {
   dir: string;
 }
 
-export const journalDir = (home: string): string => path.join(dataDir(home), 'journal');
+const journalDir = (home: string): string => path.join(dataDir(home), 'journal');
 
 /** The folders of a session's entries, oldest first. One without a record was cut off before it changed anything. */
 export const entryDirsOf = (home: string, sessionId: string): string[] =>

@@ -42,7 +42,7 @@ export function replaceByRename(file: string, fill: (draft: string) => void, may
 export const changedMeanwhile = (file: string): UserError =>
   new UserError(`${file} changed meanwhile, so it was left as it is. Try again.`);
 
-export function writeFlushed(file: string, mode: number, write: (fd: number) => void): void {
+function writeFlushed(file: string, mode: number, write: (fd: number) => void): void {
   const fd = fs.openSync(file, 'wx', mode);
   try {
     write(fd);

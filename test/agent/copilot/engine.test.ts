@@ -116,7 +116,8 @@ test('Copilot’s summary changes nothing, and its own compaction gets a checkpo
   expect(treeOf(box.home)).toEqual(before);
   expect(fs.readdirSync(path.join(box.environment.cacheDir, 'copilot-summaries'))).toEqual([]);
 
-  expect(await box.engine.compact('', box.place, box.listen().listener)).toBe('done');
+  expect((await box.send('/compact')).end).toBe('done');
+  await box.engine.release();
   expect(fs.readdirSync(path.join(box.ref.dir, 'checkpoints'))).toContain('001-scripted-title.md');
 });
 
