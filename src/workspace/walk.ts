@@ -1,20 +1,6 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import ignore, { type Ignore } from 'ignore';
-import { decodeText } from '../text/decode';
-
-type Rules = { prefix: string; matcher: Ignore }[];
-
-const NEVER_LISTED = new Set(['.git', '.hg', '.svn', 'node_modules']);
-
-/** The nearest `.gitignore` that speaks of a path decides. */
-function isIgnored(rules: Rules, file: string): boolean {
-  for (const { prefix, matcher } of rules) {
-    const { ignored, unignored } = matcher.test(file.slice(prefix.length));
-    if (ignored || unignored) return ignored;
-  }
-  return false;
-}
+import { type IgnoreRules, isLeftOut, withRulesOf } from './ignore-rules';
 
 /**
  * Lists a folder that git does not know, by git's rules, until it has more than `limit` files.
@@ -22,19 +8,17 @@ function isIgnored(rules: Rules, file: string): boolean {
  */
 export async function walkFiles(root: string, limit: number, signal?: AbortSignal): Promise<string[]> {
   const files: string[] = [];
-  const queue = [{ prefix: '', inherited: [] as Rules }];
+  const queue: { prefix: string; inherited?: IgnoreRules }[] = [{ prefix: '' }];
   for (const { prefix, inherited } of queue) {
     if (files.length > limit || signal?.aborted) break;
-    const entries = await fs.readdir(path.join(root, prefix), { withFileTypes: true }).catch(() => []);
-    let rules = inherited;
-    if (entries.some((entry) => entry.name === '.gitignore' && entry.isFile())) {
-      const text = await fs.readFile(path.join(root, prefix, '.gitignore')).then(decodeText, () => '');
-      rules = [{ prefix, matcher: ignore({ ignorecase: false, allowRelativePaths: true }).add(text) }, ...inherited];
-    }
+    const dir = path.resolve(root, prefix);
+    const entries = await fs.readdir(dir, { withFileTypes: true }).catch(() => []);
+    const hasRules = entries.some((entry) => entry.name === '.gitignore');
+    const rules = inherited && !hasRules ? inherited : withRulesOf(dir, inherited);
     for (const entry of entries) {
-      const file = prefix + entry.name + (entry.isDirectory() ? '/' : '');
-      if (NEVER_LISTED.has(entry.name) || isIgnored(rules, file)) continue;
-      if (entry.isDirectory()) queue.push({ prefix: file, inherited: rules });
+      const file = prefix + entry.name;
+      if (isLeftOut(rules, path.join(dir, entry.name), entry.isDirectory())) continue;
+      if (entry.isDirectory()) queue.push({ prefix: `${file}/`, inherited: rules });
       else if (entry.isFile() || entry.isSymbolicLink()) files.push(file);
     }
   }

@@ -6,10 +6,11 @@ import { ABSENT, isSameState } from '../../store/journal/file-state';
 import { lstatQuietly } from '../../store/journal/folders';
 import { formatBytes } from '../../text/format';
 import { contains, realPathOf } from '../../workspace/containment';
+import { isNeverListed } from '../../workspace/ignore-rules';
 import type { Limits } from '../limits';
 import { type Observed, observe, placeOf, uncaptured } from '../observe';
 import { Pack } from './pack';
-import { isNeverScanned, rulesAbove } from './rules';
+import { rulesAbove } from './rules';
 import { shareStats } from './shared-stats';
 import { isOlderThan, isSameStatus, type Stamp, stampOf, stillHolds } from './stamp';
 import { type Listing, Tree } from './tree';
@@ -94,7 +95,7 @@ export class Baseline {
     return this.options.inRepository
       .splice(0)
       .map((name) => this.root + path.sep + name.replaceAll('/', path.sep))
-      .filter((file) => !listed.has(file) && !file.slice(this.root.length).split(path.sep).some(isNeverScanned))
+      .filter((file) => !listed.has(file) && !file.slice(this.root.length).split(path.sep).some(isNeverListed))
       .filter((file) => !this.#skipped.some((folder) => contains(folder, file)));
   }
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { lstatQuietly } from '../../store/journal/folders';
-import { type IgnoreRules, isLeftOut, withRulesOf } from './rules';
+import { type IgnoreRules, isLeftOut, withRulesOf } from '../../workspace/ignore-rules';
 import { type Stamp, stampOf, stillHolds } from './stamp';
 
 interface Folder {
