@@ -8,6 +8,7 @@ import { restoreSession } from '../../src/store/change';
 import { readCheckpoints } from '../../src/store/checkpoints';
 import { holdSession } from '../../src/store/hold';
 import { listSessions, sessionRef } from '../../src/store/layout';
+import { compaction } from '../rewind/support';
 import { append, call, eventsOf, prompt, turn } from '../support/events';
 import { faultAt, sandbox, treeOf } from '../support/sandbox';
 import { schemaFaults } from '../support/schema';
@@ -173,6 +174,27 @@ test('a compaction that was only logged gets its checkpoint, and keeps it when a
   await restoreSession(box.home, ref.id);
   expect(checkpointState(ref)).toEqual({ rows: [1, 2, 4], files: [1, 2, 4], count: 4 });
   expect(readCheckpoints(ref)).toMatchObject([{ number: 4, title: '修复登录', endOffset: expect.any(Number) }, {}, {}]);
+});
+
+const toCrlf = (file) => fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replaceAll('\n', '\r\n'));
+
+test.each([
+  ['was missing', fs.rmSync, () => {}, [4]],
+  ['had CRLF', toCrlf, () => {}, [1, 2, 4]],
+  ['has been rewritten since', () => {}, toCrlf, [1, 2, 4]],
+])('after Copilot’s compaction, restoring ours takes its row out of an index that %s', async (_, first, then, rows) => {
+  const { box, ref, preview } = session();
+  const index = path.join(ref.dir, 'checkpoints/index.md');
+  first(index);
+  const previewed = await preview();
+  await acceptCompaction(ref, previewed);
+  append(ref, [...work(1), ...compaction(4)]);
+  box.write(path.join(ref.dir, 'checkpoints/004-theirs.md'), 'Summary 4');
+  fs.appendFileSync(index, '| 4 | Theirs | 004-theirs.md |\n');
+  then(index);
+  expect((await restoreSession(box.home, ref.id)).left).toEqual([]);
+  expect(checkpointState(ref)).toMatchObject({ rows, files: [1, 2, 4] });
+  expect(eventsOf(ref).map(({ data }) => data.summaryContent)).not.toContain(previewed.summary);
 });
 
 test.each(['kill', 'ENOSPC', 'EROFS'])(

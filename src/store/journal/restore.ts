@@ -6,6 +6,7 @@ import { LOG_FILE, locateSession, type SessionRef, sessionRef } from '../layout'
 import { branchOff } from './branch';
 import { isInterrupted, type JournalEntry, removeEntry, type Step, type StepOf, saveEntry } from './entries';
 import { hasSettledInFolder, isThere, moveBack, putFileBack, removeDraftOf } from './file-back';
+import { dropOwnRows, listsCheckpoint } from './index-back';
 import { assertNoOtherWriter } from './lock';
 import { sizeOf } from './log-tail';
 import { logBefore, logOf, tailBack } from './tail-back';
@@ -55,7 +56,10 @@ class Restore {
     const isLive = this.#restoreLog() && (entry.action === 'delete' || locateSession(home, entry.sessionId));
     const keepFolder = hasSettledInFolder(home, entry);
     for (const step of entry.steps.toReversed()) {
-      if (step.kind === 'tail') continue;
+      if (step.kind === 'tail') {
+        if (isLive && listsCheckpoint(home, entry, step)) this.#write(() => dropOwnRows(home, entry, step));
+        continue;
+      }
       const file = path.resolve(home, step.kind === 'move' ? step.from : step.path);
       const isOwn = file.startsWith(this.#ref.dir);
       assertNoOtherWriter(home, entry.sessionId);
@@ -78,7 +82,7 @@ class Restore {
       assertNoOtherWriter(home, entry.sessionId);
       removeDraftOf(log);
       if (back?.kind === 'write') this.#write(back.write);
-      else if (back?.kind !== 'done') {
+      else if (back?.kind !== 'done' && !listsCheckpoint(home, entry, step)) {
         const source = locateSession(home, entry.sessionId) ?? this.#ref;
         if (sizeOf(path.join(entry.dir, step.before)) === 0) this.result.left.push(log);
         else this.result.fork = branchOff(home, entry, () => ({ source, options: logBefore(home, entry, step) }));
@@ -103,7 +107,10 @@ class Restore {
       if (step.kind === 'move')
         return (keepFolder && path.resolve(this.home, step.to) === this.#ref.log) || moveBack(this.home, step);
       removeDraftOf(file);
-      return putFileBack(this.home, this.entry, step, keepFolder);
+      if (putFileBack(this.home, this.entry, step, keepFolder)) return true;
+      if (!listsCheckpoint(this.home, this.entry, step)) return false;
+      dropOwnRows(this.home, this.entry, step);
+      return true;
     } catch (error) {
       if (isExpected(error) && !PASSING.has(codeOf(error) ?? '')) return false;
       this.hasBegun = true;
