@@ -151,3 +151,10 @@ test('bad arguments and unknown tools go back to the model as failed calls', asy
   expect(wrong).toMatch(/not valid[\s\S]*path[\s\S]*old_str/);
   expect(unknown).toContain('There is no tool "constructor"');
 });
+
+test('an edit that lacks new_str deletes nothing', async () => {
+  const { box, results } = await workbench({ allowAll: true });
+  const file = box.write('a.txt', 'keep this');
+  const [result] = await results(['edit', { path: 'a.txt', old_str: 'this', new_string: 'that' }]);
+  expect([result, fs.readFileSync(file, 'utf8')]).toEqual([expect.stringContaining('new_str'), 'keep this']);
+});

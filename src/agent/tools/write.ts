@@ -53,7 +53,7 @@ export const create = defineTool(
 
 export const edit = defineTool(
   'Replace old_str, which must occur exactly once in the file, with new_str.',
-  { path: z.string().min(1), old_str: z.string().min(1), new_str: z.string().default('') },
+  { path: z.string().min(1), old_str: z.string().min(1), new_str: z.string() },
   (args, place) => {
     const file = resolveGiven(args.path, place);
     try {
