@@ -6,8 +6,10 @@ type Variables = Environment['variables'];
 const SECRET_VARIABLE = /^COPILOT_(?:PROVIDER_(?:API_KEY|API_KEY_COMMAND|BEARER_TOKEN|HEADERS)|GITHUB_TOKEN)$/i;
 const KEY_VARIABLE = /^COPILOT_PROVIDER_(?:API_KEY|BEARER_TOKEN)$/i;
 const SECRET_NAME = /auth|key|token|secret|cookie|password|credential|^sig|^code$/i;
-/** Local servers take a placeholder such as "x" or "ollama", and masking that would garble ordinary text. */
+/** Local servers take a placeholder for a key. Masking it would garble files, and hide a PATH that has `lm-studio` in it. */
 const SHORTEST_SECRET = 8;
+const PLACEHOLDER =
+  /^(?:sk-)?(?:lm-?studio|llama[.-]?cpp|localhost|anything|whatever|placeholder|(?:no[_-]key|not)[_-](?:needed|required|used)|dummy[_-]key)$/i;
 const MASK = '[redacted]';
 
 const printedKeys = new Set<string>();
@@ -15,7 +17,8 @@ const printedKeys = new Set<string>();
 /** Makes `redact`, on this thread, mask a key that the key command printed. */
 export const rememberKey = (key: string): void => void printedKeys.add(key);
 
-const isLongEnough = (secret: string | undefined): secret is string => (secret?.length ?? 0) >= SHORTEST_SECRET;
+const isRealSecret = (secret: string | undefined): secret is string =>
+  (secret?.length ?? 0) >= SHORTEST_SECRET && !PLACEHOLDER.test(secret ?? '');
 
 function secretsInUrl(text = ''): string[] {
   if (!URL.canParse(text)) return [];
@@ -28,10 +31,10 @@ function secretsInUrl(text = ''): string[] {
 /** The variables for a child process: none that holds a provider's key, under whatever name. */
 export function withoutSecrets(variables: Variables): Record<string, string> {
   const entries = Object.entries(variables).filter((entry): entry is [string, string] => entry[1] !== undefined);
-  const keys = entries.flatMap(([name, value]) => (KEY_VARIABLE.test(name) ? value.trim() : [])).filter(isLongEnough);
+  const keys = entries.flatMap(([name, value]) => (KEY_VARIABLE.test(name) ? value.trim() : [])).filter(isRealSecret);
   if (secretsInUrl(variables.COPILOT_PROVIDER_BASE_URL).length > 0)
     keys.push(variables.COPILOT_PROVIDER_BASE_URL as string);
-  const secrets = [...keys, ...[...printedKeys].filter(isLongEnough)];
+  const secrets = [...keys, ...[...printedKeys].filter(isRealSecret)];
   return Object.fromEntries(
     entries.filter(([name, value]) => !SECRET_VARIABLE.test(name) && !secrets.some((key) => value.includes(key))),
   );
@@ -44,7 +47,7 @@ export function redact(text: string, provider: Provider | undefined): string {
     SECRET_NAME.test(name) ? value.replace(/^(?:bearer|basic)\s+/i, '') : [],
   );
   return [provider.apiKey, provider.bearerToken, ...inHeaders, ...secretsInUrl(provider.baseUrl), ...printedKeys]
-    .filter(isLongEnough)
+    .filter(isRealSecret)
     .sort((a, b) => b.length - a.length)
     .reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
 }

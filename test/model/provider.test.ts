@@ -62,6 +62,12 @@ test('keys are kept from children and masked in text, but a placeholder is only 
   expect(redact('ollama', providerWith({ API_KEY: 'ollama' }))).toBe('ollama');
 });
 
+test.each(['lm-studio', 'not-needed', 'sk-no-key-required'])('the placeholder %s is not taken for a key', (key) => {
+  const PATH = `/home/dev/.cache/${key}/bin`;
+  expect(withoutSecrets({ PATH, COPILOT_PROVIDER_API_KEY: key })).toEqual({ PATH });
+  expect(redact(PATH, providerWith({ API_KEY: key }))).toBe(PATH);
+});
+
 const PROMPT = { type: 'user.message', data: { content: 'hi' } };
 
 test('consent is for one session and one address, and stores no secret', () => {
