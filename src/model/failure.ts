@@ -42,7 +42,7 @@ const RETRYABLE: readonly FailureKind[] = ['rateLimit', 'brokenStream', 'unreach
 const LONGEST_DETAIL = 400;
 
 const TOO_LONG =
-  /context[_ ](?:length|window|size|limit)|(?:prompt|input) is too long|maximum (?:prompt|context)|max_prompt_tokens|(?:input|prompt) token count|too many (?:input |prompt )?tokens|request_too_large|reduce the length/i;
+  /context[_ ](?:length|window|size|limit)|(?:prompt|input) is too long|maximum (?:prompt|context)|max_prompt_tokens|(?:input|prompt) token count|too many (?:input |prompt )?tokens|request_too_large|reduce the length|model token limit|range of input length|prompt exceeds max|prompt ?超长/i;
 const UNREACHABLE = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(?:HOST|NET)UNREACH|CONNECT_TIMEOUT|CERT|bad port/;
 const BROKEN =
   /ECONNRESET|EPIPE|UND_ERR_SOCKET|BODY_TIMEOUT|terminated|other side closed|AI_(?:JSONParse|TypeValidation|InvalidResponseData|EmptyResponseBody|NoOutputGenerated)Error|without a finish reason|Invalid JSON response/;
@@ -58,7 +58,11 @@ function causesOf(error: unknown, depth = 0): Fields[] {
 function kindOf(words: string, status = 0): FailureKind {
   if (/\bTimeoutError|HEADERS_TIMEOUT/.test(words)) return 'timeout';
   if (/\bAbortError/.test(words)) return 'cancelled';
-  if (status === 402 || /insufficient_quota|credit balance/i.test(words)) return 'quota';
+  if (
+    status === 402 ||
+    /insufficient_quota|exceeded_current_quota|credit balance|insufficient balance|余额不足/i.test(words)
+  )
+    return 'quota';
   if (status === 429 || /rate_limit/i.test(words)) return 'rateLimit';
   if (status === 401 || status === 403 || /authentication_error|invalid_api_key/.test(words)) return 'auth';
   if (status === 413 || TOO_LONG.test(words)) return 'contextTooLong';

@@ -116,3 +116,12 @@ test('a bad certificate is not worth another try', () => {
     isRetryable: false,
   });
 });
+
+test.each([
+  [400, 'Invalid request: Your request exceeded model token limit: 262144', 'contextTooLong'],
+  [400, 'Range of input length should be [1, 129024]', 'contextTooLong'],
+  [400, 'Prompt 超长', 'contextTooLong'],
+  [429, '余额不足或无可用资源包,请充值。', 'quota'],
+])('HTTP %d with "%s" is %s', (statusCode, message, kind) => {
+  expect(classifyFailure({ statusCode, message }).kind).toBe(kind);
+});
