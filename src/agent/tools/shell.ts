@@ -19,6 +19,9 @@ const KEPT_END_BYTES = 100_000;
 const DRAIN_MS = 500;
 const UNATTENDED = { GIT_TERMINAL_PROMPT: '0', GIT_PAGER: 'cat', PAGER: 'cat', NO_COLOR: '1', TERM: 'dumb' };
 
+/** Otherwise PowerShell writes in the system's code page, such as GBK. */
+const AS_UTF8 = '$OutputEncoding = [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false); ';
+
 /** Keeps the start and the end of a stream that may have no end. */
 class Output {
   readonly #start: Buffer[] = [];
@@ -54,7 +57,8 @@ async function runCommand(
     ? 'powershell.exe'
     : (which.sync('bash', { path: place.environment.variables.PATH, nothrow: true }) ?? '/bin/sh');
   options.signal.throwIfAborted();
-  const child = execa(shell, [...(IS_WINDOWS ? ['-NoProfile', '-NonInteractive', '-Command'] : ['-c']), command], {
+  const args = IS_WINDOWS ? ['-NoProfile', '-NonInteractive', '-Command', AS_UTF8 + command] : ['-c', command];
+  const child = execa(shell, args, {
     cwd: place.cwd,
     env,
     extendEnv: false,

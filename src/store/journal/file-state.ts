@@ -15,8 +15,11 @@ export function readFileState(file: string): FileState | undefined {
   return stats.isFile() ? { kind: 'file', bytes: fs.readFileSync(file), mode: stats.mode & 0o7777 } : undefined;
 }
 
+/** Windows keeps only whether a file may be written, so a file written as 600 or 644 reads as 666. */
+const isSameMode = (a: number, b: number) => ((a ^ b) & (process.platform === 'win32' ? 0o200 : 0o7777)) === 0;
+
 export function isSameState(a: FileState | undefined, b: FileState): boolean {
-  if (a?.kind === 'file' && b.kind === 'file') return a.mode === b.mode && a.bytes.equals(b.bytes);
+  if (a?.kind === 'file' && b.kind === 'file') return isSameMode(a.mode, b.mode) && a.bytes.equals(b.bytes);
   if (a?.kind === 'link' && b.kind === 'link') return a.target === b.target;
   return a?.kind === b.kind;
 }

@@ -205,3 +205,13 @@ test('while another ctxdeck is moving a session to the trash, its entry is neith
   await it.restore();
   expect(promptsOf(it.ref)).toEqual(['one', 'two']);
 });
+
+test('on Windows, a file counts as unchanged whatever mode it was written with', async () => {
+  const { box, ref, restore } = scene();
+  const file = path.join(box.project, 'new');
+  await change(ref, () => [fileEdit(file, 'text')]);
+  fs.chmodSync(file, 0o666);
+  const platform = vi.spyOn(process, 'platform', 'get').mockReturnValue('win32');
+  onTestFinished(() => platform.mockRestore());
+  expect([(await restore()).left, fs.existsSync(file)]).toEqual([[], false]);
+});
