@@ -8,6 +8,9 @@ const VARIABLES = { GIT_NO_LAZY_FETCH: '1', GIT_DIR: undefined, GIT_WORK_TREE: u
 const TIME_LIMIT_MS = 30_000;
 const SUBMODULE_MODE = '160000';
 
+/** Windows looks for a program in the current folder first, and that may be anyone's repository. */
+export const NEUTRAL_FOLDER = path.dirname(process.execPath);
+
 export interface GitFiles {
   files: string[];
   /** Submodules and other repositories inside this one. Git does not look into them. */
@@ -18,7 +21,8 @@ export interface GitFiles {
 /** What git sees below `root`. Undefined where git is missing, or has no say: outside a repository or in an ignored folder. */
 export async function gitFiles(root: string, signal?: AbortSignal): Promise<GitFiles | undefined> {
   const git = (...args: string[]) =>
-    execa('git', ['-C', root, ...READ_ONLY, ...args], {
+    execa('git', ['-C', path.resolve(root), ...READ_ONLY, ...args], {
+      cwd: NEUTRAL_FOLDER,
       env: VARIABLES,
       stdin: 'ignore',
       stderr: 'ignore',
