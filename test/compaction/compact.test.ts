@@ -9,6 +9,7 @@ import { readCheckpoints } from '../../src/store/checkpoints';
 import { holdSession } from '../../src/store/hold';
 import { listSessions, sessionRef } from '../../src/store/layout';
 import { compaction } from '../rewind/support';
+import { atEachWrite } from '../support/each-write';
 import { append, call, eventsOf, prompt, turn } from '../support/events';
 import { faultAt, sandbox, treeOf } from '../support/sandbox';
 import { schemaFaults } from '../support/schema';
@@ -200,20 +201,23 @@ test.each([
 test.each(['kill', 'ENOSPC', 'EROFS'])(
   'after %s at any write, the session is as before or can be restored',
   async (fault) => {
-    const { box, ref, before } = session();
-    const withoutLocks = () =>
-      Object.fromEntries(Object.entries(treeOf(ref.dir)).filter(([name]) => !name.startsWith('inuse.')));
     // A full or read-only disk fails the same writes that are killed, so a sample of them is enough.
-    for (let n = 1; ; n += fault === 'kill' ? 1 : 4) {
+    const writeOf = (trial) => 1 + (trial - 1) * (fault === 'kill' ? 1 : 4);
+    const end = await atEachWrite(() => async (trial) => {
+      const { box, ref, before } = session();
+      const n = writeOf(trial);
       const { stderr, exitCode } = await box.run(['compact', ref.id, '--yes'], faultAt(n, fault, box.home));
       if (!stderr.startsWith('fault')) {
-        expect([exitCode, n > 8]).toEqual([0, true]);
-        break;
+        expect(exitCode).toBe(0);
+        return false;
       }
       expect(fs.readFileSync(ref.log, 'latin1').startsWith(before['events.jsonl'])).toBe(true);
       await restoreSession(box.home, ref.id).catch((error) => expect(error.message).toContain('nothing to restore'));
-      expect(withoutLocks(), `write ${n}`).toEqual(before);
-    }
+      const withoutLocks = Object.entries(treeOf(ref.dir)).filter(([name]) => !name.startsWith('inuse.'));
+      expect(Object.fromEntries(withoutLocks), `write ${n}`).toEqual(before);
+      return true;
+    });
+    expect(writeOf(end)).toBeGreaterThan(8);
   },
   300_000,
 );

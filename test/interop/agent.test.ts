@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { sessionRef } from '../../src/store/layout';
 import { locksOf } from '../../src/store/locks';
 import { calling } from '../agent/support';
+import { atEachWrite } from '../support/each-write';
 import { eventsOf } from '../support/events';
 import { startProvider } from '../support/providers';
 import { faultAt, sandbox } from '../support/sandbox';
@@ -60,47 +61,49 @@ const TURN = ['--allow-all', '-p', `plum\n${calling(['edit', { path: 'a.txt', ol
 test.each(['kill', 'ENOSPC'] as const)(
   '%s at each write of a turn leaves a session that both programs resume',
   async (fault) => {
-    const { box, conversation } = await setUp();
-    const { id } = await box.json(['-p', 'apricot']);
-    const ref = sessionRef(box.home, id);
-    const [saved, broken] = [`${box.root}/saved`, `${box.root}/broken`];
-    const replace = (to: string, from: string) => {
-      fs.rmSync(to, { recursive: true, force: true });
-      fs.cpSync(from, to, { recursive: true });
-    };
-    replace(saved, box.home);
     const triedWithCopilot = new Set();
-    let n = 1;
-    for (; ; n++) {
-      replace(box.home, saved);
-      const file = box.write('a.txt', 'old');
-      const { stderr, exitCode } = await box.run([`--resume=${id}`, ...TURN], faultAt(n, fault, box.root));
-      if (!stderr.includes('fault')) break;
-      expect(['old', 'new']).toContain(fs.readFileSync(file, 'utf8'));
-      if (fault === 'ENOSPC' && exitCode !== 0) expect(stderr).toContain('disk is full');
+    const end = await atEachWrite(async () => {
+      const { box, conversation } = await setUp();
+      const { id } = await box.json(['-p', 'apricot']);
+      const ref = sessionRef(box.home, id);
+      const [saved, broken] = [`${box.root}/saved`, `${box.root}/broken`];
+      const replace = (to: string, from: string) => {
+        fs.rmSync(to, { recursive: true, force: true });
+        fs.cpSync(from, to, { recursive: true });
+      };
+      replace(saved, box.home);
+      return async (n) => {
+        replace(box.home, saved);
+        const file = box.write('a.txt', 'old');
+        const { stderr, exitCode } = await box.run([`--resume=${id}`, ...TURN], faultAt(n, fault, box.root));
+        if (!stderr.includes('fault')) return false;
+        expect(['old', 'new']).toContain(fs.readFileSync(file, 'utf8'));
+        if (fault === 'ENOSPC' && exitCode !== 0) expect(stderr).toContain('disk is full');
 
-      // Copilot is slow to start, so it sees each way in which the log can end once.
-      const ending = fs.readFileSync(ref.log, 'utf8').split('\n').length;
-      if (fault === 'kill' && !triedWithCopilot.has(ending)) {
-        triedWithCopilot.add(ending);
-        replace(broken, box.home);
-        expect((await box.copilot([`--resume=${id}`, '-p', 'by Copilot'])).exitCode).toBe(0);
+        // Copilot is slow to start, so it sees each way in which the log can end once.
+        const ending = fs.readFileSync(ref.log, 'utf8').split('\n').length;
+        if (fault === 'kill' && !triedWithCopilot.has(ending)) {
+          triedWithCopilot.add(ending);
+          replace(broken, box.home);
+          expect((await box.copilot([`--resume=${id}`, '-p', 'by Copilot'])).exitCode).toBe(0);
+          expect(
+            conversation()
+              .map(({ text }) => text)
+              .join(),
+          ).toMatch(/apricot.*by Copilot/s);
+          replace(box.home, broken);
+        }
+        await box.json([`--resume=${id}`, '-p', 'by ctxdeck']);
         expect(
           conversation()
             .map(({ text }) => text)
             .join(),
-        ).toMatch(/apricot.*by Copilot/s);
-        replace(box.home, broken);
-      }
-      await box.json([`--resume=${id}`, '-p', 'by ctxdeck']);
-      expect(
-        conversation()
-          .map(({ text }) => text)
-          .join(),
-      ).toMatch(/apricot.*by ctxdeck/s);
-      expect(schemaFaults(eventsOf(ref))).toEqual([]);
-    }
-    expect(n).toBeGreaterThan(8);
+        ).toMatch(/apricot.*by ctxdeck/s);
+        expect(schemaFaults(eventsOf(ref))).toEqual([]);
+        return true;
+      };
+    });
+    expect(end).toBeGreaterThan(8);
   },
   400_000,
 );

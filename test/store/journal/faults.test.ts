@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { interruptedChange, recoverSession } from '../../../src/store/change';
 import { listSessions } from '../../../src/store/layout';
 import { promptsOf, workbench } from '../../rewind/support';
+import { atEachWrite } from '../../support/each-write';
 import { faultAt } from '../../support/sandbox';
 import { scene } from './scenes';
 
@@ -18,8 +19,8 @@ const OPERATIONS = {
 const CASES = Object.keys(OPERATIONS).flatMap((name) => ['kill', 'ENOSPC', 'EROFS'].map((fault) => [name, fault]));
 
 /** Runs the command with the fault at its first write, then at its second, and so on until it gets through. */
-async function atEachWrite(fault, prepare, check, from = 1) {
-  for (let n = from; ; n++) {
+async function withFaults(fault, prepare, check) {
+  const end = await atEachWrite(() => async (n) => {
     const { it, args, ...known } = await prepare();
     const { exitCode, stderr } = await it.box.run(
       [args[0], it.ref.id, ...args.slice(1)],
@@ -27,40 +28,38 @@ async function atEachWrite(fault, prepare, check, from = 1) {
     );
     expect(stderr, `at write ${n}`).not.toMatch(/\n\s+at /);
     await check({ it, n, exitCode, ...known });
-    if (!/^fault$/m.test(stderr)) return expect([exitCode, n > from]).toEqual([0, true]);
-  }
+    const hasFaulted = /^fault$/m.test(stderr);
+    if (!hasFaulted) expect(exitCode).toBe(0);
+    return hasFaulted;
+  });
+  expect(end).toBeGreaterThan(1);
 }
 
 /** The command either happened whole or not at all, once the next change has had its turn. Until then it shows. */
-function wholeOrNothing({ args, first = undefined, ...options }, fault, from = 1) {
+function wholeOrNothing({ args, first = undefined, ...options }, fault) {
   const prepare = async () => {
     const it = scene(options);
     const original = it.state();
     await first?.(it);
     return { it, args, original, before: it.state() };
   };
-  return atEachWrite(
-    fault,
-    prepare,
-    async ({ it, n, exitCode, original, before }) => {
-      const wasShown = interruptedChange(it.ref) !== undefined;
-      const crashed = it.state();
-      expect((await recoverSession(it.ref)).length > 0, `at write ${n}`).toBe(wasShown);
-      expect(interruptedChange(it.ref)).toBeUndefined();
-      const settled = it.state();
-      if (!wasShown) expect(settled).toEqual(crashed);
-      const isAsBefore = JSON.stringify(settled) === JSON.stringify(before);
-      if (exitCode === 0) expect(isAsBefore).toBe(false);
-      if (!first && !isAsBefore)
-        expect([
-          promptsOf(listSessions(it.box.home)[0] ?? { log: '/dev/null' }).length,
-          Object.keys(settled.project),
-        ]).toEqual({ delete: [0, ['a', 'b']], rename: [2, ['a', 'b']], undo: [1, ['a']] }[args[0]]);
-      if (first ? isAsBefore : !isAsBefore) expect((await it.restore()).left).toEqual([]);
-      expect(it.state(), `at write ${n}`).toEqual(original);
-    },
-    from,
-  );
+  return withFaults(fault, prepare, async ({ it, n, exitCode, original, before }) => {
+    const wasShown = interruptedChange(it.ref) !== undefined;
+    const crashed = it.state();
+    expect((await recoverSession(it.ref)).length > 0, `at write ${n}`).toBe(wasShown);
+    expect(interruptedChange(it.ref)).toBeUndefined();
+    const settled = it.state();
+    if (!wasShown) expect(settled).toEqual(crashed);
+    const isAsBefore = JSON.stringify(settled) === JSON.stringify(before);
+    if (exitCode === 0) expect(isAsBefore).toBe(false);
+    if (!first && !isAsBefore)
+      expect([
+        promptsOf(listSessions(it.box.home)[0] ?? { log: '/dev/null' }).length,
+        Object.keys(settled.project),
+      ]).toEqual({ delete: [0, ['a', 'b']], rename: [2, ['a', 'b']], undo: [1, ['a']] }[args[0]]);
+    if (first ? isAsBefore : !isAsBefore) expect((await it.restore()).left).toEqual([]);
+    expect(it.state(), `at write ${n}`).toEqual(original);
+  });
 }
 
 test.for(CASES)('%s survives %s at each write', ([name, fault]) => wholeOrNothing(OPERATIONS[name], fault));
@@ -72,7 +71,7 @@ test('a redo that forks makes one fork, wherever it is killed', async () => {
     it.addTurn();
     return { it, args: ['restore'] };
   };
-  await atEachWrite('kill', prepare, async ({ it, n }) => {
+  await withFaults('kill', prepare, async ({ it, n }) => {
     await it.restore().catch((error) => expect(error.message).toContain('nothing to restore'));
     expect(listSessions(it.box.home).map(promptsOf).sort(), `at write ${n}`).toEqual([
       ['one', 'later'],
@@ -82,7 +81,7 @@ test('a redo that forks makes one fork, wherever it is killed', async () => {
 });
 
 test('if Copilot adds a turn after an undo was killed, both that turn and the old ones are kept', async () => {
-  await atEachWrite(
+  await withFaults(
     'kill',
     () => ({ it: scene(), args: ['undo', '--yes'] }),
     async ({ it, n }) => {
