@@ -124,7 +124,19 @@ test.each([
   await runner.submit('go');
   await runner.submit('next');
   expect(repliesIn(model.requests[2]).map((message) => message.reasoning_content)).toEqual(expected);
-  expect(JSON.stringify(model.requests[3].body)).not.toMatch(/reasoning|先想/);
+  expect(repliesIn(model.requests[3]).map((message) => message.reasoning_content)).toEqual(
+    Array(3).fill(expected[0] && ' '),
+  );
+});
+
+test('a provider that demands reasoning_content on a resumed history gets a blank one, once', async () => {
+  const demand = { status: 400, message: 'thinking is enabled but reasoning_content is missing' };
+  const { model, runner } = await workbench({ respond: [{ calls: [GLOB] }, 'Done.', demand, 'Again.', demand] });
+  await runner.submit('go');
+  await runner.release();
+  expect([await runner.submit('next'), await runner.submit('more')]).toEqual(['done', 'failed']);
+  expect(repliesIn(model.requests[3]).map((message) => message.reasoning_content)).toEqual([' ', ' ']);
+  expect(model.requests).toHaveLength(5);
 });
 
 test('a thought signature goes back with its call', async () => {

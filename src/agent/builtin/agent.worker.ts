@@ -29,6 +29,8 @@ const HOPELESS_LENGTH = 20;
 
 const window = new ContextWindow();
 const images = new Map<string | undefined, Image | undefined>();
+/** The models that have given `reasoning_content`, or asked for it. They want it on every reply. */
+const reasoners = new Set<string>();
 let turn: { place: Workplace; provider: Provider; limit?: number; stop: AbortController };
 let count: CountTokens = estimateTokens;
 let system = '';
@@ -115,10 +117,21 @@ const service = {
         if (!images.has(key)) images.set(key, readImage(place.ref, log, attachment));
         return images.get(key);
       };
-      return wirePrompt(system, window.context.messages(log.entryAt), imageOf, window.thoughts);
+      return wirePrompt(
+        system,
+        window.context.messages(log.entryAt),
+        imageOf,
+        window.thoughts,
+        reasoners.has(provider.model),
+      );
     });
     const result = await streamReply(provider, prompt, toolsFor(place.isPlanMode), stop.signal, notify<AgentNotice>);
-    if ('failure' in result) return masked(result);
+    if ('failure' in result) {
+      if (reasoners.has(provider.model) || !result.failure.message.includes('reasoning_content')) return masked(result);
+      reasoners.add(provider.model);
+      return service.request();
+    }
+    if (result.thoughts.content) reasoners.add(provider.model);
     const { calls } = result.reply;
     for (const call of calls) call.callId = window.unusedCallId(call.callId);
     if (calls[0]) window.thoughts.set(calls[0].callId, result.thoughts);

@@ -8,7 +8,7 @@ type StreamPart = Awaited<ReturnType<Model['doStream']>>['stream'] extends Reada
  * only as it came, because a server that does not give a field may refuse it.
  */
 export class Thoughts {
-  /** `reasoning_content`, as DeepSeek and Kimi give it. It counts even when it is empty. */
+  /** `reasoning_content`, as DeepSeek and Kimi give it. */
   content?: string;
   /** Anthropic's thinking blocks, by their id in the stream. */
   readonly blocks = new Map<string, { text: string; signature: string } | { text: ''; redactedData: string }>();

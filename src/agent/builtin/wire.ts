@@ -28,6 +28,7 @@ export function wirePrompt(
   messages: readonly Message[],
   imageOf: (attachment: Attachment) => Image | undefined,
   turnThoughts: TurnThoughts,
+  needsReasoning: boolean,
 ): WirePrompt {
   const usedIds = new Set<string>();
   const uniqueId = (logged: string) => {
@@ -59,7 +60,9 @@ export function wirePrompt(
       text,
       providerOptions: { anthropic },
     }));
-    const providerOptions = { openaiCompatible: { reasoning_content: thoughts?.content } };
+    // Kimi refuses an empty one.
+    const reasoning_content = needsReasoning ? thoughts?.content || ' ' : undefined;
+    const providerOptions = { openaiCompatible: { reasoning_content } };
     return content.length > 0 ? [{ role: 'assistant', content: [...thinking, ...content], providerOptions }] : [];
   });
   return [
