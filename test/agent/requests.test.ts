@@ -161,7 +161,7 @@ test('a thinking block goes back first, with its signature', async () => {
 
 test('reasoning that goes back counts towards the limit', async () => {
   let steps = 0;
-  const thinking = { reasoning: 'one two six ten '.repeat(2000), text: 'And then. '.repeat(500), calls: [GLOB] };
+  const thinking = { reasoning: 'one two six ten '.repeat(2300), text: 'And then. '.repeat(500), calls: [GLOB] };
   const { model, runner } = await workbench({
     variables: { COPILOT_PROVIDER_MAX_PROMPT_TOKENS: '20000' },
     respond: ({ mayCallTools }) => (mayCallTools && steps++ < 3 ? thinking : 'Done.'),
