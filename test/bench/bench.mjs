@@ -26,8 +26,10 @@ export class Bench {
   };
 
   /** `home` is a store that the user gave, for the benchmarks that measure any store. It is only read. */
-  constructor({ seed, runs, home }) {
+  constructor({ seed, runs, home, scales }) {
     Object.assign(this, { seed, runs, home });
+    // The usual size is 200 sessions and a 5 MB log.
+    this.sizes = scales.split(',').map((scale) => ({ scale, sessions: 200 * scale, megabytes: 5 * scale }));
   }
 
   folder(name) {
@@ -97,6 +99,3 @@ export class Bench {
     fs.rmSync(this.root, { recursive: true, force: true });
   }
 }
-
-/** The usual size, and ten and a hundred times that. */
-export const SIZES = [1, 10, 100].map((times) => ({ sessions: 200 * times, megabytes: 5 * times }));

@@ -1,11 +1,10 @@
 // Every subcommand, whole process, at three sizes of store and log. Each change is taken back before the next run.
 import fs from 'node:fs';
 import path from 'node:path';
-import { SIZES } from './bench.mjs';
 
 export default async function commands(bench) {
   const rows = new Map();
-  for (const { sessions: count, megabytes } of SIZES) {
+  for (const { sessions: count, megabytes } of bench.sizes) {
     const { home, sessions } = await bench.store({ sessions: count, giants: [megabytes] });
     const { id, name, turns, userNeedle } = sessions.at(-1);
     const runs = count > 2000 ? 1 : Math.min(3, bench.runs);
@@ -45,7 +44,7 @@ export default async function commands(bench) {
   }
   for (const [label, [usual, ...larger]] of rows) {
     bench.report(label, usual, 'ms', {
-      note: larger.map((ms, at) => `×${10 ** (at + 1)}: ${ms.toFixed(0)} ms`).join(', '),
+      note: larger.map((ms, at) => `×${bench.sizes[at + 1].scale}: ${ms.toFixed(0)} ms`).join(', '),
     });
   }
 }

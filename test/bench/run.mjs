@@ -1,4 +1,4 @@
-// npm run bench -- [NAME...] [--seed S] [--runs N] [--home DIR]
+// npm run bench -- [NAME...] [--seed S] [--runs N] [--scales 1,10,100] [--home DIR]
 // Each NAME is a file in this folder whose default export takes a Bench (see bench.mjs).
 import os from 'node:os';
 import { parseArgs } from 'node:util';
@@ -23,6 +23,7 @@ const { values, positionals } = parseArgs({
     seed: { type: 'string', default: String(Date.now()) },
     runs: { type: 'string', default: '5' },
     home: { type: 'string' },
+    scales: { type: 'string', default: '1,10,100' },
   },
 });
 const bench = new Bench({ ...values, runs: Number(values.runs) });

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { KEYS } from '../support/screen.mjs';
-import { median, SIZES } from './bench.mjs';
+import { median } from './bench.mjs';
 import { cpuMsOf, eventLine, openDashboard, pause, reportKeys, settled, timeKeys, timeUntil } from './screens.mjs';
 
 const repeat = (keys, times) => Array.from({ length: times }, () => keys).flat();
@@ -87,7 +87,7 @@ async function conversation(bench, { home, sessions }, at) {
   );
   await act('heaviest items', KEYS.escape + command('context'), '▪');
   await act('chronicle by turn', `${command('chronicle')}t`, /Turn \d+ /);
-  await act('a diff', `t${KEYS.enter}`, '@@');
+  await act('a diff', `t${KEYS.enter}`, /╰ (?:the last .*|\d+ changes?) ─/);
   await act('checkpoints', KEYS.escape + command('session checkpoints'), 'fork from here');
   await act('compaction preview', `${KEYS.escape}c`, 'e edit');
   await act('timeline with its preview', KEYS.escape + command('rewind'), 'removes 1 turn');
@@ -120,7 +120,7 @@ async function conversation(bench, { home, sessions }, at) {
 }
 
 export default async function screenActions(bench) {
-  for (const { sessions, megabytes } of SIZES) {
+  for (const { sessions, megabytes } of bench.sizes) {
     const store = await bench.store({ sessions, giants: [megabytes] });
     await picker(bench, store, `${sessions} sessions`);
     await conversation(bench, store, `${megabytes} MB`);

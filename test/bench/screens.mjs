@@ -4,7 +4,7 @@ import { Screen } from '../support/screen.mjs';
 import { BIN, median, percentile } from './bench.mjs';
 
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-export const PATIENCE_MS = 180_000;
+export const PATIENCE_MS = 60_000;
 
 export const openDashboard = (bench, home, args = [], env = {}) =>
   new Screen(process.execPath, [BIN, ...args], {
