@@ -1,6 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 
+const SCHEMA_NOTICE =
+  "@github/copilot-sdk (MIT)\n\nBy GitHub. The table of event fields that doctor checks is derived from this package's event schema.";
+
 /** The licence of each package that has a file among the bundle's inputs. */
 export function licenceNotices(root, inputs) {
   const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []));
@@ -17,5 +20,6 @@ export function licenceNotices(root, inputs) {
       ...(texts.length > 0 ? texts : [credit]),
     ].join('\n\n');
   });
+  notices.push(SCHEMA_NOTICE);
   return `${notices.sort().join(`\n\n${'-'.repeat(80)}\n\n`)}\n`;
 }

@@ -1,7 +1,7 @@
 import hljs from 'highlight.js/lib/common';
 import dockerfile from 'highlight.js/lib/languages/dockerfile';
 import powershell from 'highlight.js/lib/languages/powershell';
-import { serve } from '../runtime/threads';
+import { serve, yieldToScreen } from '../runtime/threads';
 import type { Marked, Role } from '../text/roles';
 
 hljs.registerLanguage('dockerfile', dockerfile);
@@ -34,4 +34,5 @@ const service = {
 };
 
 export type HighlightService = typeof service;
+yieldToScreen();
 serve(service);

@@ -1,9 +1,12 @@
+import os from 'node:os';
 import path from 'node:path';
 import { parentPort, Worker } from 'node:worker_threads';
 import { codeOf, UserError } from './errors';
 
 /** The folder of the bundle. The build defines it. */
 declare const BUNDLE_DIR: string;
+
+const BACKGROUND_NICENESS = 8;
 
 // biome-ignore lint/suspicious/noExplicitAny: any parameter list has to fit
 type Service = Record<string, (...args: any[]) => unknown>;
@@ -95,6 +98,15 @@ export function serve(service: Service): void {
       parentPort?.postMessage({ id, failure: { name, message, stack, code: codeOf(error) } } satisfies Reply);
     }
   });
+}
+
+/** In a worker that the screen starts: lets the thread that paints go first. Only Linux has a priority for each thread. */
+export function yieldToScreen(): void {
+  try {
+    if (process.platform === 'linux') os.setPriority(Math.min(19, os.getPriority() + BACKGROUND_NICENESS));
+  } catch {
+    // A sandbox may forbid it, and it is only a courtesy.
+  }
 }
 
 /** In a worker: tells the starter something, outside any call. */

@@ -87,11 +87,18 @@ export const emptyDigest = (): Digest => ({
 /** A slice keeps its whole parent string alive. A copy does not. */
 const excerptOf = (text: string) => Buffer.from(oneLine(text, 160)).toString();
 
+/** Gives equal texts one copy. A long session changes the same few files thousands of times. */
+export function stringPool(): (text: string) => string {
+  const pool = new Map<string, string>();
+  return (text) => pool.get(text) ?? (pool.set(text, text).get(text) as string);
+}
+
 /** The index of a whole log: small records with offsets, and no bodies. */
 export class DigestFold {
   readonly digest = emptyDigest();
   readonly context = new ContextFold();
   readonly #calls = new Map<string, { call: ToolCall; span: Span }>();
+  readonly #shared = stringPool();
   #hasUsageRecords = false;
 
   push(entry: Entry): void {
@@ -158,7 +165,8 @@ export class DigestFold {
     const result = { offset: entry.offset, length: entry.length };
     const turn = turns.length;
     const cwd = facts.cwd ?? '';
-    for (const { path, kind, diff } of editsOf(call, entry, cwd)) {
+    for (const { path: logged, kind, diff } of editsOf(call, entry, cwd)) {
+      const path = this.#shared(logged);
       changes.push({
         turn,
         path,

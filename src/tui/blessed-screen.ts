@@ -4,7 +4,7 @@ import terminfo from 'blessed/usr/xterm-256color';
 import type { Style, Theme } from '../settings/theme';
 import { codePointWidth } from '../text/width';
 import type { Size } from '../view/box';
-import type { Row } from '../view/row';
+import type { Piece, Row } from '../view/row';
 import { byRoles } from './styles';
 
 type Cell = [attribute: number, character: string];
@@ -21,7 +21,9 @@ interface Internals {
   };
   unicode: { charWidth(text: string): number };
 }
-type Screen = blessed.Widgets.Screen & { lines: Line[]; olines: Line[]; tput: { brokenACS: boolean } };
+type Screen = blessed.Widgets.Screen & { lines: Line[]; olines: Line[]; tput: object };
+
+type Drawn = { rows: Row[]; theme: Theme; attribute(piece: Piece): number };
 
 const DEFAULT_COLOUR = 0x1ff;
 /** Compiling a capability takes time, and drawing needs only these. */
@@ -58,7 +60,7 @@ const isSameRow = (a: Row, b: Row | undefined) =>
 export class BlessedScreen {
   readonly screen: Screen;
   #output = '';
-  #drawn?: { rows: Row[]; theme: Theme; attribute: ReturnType<typeof byRoles<number>> };
+  #drawn?: Drawn;
 
   constructor() {
     const output = Object.assign(new EventEmitter(), {
@@ -76,7 +78,12 @@ export class BlessedScreen {
       forceUnicode: true,
     };
     this.screen = new internals.Screen(options);
-    this.screen.tput.brokenACS = true;
+    // blessed would run each cursor move through its own printf.
+    const moves = {
+      cup: (y: number, x: number) => `\x1b[${y + 1};${x + 1}H`,
+      cuf: (columns: number) => `\x1b[${columns}C`,
+    };
+    Object.assign(this.screen.tput, { brokenACS: true, ...moves });
   }
 
   /** Forgets what the terminal shows, so that the next frame is sent whole. */
@@ -84,8 +91,8 @@ export class BlessedScreen {
     this.#drawn = undefined;
   }
 
-  /** The escape sequences that bring the terminal to this frame. */
-  draw(rows: Row[], size: Size, theme: Theme): string {
+  /** Makes the buffers for a size. `draw` does this itself, but it is slow enough to be worth a step of its own. */
+  prepare(size: Size, theme: Theme): Drawn {
     const { screen } = this;
     if (this.#drawn?.theme !== theme || screen.program.cols !== size.width || screen.program.rows !== size.height) {
       Object.assign(screen.program, { cols: size.width, rows: size.height });
@@ -93,7 +100,13 @@ export class BlessedScreen {
       for (const line of screen.olines) for (const cell of line) cell[0] = -1;
       this.#drawn = { rows: [], theme, attribute: byRoles(theme, attributeOf) };
     }
-    const drawn = this.#drawn;
+    return this.#drawn;
+  }
+
+  /** The escape sequences that bring the terminal to this frame. */
+  draw(rows: Row[], size: Size, theme: Theme): string {
+    const { screen } = this;
+    const drawn = this.prepare(size, theme);
     for (const [y, row] of rows.entries())
       if (!isSameRow(row, drawn.rows[y])) fillLine(screen.lines[y] as Line, row, drawn.attribute);
     drawn.rows = rows;
@@ -105,7 +118,7 @@ export class BlessedScreen {
   }
 }
 
-function fillLine(line: Line, row: Row, attribute: (piece: Row[number]) => number): void {
+function fillLine(line: Line, row: Row, attribute: Drawn['attribute']): void {
   let x = 0;
   let last: Cell | undefined;
   line.dirty = true;

@@ -53,16 +53,21 @@ export class Dashboard implements Shell {
     this.#terminal.enter();
     this.#paint();
     app.start();
-    this.#painter.markdown = (await import('../view/markdown')).markdownRows;
-    this.#paint();
-
     setInterval(app.changed, AGE_TICK_MS).unref();
+    await nextTurnOfLoop();
+    const { markdownRows, warmUp } = await import('../view/markdown');
+    await warmUp();
+    this.#painter.markdown = markdownRows;
+    this.requestPaint();
     await nextTurnOfLoop();
     const { BlessedScreen } = await import('./blessed-screen');
     await nextTurnOfLoop();
     const screen = new BlessedScreen();
     await nextTurnOfLoop();
     this.#painter.charts = (await import('./charts')).createCharts(screen.screen);
+    await nextTurnOfLoop();
+    screen.prepare(this.#terminal.size, this.#theme);
+    await nextTurnOfLoop();
     this.#screen = screen;
     this.requestPaint();
   }
@@ -125,7 +130,7 @@ export class Dashboard implements Shell {
     this.#isPaintDue = false;
     if (!isActive) return;
     this.#painter.now = this.#paintedAt = Date.now();
-    if (app.isStarted) app.previewSelection();
+    if (this.#painter.markdown || app.session) app.previewSelection();
     app.work.sync();
     const arrangement = (this.#arrangement = arrange(app, size, this.#painter));
     if (!app.settle(metricsOf(arrangement))) this.requestPaint();

@@ -70,7 +70,11 @@ function positionOf(session: OpenSession): Row {
 export function conversationBox(app: App, { width }: Size, painter: BlockPainter, showsGauge: boolean): BoxContent {
   const { session } = app;
   const message = (text: Marked[]) => [[], ...indented(wrap(text, width - 2))];
-  if (!session) return { title: rowOf(['ctxdeck', 'title']), rows: app.isStarted ? message(noSessionText(app)) : [] };
+  if (!session)
+    return {
+      title: rowOf(['ctxdeck', 'title']),
+      rows: app.picker.selected?.summary ? [] : message(noSessionText(app)),
+    };
   const { blocks, top, selected, query, transcript } = session.conversation;
   const isFocused = app.focus === 'conversation';
   const drawn = painter

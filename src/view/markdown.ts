@@ -1,5 +1,6 @@
 import { type MarkedToken, Marked as Parser, type Token, type Tokens } from 'marked';
 import cjkFriendly from 'marked-cjk-friendly';
+import { nextTurnOfLoop } from '../runtime/slices';
 import { inert } from '../text/inert';
 import type { Marked, Role } from '../text/roles';
 import { fill, fit, piece, type Row, space, widthOf } from './row';
@@ -135,6 +136,21 @@ function blocks(tokens: Token[], width: number, highlight: Highlight): Row[] {
     rows.push(...own);
   }
   return rows;
+}
+
+/** V8 compiles each of the parser's large patterns when it is first used, for each of its two kinds of string. */
+const WARM_UP = ['a', '中'].flatMap((word) =>
+  ['W\nW', '`W` [W](W) W', '**W**', '*W*', '_W_', '~~W~~', '- W\n1. W', '# W\n> W', '|W|\n|-|\n|W|', '<W>'].map(
+    (text) => text.replaceAll('W', word),
+  ),
+);
+
+/** Has that done a little at a time, so that no key waits for all of it. */
+export async function warmUp(): Promise<void> {
+  for (const text of WARM_UP) {
+    await nextTurnOfLoop();
+    parser.lexer(`${text}\n\n${text}`);
+  }
 }
 
 export function markdownRows(text: string, width: number, highlight: Highlight): Row[] {

@@ -25,28 +25,29 @@ export interface BlockPainter extends Viewport {
 }
 
 export function blockPainter(app: App, { markdown, now }: Painter, width: number, height: number): BlockPainter {
+  const { session } = app;
   const context = {
     width,
     now,
     markdown,
-    get cwd() {
-      return app.session?.cwd ?? '';
-    },
-    get isLive() {
-      return app.session?.summary?.activity !== 'idle' && Boolean(app.session?.summary?.holders.length);
-    },
+    cwd: session?.cwd ?? '',
+    isLive: session?.summary?.activity !== 'idle' && Boolean(session?.summary?.holders.length),
     turnAt: (offset: number) => app.session?.turnAt(offset),
     highlight: app.highlighter.lookUp,
   };
+  // Placing the view asks for the same blocks several times in one frame.
+  const laidOut = new Map<Block, Row[]>();
+  const rowsOf = (block: Block) =>
+    laidOut.get(block) ?? (laidOut.set(block, blockRows(block, context)).get(block) as Row[]);
   return {
     height,
-    heightOf: (block, previous) => blockRows(block, context).length + Number(hasGap(block, previous)),
+    heightOf: (block, previous) => rowsOf(block).length + Number(hasGap(block, previous)),
     rowsFrom(blocks, top) {
       const rows: { row: Row; index?: number }[] = [];
       for (let index = top.index; index < blocks.length && rows.length < top.row + height; index++) {
         const block = blocks[index] as Block;
         if (hasGap(block, blocks[index - 1])) rows.push({ row: [] });
-        for (const row of blockRows(block, context)) rows.push({ row, index });
+        for (const row of rowsOf(block)) rows.push({ row, index });
       }
       return rows.slice(top.row, top.row + height);
     },

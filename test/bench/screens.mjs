@@ -1,6 +1,6 @@
 // What the benchmarks of the screen share.
 import fs from 'node:fs';
-import { Screen } from '../support/screen.mjs';
+import { fits, Screen } from '../support/screen.mjs';
 import { BIN, median, percentile } from './bench.mjs';
 
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -39,11 +39,10 @@ export const cpuMsOf = (pid) =>
 
 /** Milliseconds from an action to the arrival of the output that makes the screen pass the check. */
 export async function timeUntil(screen, act, wanted) {
-  const shown = screen.waitFor(wanted, PATIENCE_MS);
   const start = performance.now();
   act();
-  await shown;
-  return Math.max(0, screen.shownAt - start);
+  await screen.waitFor((text) => screen.shownAt > start && fits(wanted, text), PATIENCE_MS);
+  return screen.shownAt - start;
 }
 
 /** The time of each key, until the part of the screen that `read` picks out changes. */

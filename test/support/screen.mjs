@@ -21,7 +21,7 @@ export const KEYS = {
   wheelUp: (x, y) => `\x1b[<64;${x + 1};${y + 1}M`,
 };
 
-const fits = (wanted, text) =>
+export const fits = (wanted, text) =>
   typeof wanted === 'function' ? wanted(text) : typeof wanted === 'string' ? text.includes(wanted) : wanted.test(text);
 
 export class Screen {

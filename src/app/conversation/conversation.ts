@@ -15,8 +15,8 @@ type Anchor = { key: string; offset: number; row: number };
 const PAGES_PER_FRAME = 4;
 /** When more than this was appended, it is quicker to open the log at its end again. */
 const CATCH_UP_BYTES = 1_000_000;
-const KEPT_ENTRIES = 800;
-const KEPT_BLOCKS_AROUND = 80;
+const KEPT_ENTRIES = 400;
+const KEPT_BLOCKS_AROUND = 40;
 const LINES_PER_STEP = 3;
 
 const offsetOf = (block: Block | undefined) => block?.entries[0]?.offset ?? Number.POSITIVE_INFINITY;

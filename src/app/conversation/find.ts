@@ -1,16 +1,22 @@
+import { boundaryAfter, boundaryBefore } from '../../events/decode';
 import type { Entry } from '../../events/entry';
-import { inSlices } from '../../runtime/slices';
+import { nextTurnOfLoop } from '../../runtime/slices';
 import { Matcher } from '../../search/match';
+import { rawPattern } from '../../search/raw-pattern';
+import { entriesFound, findPattern } from '../../search/scan';
 import type { Log } from '../../store/log';
-import { type Page, readPage } from '../../store/pages';
 
-const SLICE_MS = 20;
+const STRETCH_BYTES = 1_000_000;
 
-function* entriesBefore(log: Log, offset: number): Generator<Entry> {
-  for (let before = offset; before > 0; ) {
-    const page = readPage(log, { before }) as Page;
-    yield* page.entries.reverse();
-    before = page.from;
+/** The log between two offsets in stretches of whole records, in the order of the search. */
+function* stretches(log: Log, from: number, to: number, direction: 1 | -1): Generator<[from: number, to: number]> {
+  for (let [start, end] = [from, to]; start < end; ) {
+    if (direction > 0) yield [start, (start = Math.min(end, boundaryAfter(log, start + STRETCH_BYTES)))];
+    else {
+      const last = end;
+      end = Math.max(start, boundaryBefore(log, Math.max(0, end - STRETCH_BYTES)));
+      yield [end, last];
+    }
   }
 }
 
@@ -23,30 +29,26 @@ export async function findInLog(
   isWanted: () => boolean,
 ): Promise<number | undefined> {
   const matcher = new Matcher(query, true);
-  // A call's arguments are logged twice, and the reply is the one that is always there.
-  const holds = (entry: Entry) =>
-    (entry.kind !== 'callStart' || entry.byUser) &&
-    (matcher.inEntry(entry) ||
+  const finder = findPattern(rawPattern(matcher.needle));
+  const holds = (entry: Entry) => {
+    // A call's arguments are logged twice, and the reply is the one that is always there.
+    if (entry.kind === 'callStart' && !entry.byUser) return false;
+    return (
+      matcher.inEntry(entry) ||
       (entry.kind === 'reply' && matcher.inText(entry.reasoning)) ||
-      (entry.kind === 'error' && matcher.inText(entry.text)));
-  let found: number | undefined;
-  function* candidates(): Generator<Entry> {
-    const start = Math.min(from, log.size);
-    const laps =
-      direction > 0
-        ? [log.entries(start), log.entries(0, start)]
-        : [entriesBefore(log, start), entriesBefore(log, log.size)];
-    for (const entries of laps) {
-      for (const entry of entries) {
-        if (direction < 0 && entries === laps[1] && entry.offset < start) return;
-        yield entry;
-        if (found !== undefined) return;
-      }
+      (entry.kind === 'error' && matcher.inText(entry.text))
+    );
+  };
+  const start = Math.min(from, log.size);
+  const laps = [stretches(log, start, log.size, direction), stretches(log, 0, start, direction)];
+  for (const lap of direction > 0 ? laps : laps.reverse()) {
+    for (const stretch of lap) {
+      const entries = [...entriesFound(log, finder, ...stretch)];
+      const found = direction > 0 ? entries.find(holds) : entries.findLast(holds);
+      if (found) return found.offset;
+      await nextTurnOfLoop();
+      if (!isWanted()) return undefined;
     }
   }
-  const visit = (entry: Entry) => {
-    if (holds(entry)) found = entry.offset;
-  };
-  await inSlices(candidates(), SLICE_MS, visit, isWanted);
-  return found;
+  return undefined;
 }

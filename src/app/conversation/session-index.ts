@@ -1,12 +1,13 @@
 import type { Thread } from '../../runtime/threads';
 import { Chronicle } from '../../session/chronicle';
-import { type Change, type DigestLists, emptyDigest } from '../../session/digest';
+import { type Change, type DigestLists, emptyDigest, stringPool } from '../../session/digest';
 import type { ContextUse, HeavyItem } from '../../session/gauge';
 import type { SessionRef } from '../../store/layout';
 import type { Counts, SessionService } from './session.worker';
 
 /** Someone who only passes over a session in the picker should not pay for loading the tokenizer. */
 const COUNT_AFTER_MS = 250;
+const PROGRESS_STEPS = 20;
 
 /** The screen's copy of a session's digest. It asks a worker for it in small parts, and stops asking when it is closed. */
 export class SessionIndex {
@@ -22,6 +23,7 @@ export class SessionIndex {
   interrupted?: string;
   /** Counts changes to the digest and the chronicle. */
   version = 0;
+  readonly #shared = stringPool();
   #wantsHeaviest = false;
   #generation = 0;
   #isStale = false;
@@ -96,12 +98,18 @@ export class SessionIndex {
       if (generation !== this.#generation) this.#reset(generation);
       for (const name of Object.keys(lists) as (keyof DigestLists)[])
         (this.digest[name] as unknown[]).push(...lists[name]);
-      for (const change of lists.changes) this.chronicle.add(change);
+      for (const change of lists.changes) {
+        change.path = this.#shared(change.path);
+        if ('cwd' in change.source) change.source.cwd = this.#shared(change.source.cwd);
+        this.chronicle.add(change);
+      }
       this.digest.facts = facts;
+      const isNews =
+        progress === 1 || Math.floor(progress * PROGRESS_STEPS) !== Math.floor(this.progress * PROGRESS_STEPS);
       this.progress = progress;
       this.isReady ||= progress === 1;
       if (lists.changes.length + lists.commands.length + lists.turns.length > 0) this.version++;
-      this.host.onChange();
+      if (isNews) this.host.onChange();
     } while (this.progress < 1 && !this.#isClosed);
   }
 

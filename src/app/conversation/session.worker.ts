@@ -1,5 +1,5 @@
 import type { Span } from '../../events/record';
-import { serve } from '../../runtime/threads';
+import { serve, yieldToScreen } from '../../runtime/threads';
 import { type Change, type DigestFacts, DigestFold, type DigestLists } from '../../session/digest';
 import { ContextMeter, type ContextUse, type HeavyItem } from '../../session/gauge';
 import { interruptedChange } from '../../store/change';
@@ -111,4 +111,5 @@ const service = {
 };
 
 export type SessionService = typeof service;
+yieldToScreen();
 serve(service);

@@ -1,6 +1,6 @@
 import { placeOf } from '../../agent/place';
 import type { Environment } from '../../runtime/environment';
-import { notify, serve } from '../../runtime/threads';
+import { notify, serve, yieldToScreen } from '../../runtime/threads';
 import type { Settings } from '../../settings/settings';
 import { writeCache } from '../../store/cache';
 import { forgetSessions } from '../../store/forget';
@@ -155,4 +155,5 @@ const service = {
 };
 
 export type CatalogService = typeof service;
+yieldToScreen();
 serve(service);
