@@ -10,7 +10,7 @@ import type { Role } from '../text/roles';
 import type { Viewport } from './conversation/conversation';
 import { OpenSession } from './conversation/open-session';
 import type { SessionService } from './conversation/session.worker';
-import type { Dialog } from './dialog';
+import { bodyOf, type Dialog, plain } from './dialog';
 import { Highlighter } from './highlighter';
 import type { CatalogNotice } from './picker/catalog.worker';
 import type { Listing } from './picker/listing';
@@ -113,9 +113,9 @@ export class App {
     return this.session;
   }
 
-  /** A session that names no model yet will use the configured one. */
-  limitFor({ model, loggedLimit }: ContextUse): Limit | undefined {
-    const provider = model ? undefined : providerOf(this.environment, this.work.state?.model);
+  /** A session that has sent nothing yet will use the configured model. */
+  limitFor({ model, loggedLimit, used }: ContextUse): Limit | undefined {
+    const provider = model || used > 0 ? undefined : providerOf(this.environment, this.work.state?.model);
     return limitOf(model ?? provider?.model, loggedLimit ?? provider?.maxPromptTokens, this.settings.limits);
   }
 
@@ -157,6 +157,8 @@ export class App {
     const summary = selected?.summary;
     if (!isSettled || (!selected && listing.remaining > 0)) return;
     const ref = summary && sessionRef(this.environment.home, summary.id, summary.flat);
+    // Only `show` puts another session under someone who is working in this one.
+    if (this.session && ref?.id !== this.session.ref.id && this.focus !== 'picker') return;
     if (ref?.log !== this.session?.ref.log) this.#open(ref);
     if (this.session) this.session.summary = summary;
   }
@@ -228,7 +230,6 @@ export class App {
   }
 
   #open(ref: SessionRef | undefined): void {
-    if (!ref && this.session && this.focus !== 'picker') this.focusOn('picker', false);
     this.session?.close();
     this.session =
       ref && new OpenSession(ref, () => (this.#sessionThread ??= startThread<SessionService>('session')), this.changed);
@@ -241,10 +242,24 @@ export class App {
       if (notice.id !== this.session?.ref.id) this.say(notice.text, 'warning');
     } else if (notice.kind === 'gone') {
       this.picker.marked.delete(notice.id);
-      if (notice.id !== this.session?.ref.id || this.changing.includes(notice.id)) return;
-      // The panes are about to show another session, and keys meant for this one must not land there.
-      this.say(`"${this.session.name}" was removed from the store.`, 'warning');
-      this.focusOn('picker', false);
+      if (notice.id === this.session?.ref.id && !this.changing.includes(notice.id))
+        this.#leaveLostSession(this.session);
     }
+  }
+
+  /** The panes are about to show another session. Keys meant for this one must not land there, so only Esc goes on. */
+  #leaveLostSession({ name }: OpenSession): void {
+    const text = `"${name}" was removed from the store.`;
+    const wasInside = this.focus !== 'picker' || this.dialog;
+    while (this.dialog) this.closeDialog();
+    this.focusOn('picker', false);
+    if (!wasInside) this.say(text, 'warning');
+    else
+      this.openDialog({
+        title: 'The session is gone',
+        isSmall: true,
+        body: bodyOf(plain(text)),
+        bindings: [{ keys: ['q'], run: () => {} }],
+      });
   }
 }

@@ -108,7 +108,8 @@ export function onMouse(app: App, { action }: Mouse, target: { pane: Pane | 'dia
   if (action !== 'click') {
     const direction = action === 'wheel-up' ? -1 : 1;
     if (pane === 'conversation' && !dialog) session?.conversation.scroll(direction * WHEEL_ROWS);
-    else moveBy(app, dialog ? 'dialog' : pane, direction);
+    // The wheel over the picker must not take the session from under someone who is working in it.
+    else if (dialog || pane !== 'picker' || app.focus === 'picker') moveBy(app, dialog ? 'dialog' : pane, direction);
     return;
   }
   const wasFocused = app.focus === pane;

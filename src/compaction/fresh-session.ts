@@ -1,10 +1,14 @@
+import path from 'node:path';
 import type { Draft } from '../events/encode';
 import { UserError } from '../runtime/errors';
+import type { Overhead } from '../session/context';
 import { weigh } from '../session/messages';
 import { replayMessage } from '../session/replay';
 import { titleOf } from '../session/summary-text';
 import { checkpointBody, checkpointFileName, checkpointIndexText, checkpointTitle } from '../store/checkpoints';
 import { createSession } from '../store/create';
+import { readText } from '../store/files';
+import { CONSENTS } from '../store/fork';
 import type { SessionRef } from '../store/layout';
 import type { Log } from '../store/log';
 import { summarize } from '../store/summarize';
@@ -38,6 +42,7 @@ export interface HandoffPlan {
   after: number;
   limit?: number;
   model?: string;
+  overhead: Overhead;
 }
 
 const SUGGESTED_SHARE = 0.05;
@@ -82,10 +87,12 @@ export async function draftHandoff(job: Job, log: Log, channel: Channel): Promis
     after: overhead + weigh({ role: 'user', text: replayMessage([], String, summary), attachments: [] }, scale),
     limit,
     model: use.model,
+    overhead: { system: use.system, tools: use.tools },
   };
 }
 
 interface Seed {
+  overhead?: Overhead;
   name: string;
   title: string;
   summary: string;
@@ -95,19 +102,28 @@ interface Seed {
 }
 
 /** A session in the source's folder whose context is these prompts and this summary, as after a compaction. */
-export function seedSession(source: SessionRef, { name, title, summary, prompts = [], plan, model }: Seed): SessionRef {
+export function seedSession(
+  source: SessionRef,
+  { name, title, summary, prompts = [], plan, model, overhead }: Seed,
+): SessionRef {
   const { cwd, gitRoot, repository, branch } = summarize(source);
   const place = { cwd, gitRoot, repository, branch };
   const row = { number: 1, title: checkpointTitle(title), file: checkpointFileName(1, title) };
   const events: Draft[] = [
     ...prompts.map((content) => ({ type: 'user.message', data: { content } })),
-    { type: 'session.compaction_start', data: {} },
+    // Two parts without the third give the gauge its overhead, and no figure that it would show as recorded.
+    {
+      type: 'session.compaction_start',
+      data: { systemTokens: overhead?.system, toolDefinitionsTokens: overhead?.tools },
+    },
     { type: 'session.compaction_complete', data: { success: true, summaryContent: summary, checkpointNumber: 1 } },
   ];
+  const consents = readText(path.join(source.dir, CONSENTS));
   const files = {
     [`checkpoints/${row.file}`]: checkpointBody(summary),
     'checkpoints/index.md': checkpointIndexText([row]),
     ...(plan ? { 'plan.md': plan } : {}),
+    ...(consents ? { [CONSENTS]: consents } : {}),
   };
   return createSession(source.home, { place, name, model, events, files, checkpoints: 1 });
 }

@@ -61,6 +61,7 @@ export type EntryBody =
       detail: string;
       exitCode?: number;
       byUser: boolean;
+      model?: string;
       images: number;
       fileEdits: { path: string; kind: string }[];
       tokens?: number;
@@ -99,7 +100,7 @@ export type EntryBody =
   | { kind: 'abort' }
   | { kind: 'error'; text: string }
   | { kind: 'notice'; text: string; topic: string }
-  | { kind: 'shutdown'; figure: Figure }
+  | { kind: 'shutdown'; figure: Figure; model?: string }
   /** `text` is what is left of a message that was cut short. */
   | { kind: 'damage'; damage: DamageKind; text: string }
   | { kind: 'other'; type: string };

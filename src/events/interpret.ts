@@ -69,6 +69,7 @@ function callEnd(data: Fields): EntryBody {
     detail: textOf(result.detailedContent),
     exitCode: Number.isInteger(exitCode) ? (exitCode as number) : undefined,
     byUser: data.isUserRequested === true,
+    model: optionalText(data.model),
     images: listOf(result.binaryResultsForLlm).length,
     fileEdits: listOf(data.fileEdits)
       .filter(isFields)
@@ -173,6 +174,11 @@ const READERS = new Map(
       figure: figureOf(data),
       limit: positive(data.tokenLimit),
     }),
+    'session.truncation': () => ({
+      kind: 'notice',
+      text: 'Copilot dropped older messages to fit the context.',
+      topic: 'truncation',
+    }),
     'session.context_cleared': () => ({ kind: 'cleared' }),
     'subagent.started': (data) => ({
       kind: 'agentStart',
@@ -183,7 +189,11 @@ const READERS = new Map(
     'session.error': (data) => ({ kind: 'error', text: textOf(data.message) }),
     'session.warning': (data) => ({ kind: 'notice', text: textOf(data.message), topic: textOf(data.warningType) }),
     'session.info': (data) => ({ kind: 'notice', text: textOf(data.message), topic: textOf(data.infoType) }),
-    'session.shutdown': (data) => ({ kind: 'shutdown', figure: figureOf(data) }),
+    'session.shutdown': (data) => ({
+      kind: 'shutdown',
+      figure: figureOf(data),
+      model: optionalText(data.currentModel),
+    }),
   }),
 );
 

@@ -1,8 +1,9 @@
 import path from 'node:path';
 import { listOf } from '../events/fields';
 import { readVersioned, writeVersioned } from '../store/files';
+import { CONSENTS } from '../store/fork';
 import { otherHolderOf } from '../store/hold';
-import { dataDir, locateSession, type SessionRef, sessionDataDir } from '../store/layout';
+import { dataDir, locateSession, type SessionRef } from '../store/layout';
 import { withLog } from '../store/log';
 import { addressOf, type Provider } from './provider';
 
@@ -10,7 +11,7 @@ type Recipient = Pick<Provider, 'baseUrl'>;
 
 const VERSION = 1;
 
-const fileInSession = (ref: SessionRef) => path.join(sessionDataDir(ref), 'providers.json');
+const fileInSession = (ref: SessionRef) => path.join(ref.dir, CONSENTS);
 /** For a session that may not be written to: one with no folder, or one that another process has. */
 const fileInHome = (ref: SessionRef) => path.join(dataDir(ref.home), 'providers', `${ref.id}.json`);
 

@@ -3,7 +3,8 @@ import { UserError } from '../runtime/errors';
 import { type Thread, withThread } from '../runtime/threads';
 import { changeSession, interruptedChange, restoreSession } from '../store/change';
 import { assertSoleWriter } from '../store/hold';
-import type { Restored } from '../store/journal/restore';
+import type { JournalEntry } from '../store/journal/entries';
+import { type Restored, takeBack } from '../store/journal/restore';
 import { locateSession, type SessionRef } from '../store/layout';
 import { holdersOf } from '../store/locks';
 import { isCapturing } from './capture';
@@ -62,11 +63,15 @@ export async function applyRewind(
   });
 }
 
+/** For `restoreSession`. What may be a whole log, or many files, goes back on a thread of its own. */
+export const takeBackAside = (home: string, entry: JournalEntry): Restored | Promise<Restored> =>
+  entry.action === 'delete' || entry.action === 'rename'
+    ? takeBack(home, entry)
+    : inWorker((thread) => thread.call('takeBack', home, entry));
+
 /** Takes back the last rewind that has not been taken back. If the session has moved on, the result names a fork. */
 export async function redo(ref: SessionRef): Promise<Restored> {
   assertIdle(ref);
   assertNoCopilot(ref);
-  return restoreSession(ref.home, ref.id, 'rewind', (home, entry) =>
-    inWorker((thread) => thread.call('takeBack', home, entry)),
-  );
+  return restoreSession(ref.home, ref.id, 'rewind', takeBackAside);
 }

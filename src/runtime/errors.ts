@@ -21,7 +21,7 @@ const SYSTEM_CAUSES: Record<string, string> = {
   ENOSPC: 'The disk is full',
   EDQUOT: 'The disk quota is used up',
   EROFS: 'The disk is read-only',
-  EACCES: 'Permission was denied',
+  EACCES: "Permission was denied: the place is read-only, or someone else's",
   EPERM: 'Permission was denied',
 };
 

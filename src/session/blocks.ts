@@ -50,7 +50,7 @@ export const passageBlocks = (
 
 /** Bookkeeping that says nothing to a reader. Any other type that ctxdeck does not know is named on screen. */
 const QUIET_EVENTS =
-  /^(?:hook|model|subagent|assistant|human_response|permission|tool)\.|^session\.(?:usage_\w+|binary_asset|permissions_changed|plan_changed|workspace_file_changed|task_complete|mode_changed|tools_updated|title_changed|idle)$/;
+  /^(?:hook|model|subagent|assistant|human_response|permission|tool)\.|^session\.(?:usage_\w+|binary_asset|permissions_changed|plan_changed|workspace_file_changed|task_complete|mode_\w+|tools_updated|title_changed|idle)$/;
 
 const DAMAGE_TEXTS = {
   unfinished: 'The log ends in the middle of a record',

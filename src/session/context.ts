@@ -94,6 +94,7 @@ export class ContextFold {
         break;
       }
       case 'callEnd':
+        this.#useModel(entry.model);
         this.#addResult(entry);
         break;
       case 'usage':
@@ -115,6 +116,7 @@ export class ContextFold {
         this.openCalls.clear();
         break;
       case 'shutdown':
+        if (!this.model || this.model === 'auto') this.#useModel(entry.model);
         this.#record(entry.figure, entry);
         break;
     }

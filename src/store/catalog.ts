@@ -3,6 +3,7 @@ import type { Environment } from '../runtime/environment';
 import { readCache, writeCache } from './cache';
 import { listSessions, type SessionRef } from './layout';
 import { holdersOf } from './locks';
+import { listedAsOpen } from './open-sessions';
 import { stampOf } from './stamp';
 import { summarize } from './summarize';
 import { byRecency, type SessionSummary } from './summary';
@@ -12,10 +13,13 @@ const CACHE_NAME = 'catalog';
 /** The summaries of all sessions, kept between runs and checked against the disk before they are believed. */
 export class Catalog {
   readonly summaries: Map<string, SessionSummary>;
+  /** Opening these may have changed nothing in their folders. */
+  listedAsOpen: string[];
   #isSaved = true;
 
   constructor(private readonly environment: Environment) {
     const cached = readCache<SessionSummary[]>(environment, CACHE_NAME) ?? [];
+    this.listedAsOpen = listedAsOpen(environment.home);
     this.summaries = new Map(cached.map((summary) => [summary.id, summary]));
   }
 
@@ -23,8 +27,8 @@ export class Catalog {
   refresh(ref: SessionRef, log?: fs.Stats): SessionSummary {
     const known = this.summaries.get(ref.id);
     const stamp = stampOf(ref, log);
-    if (known?.stamp === stamp && (known.holders.length === 0 || String(holdersOf(ref)) === String(known.holders)))
-      return known;
+    const mayBeHeld = known?.holders.length || this.listedAsOpen.includes(ref.id);
+    if (known?.stamp === stamp && (!mayBeHeld || String(holdersOf(ref)) === String(known.holders))) return known;
     const summary = summarize(ref, stamp);
     this.summaries.set(ref.id, summary);
     this.#isSaved = false;

@@ -20,7 +20,9 @@ import { summarize } from './summarize';
 import { changeWorkspace } from './workspace';
 
 const COPY_BYTES = 4 << 20;
-const COPIED = ['plan.md', 'files', 'research', 'session.db', 'session.db-wal', SUMMARY_EDITS];
+/** The providers that may be sent the history. That holds for a copy of it too. */
+export const CONSENTS = 'ctxdeck/providers.json';
+const COPIED = ['plan.md', 'files', 'research', 'session.db', 'session.db-wal', SUMMARY_EDITS, CONSENTS];
 
 export interface ForkOptions {
   name?: string;

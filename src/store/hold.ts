@@ -11,7 +11,7 @@ export class SessionInUse extends UserError {
     readonly pid: number,
   ) {
     super(
-      `Session ${ref.id.slice(0, 8)} is in use by ${programOf(pid) ?? 'process'} ${pid}. Close it there, or work on a fork (ctxdeck fork ${ref.id.slice(0, 8)}).`,
+      `Session ${ref.id.slice(0, 8)} is in use by ${programOf(pid) ?? 'process'} ${pid}. Close it there, or work on a fork (/fork, or ctxdeck fork ${ref.id.slice(0, 8)}).`,
     );
   }
 }

@@ -4,6 +4,7 @@ import type { Environment } from '../runtime/environment';
 import { inSlices } from '../runtime/slices';
 import { Catalog } from './catalog';
 import { listSessions, locateSession, type SessionRef, sessionRef, sessionsDir } from './layout';
+import { listedAsOpen } from './open-sessions';
 import { fileStamp, newestFirst, statQuietly } from './stamp';
 import type { SessionSummary } from './summary';
 import { watchPath } from './watch';
@@ -128,7 +129,8 @@ export class LiveCatalog {
 
   #tick(): void {
     // A process that is killed leaves its lock, and nothing on disk changes.
-    for (const id of this.#live) this.refresh(id);
+    this.catalog.listedAsOpen = listedAsOpen(this.environment.home);
+    for (const id of new Set([...this.#live, ...this.catalog.listedAsOpen])) this.refresh(id);
     if (this.remaining > 0) return;
     const { home } = this.environment;
     const { summaries } = this.catalog;

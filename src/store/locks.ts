@@ -3,6 +3,8 @@ import path from 'node:path';
 import { codeOf, ifExists } from '../runtime/errors';
 import { dataDir, type SessionRef } from './layout';
 
+import { openersOf } from './open-sessions';
+
 export interface Lock {
   pid: number;
   file: string;
@@ -52,14 +54,19 @@ function isAlive(pid: number): boolean {
   }
 }
 
+const isOwner = (pid: number, file: string) => isAlive(pid) && !cannotOwn(pid, file);
+
 export function locksOf(ref: SessionRef): Lock[] {
   const dir = lockDir(ref);
   return (ifExists(() => fs.readdirSync(dir)) ?? []).flatMap((name) => {
     const pid = Number(LOCK_NAME.exec(name)?.[1]);
     const file = path.join(dir, name);
-    return Number.isNaN(pid) ? [] : { pid, file, isLive: isAlive(pid) && !cannotOwn(pid, file) };
+    return Number.isNaN(pid) ? [] : { pid, file, isLive: isOwner(pid, file) };
   });
 }
 
 /** The pids of the live processes that have the session open, this one included. */
-export const holdersOf = (ref: SessionRef): number[] => locksOf(ref).flatMap((lock) => (lock.isLive ? lock.pid : []));
+export function holdersOf(ref: SessionRef): number[] {
+  const locked = locksOf(ref).flatMap((lock) => (lock.isLive ? lock.pid : []));
+  return [...new Set([...locked, ...(ref.flat ? [] : openersOf(ref.home, ref.id, isOwner))])];
+}

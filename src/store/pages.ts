@@ -30,12 +30,16 @@ function clipped<T>(value: T): T {
   ) as T;
 }
 
+/** The records that follow a very long one make a page by themselves, so that they need not wait for it. */
+function startBefore(log: Log, end: number, budget: number): number {
+  const start = boundaryBefore(log, Math.max(0, end - PAGE_BYTES), Math.max(0, end - budget));
+  const nearer = start < 0 ? boundaryAfter(log, end - PAGE_BYTES, end) : start;
+  return nearer < end || start >= 0 ? nearer : -1;
+}
+
 /** Whole records next to an offset. Undefined if that takes more than `budget` bytes, because of a very long line. */
 export function readPage(log: Log, request: PageRequest, budget = Number.POSITIVE_INFINITY): Page | undefined {
-  const from =
-    'after' in request
-      ? request.after
-      : boundaryBefore(log, Math.max(0, request.before - PAGE_BYTES), Math.max(0, request.before - budget));
+  const from = 'after' in request ? request.after : startBefore(log, request.before, budget);
   const end = 'before' in request ? request.before : boundaryAfter(log, from + PAGE_BYTES, from + budget);
   if (from < 0 || end < 0) return undefined;
   const entries = Array.from(log.entries(from, end), (entry) =>

@@ -53,7 +53,8 @@ async function picker(bench, { home, sessions }, at) {
   await pause(10_000);
   bench.report(`${at}: idle CPU`, (cpuMsOf(screen.process.pid) - before) / 100, '%', { atMost: 1 });
   await act('find text, first ever', `f${KEYS.paste('stale cache')}`, /turn \d+ +\d+\w+ │/);
-  await pause(500);
+  // The first search leaves the cache being filled.
+  for (let cpu = 0; cpuMsOf(screen.process.pid) - cpu > 100; await pause(500)) cpu = cpuMsOf(screen.process.pid);
   const hits = await timeUntil(
     screen,
     () => screen.press(KEYS.ctrl('u') + KEYS.paste('the flaky')),

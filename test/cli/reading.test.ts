@@ -193,3 +193,21 @@ test('nothing in a log acts on standard output, and JSON keeps the text', async 
   }
   expect((await box.json(['show', id])).turns[0].prompt).toBe(text);
 });
+
+test('an older log names its model only in results and at shutdown', async () => {
+  const box = sandbox();
+  const ways = [
+    call('view', {}, 'ok', { model: 'claude-opus-4.5' }),
+    [{ type: 'session.shutdown', data: { currentModel: 'claude-opus-4.5' } }],
+  ];
+  for (const events of ways) {
+    const { id } = box.addSession([prompt('Hi'), ...events], { model: '' });
+    expect(await box.json(['context', id])).toMatchObject({ model: 'claude-opus-4.5', limit: 168_000 });
+  }
+});
+
+test("a handoff's gauge starts from the overhead of its source", async () => {
+  const box = sandbox();
+  const { id } = await box.json(['handoff', box.addRecorded('1.0.102-tools').id, '--yes']);
+  expect(await box.json(['context', id])).toMatchObject({ system: 4721, tools: 5698, estimated: true });
+});

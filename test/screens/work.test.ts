@@ -6,13 +6,13 @@ import { call, eventsOf, turn } from '../support/events';
 import { startProvider } from '../support/providers';
 import { sandbox } from '../support/sandbox';
 
-async function working(respond, { args = ['--name', 'work'], env = {} } = {}, prepare = (_box) => {}) {
+async function working(respond, { args = ['--name', 'work'], keys = '' } = {}, prepare = (_box) => {}) {
   const box = sandbox();
   const model = await startProvider(respond);
-  Object.assign(box.variables, model.variables, env);
+  Object.assign(box.variables, model.variables);
   prepare(box);
   const screen = await dashboard(box, args);
-  await screen.waitFor(/Prompt · \S+ engine/);
+  await screen.press(keys).waitFor(/Prompt · \S+ engine/);
   return { box, model, screen };
 }
 
@@ -184,4 +184,51 @@ test('/handoff carries only the prompts that are ticked', async () => {
   const { stdout } = await box.run(['show', fresh.id, '--full']);
   expect(stdout).toContain('Never use tabs');
   expect(stdout).not.toContain('Step 3');
+});
+
+test('a session that leaves the filter while it is worked in stays open', async () => {
+  const { box, screen } = await working(
+    () => 'Noted.',
+    {},
+    (box) => box.addSession(turn('Neighbour')),
+  );
+  const elsewhere = path.dirname(box.write('../other/file', ''));
+  await screen.press(KEYS.shiftTab, KEYS.shiftTab, 'a').waitFor('· here');
+  await screen.press(KEYS.enter, `/cd ${elsewhere}`, KEYS.enter).waitFor('work · other');
+  await screen.press('for work only', KEYS.enter).waitFor('Noted.');
+  expect((await box.json(['show', 'work'])).turns).toMatchObject([{ prompt: 'for work only' }]);
+});
+
+test('when a session is removed under a prompt, the rest of the typing does nothing', async () => {
+  const box = sandbox();
+  const [bystander, doomed] = ['bystander', 'doomed'].map((name) => box.addSession(turn(name)));
+  const screen = await dashboard(box, [`--resume=${doomed.id}`]);
+  await screen.press('i', 'the ne').waitFor('❯ the ne');
+  fs.rmSync(doomed.dir, { recursive: true });
+  await screen.waitFor('The session is gone');
+  await screen.press('xt quix', KEYS.enter, 'x', KEYS.escape, 'q').exited;
+  expect((await box.json(['list'])).map(({ id }) => id)).toEqual([bystander.id]);
+  expect(screen.text).toContain('the ne');
+});
+
+test('a prompt for a session in use is offered a fork, which needs no new consent', async () => {
+  const { box, model, screen } = await working(() => 'Noted.');
+  await screen.press('one', KEYS.enter).waitFor((text) => text.includes('Noted.') && text.includes('⏎ send'));
+  const [{ id }] = await box.json(['list']);
+  box.lockByOther({ dir: path.join(box.home, 'session-state', id) });
+  await screen.press('two', KEYS.enter).waitFor('Send the prompt to a fork?');
+  await screen.press('y').waitFor((text) => selectedName(text) === 'work (fork)' && text.split('Noted.').length === 3);
+  expect(model.requests).toHaveLength(2);
+  expect((await box.json(['show', id])).turns).toHaveLength(1);
+});
+
+test('a session whose folder is gone is not moved unasked', async () => {
+  const { model, screen } = await working(
+    () => 'Noted.',
+    { args: ['--resume=lost'], keys: 'i' },
+    (box) => box.addSession([], { name: 'lost', cwd: '/no/such/folder' }),
+  );
+  await screen.press('hello', KEYS.enter).waitFor('/no/such/folder no longer exists');
+  await screen.press('n').waitFor((text) => !text.includes('no longer exists') && text.includes('❯ hello'));
+  expect(model.requests).toEqual([]);
 });

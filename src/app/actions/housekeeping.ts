@@ -1,3 +1,4 @@
+import { takeBackAside } from '../../rewind/rewind';
 import { explain, UserError } from '../../runtime/errors';
 import { nextTurnOfLoop } from '../../runtime/slices';
 import { restoreSession } from '../../store/change';
@@ -95,7 +96,7 @@ async function restore(app: App, ids: readonly string[]): Promise<void> {
   let said = '';
   let shown: SessionRef | undefined;
   const { done, remark } = await forEachSession(app, 'Restoring', ids, async (id) => {
-    const restored = await restoreSession(home, id);
+    const restored = await restoreSession(home, id, undefined, takeBackAside);
     said = describeRestored(restored);
     shown = restored.fork ?? locateSession(home, id);
   });

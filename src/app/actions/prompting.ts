@@ -1,8 +1,12 @@
+import { isFolder } from '../../agent/place';
+import type { Runner } from '../../agent/runner';
 import { UserError } from '../../runtime/errors';
+import { otherHolderOf } from '../../store/hold';
 import type { App } from '../app';
 import { run } from '../commands/command';
 import { parseSlash } from '../commands/table';
-import { askText } from './ask';
+import { plain } from '../dialog';
+import { askText, confirm } from './ask';
 
 const COMMAND_SHAPED = /^\/[a-z][a-z-]*(?:\s|$)/i;
 
@@ -15,11 +19,28 @@ export async function complete(app: App): Promise<void> {
   app.work.onInput();
 }
 
+/** Undefined if the user would rather not go on: in a fork of a session that is in use, or in another folder. */
+async function runnerToSendOn(app: App): Promise<Runner | undefined> {
+  const { ref } = app.current;
+  const holder = otherHolderOf(ref);
+  if (holder !== undefined) {
+    const text = `Process ${holder} has this session open, and two writers would corrupt it. Send the prompt to a fork?`;
+    if (!(await confirm(app, 'The session is in use', 'fork', plain(text)))) return undefined;
+    const { forkWhole } = await import('../../compaction/branch');
+    await app.show(await app.runJob('Forking', () => forkWhole(ref)));
+  }
+  const runner = await app.work.runner();
+  const { cwd, engine } = runner.state;
+  if (!engine || isFolder(cwd)) return runner;
+  const text = `${cwd} no longer exists. Move the session to ${app.environment.cwd}? /cd chooses another folder.`;
+  return (await confirm(app, 'The folder is gone', 'move it here', plain(text))) ? runner : undefined;
+}
+
 export async function submit(app: App): Promise<void> {
   const { work } = app;
   const { draft } = work;
   const { editor } = draft;
-  const { conversation } = app.current;
+
   if (editor.text[editor.caret - 1] === '\\') return editor.replace(editor.caret - 1, editor.caret, '\n');
   // Enter takes a path only if the user went to it, since what was typed may be meant as it is.
   const offered = draft.completions[draft.position.index];
@@ -34,12 +55,14 @@ export async function submit(app: App): Promise<void> {
     throw new UserError(
       `${text.split(/\s/)[0]} is not a command. /help lists them. To send it as a prompt, begin with a space.`,
     );
-  const runner = slash ? undefined : await work.runner();
+  const runner = slash ? undefined : await runnerToSendOn(app);
+  if (!slash && !runner) return;
   (await work.load()).composer.history.push(text);
   editor.set('');
+  draft.price = undefined;
   work.onInput();
   if (slash) await run(app, slash.command, slash.argument);
-  else conversation.follow();
+  else app.current.conversation.follow();
   void runner?.submit(text);
 }
 

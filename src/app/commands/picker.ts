@@ -69,9 +69,9 @@ export const PICKER: Command[] = [
   {
     scope: 'picker',
     keys: ['d'],
-    label: 'repair',
-    description: 'On a session marked with !: check and repair it',
-    when: (app) => Boolean(app.session?.trouble),
+    label: (app) => (app.session?.trouble ? 'repair' : ''),
+    description: 'Check the session, and repair it',
+    disabled: needsSession,
     run: doctor('doctor'),
   },
   {

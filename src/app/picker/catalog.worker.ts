@@ -29,6 +29,8 @@ let here: Here;
 let arranged: { filter: string; rows: PickerRow[]; sessionCount: number; emptyCount: number } | undefined;
 let isNoticeDue = false;
 let savedFirst = '';
+/** The selected session stays listed when it changes so that the filter no longer fits it. */
+let kept: { filter?: string; id?: string } = {};
 const gone: string[] = [];
 const unfolded = new Set<string>();
 
@@ -36,9 +38,17 @@ const isFolded = (summary: SessionSummary) => isEmptySession(summary) && !unfold
 
 function arrange(filter: Filter) {
   if (arranged?.filter === JSON.stringify(filter)) return arranged;
-  const all = [...live.catalog.summaries.values()].filter((summary) => !filter.onlyHere || isIn(summary, here.folder));
+  const isKept = ({ id }: SessionSummary) => kept.filter === JSON.stringify(filter) && kept.id === id;
+  const all = [...live.catalog.summaries.values()].filter(
+    (summary) => !filter.onlyHere || isIn(summary, here.folder) || isKept(summary),
+  );
   const matches = filter.query.trim() ? matchSessions(all, filter.query) : undefined;
-  const sorted = sortSessions(matches ? all.filter(({ id }) => matches.has(id)) : all, filter.sort, here, matches);
+  const sorted = sortSessions(
+    matches ? all.filter((summary) => matches.has(summary.id) || isKept(summary)) : all,
+    filter.sort,
+    here,
+    matches,
+  );
   const rowOf = (summary: SessionSummary): PickerRow => ({
     id: summary.id,
     summary,
@@ -127,6 +137,8 @@ const service = {
       unfolded.add(selected.id);
       arranged = undefined;
     }
+
+    kept = { filter: JSON.stringify(filter), id: kept.filter === JSON.stringify(filter) ? id : undefined };
     const { rows } = arrange(filter);
     const found = id === undefined ? -1 : rows.findIndex((row) => row.id === id);
     const at = found >= 0 ? found : Math.max(0, Math.min(index, rows.length - 1));

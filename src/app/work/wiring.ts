@@ -18,7 +18,7 @@ export function wire(app: App, options: WorkOptions) {
     const before = seen.get(runner);
     const isShown = runner.ref.id === app.session?.ref.id;
     seen.set(runner, state);
-    const about = isShown ? '' : `Session ${runner.ref.id.slice(0, 8)}: `;
+    const about = isShown || state.failure?.startsWith('Session ') ? '' : `Session ${runner.ref.id.slice(0, 8)}: `;
     if (state.failure && state.failure !== before?.failure) app.say(about + state.failure, 'error');
     else if (state.notices.length > (before?.notices.length ?? 0)) app.say(about + state.notices.at(-1), 'warning');
     // Text leaves the overlay when it enters the log, and must not vanish for a frame in between.
