@@ -5,16 +5,15 @@ import { command, dashboard, KEYS, launch, pickerNames, selectedName } from '../
 import { append, call, prompt, reply, turn } from '../support/events';
 import { sandbox, treeOf } from '../support/sandbox';
 
-/** Sessions that were last used in this order, the first most recently. */
+/** Sessions that were created in this order, and last used in the opposite one. */
 function addNamed(box, ...sessions: (string | object)[]) {
   return sessions.map((given, age) => {
     const { name, asked = `About ${name}`, ...more } = typeof given === 'string' ? { name: given } : given;
     const ref = box.addSession(turn(asked, `Reply in ${name}`), { name, ...more });
-    const time = new Date(Date.now() - (age + 1) * 3_600_000).toISOString();
-    fs.writeFileSync(
-      ref.log,
-      fs.readFileSync(ref.log, 'utf8').replace(/"timestamp":"[^"]+"/g, `"timestamp":"${time}"`),
-    );
+    const hoursAgo = (hours) => new Date(Date.now() - hours * 3_600_000).toISOString();
+    const rewrite = (file, from, to) => fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(from, to));
+    rewrite(ref.log, /"timestamp":"[^"]+"/g, `"timestamp":"${hoursAgo(age + 1)}"`);
+    rewrite(path.join(ref.dir, 'workspace.yaml'), /created_at: .*/, `created_at: ${hoursAgo(1000 - age)}`);
     return ref;
   });
 }

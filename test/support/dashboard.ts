@@ -15,10 +15,13 @@ export function launch(box: Sandbox, args: string[] = [], { env = {}, ...size } 
   return screen;
 }
 
-/** The same, once the store is loaded. */
+/** The same, once the store is loaded and the selected session is shown. */
 export async function dashboard(...given: Parameters<typeof launch>) {
   const screen = launch(...given);
-  await screen.waitFor((text) => /[╰]/.test(text) && !/loading…|indexing \d|Counting…/.test(text));
+  const awaitsPreview = (text) => selectedName(text) && text.includes('╭ ctxdeck ─');
+  await screen.waitFor(
+    (text) => text.includes('╰') && !/loading…|indexing \d|Counting…/.test(text) && !awaitsPreview(text),
+  );
   return screen;
 }
 
