@@ -216,7 +216,7 @@ test('a prompt for a session in use is offered a fork, which needs no new consen
   await screen.press('one', KEYS.enter).waitFor((text) => text.includes('Noted.') && text.includes('⏎ send'));
   const [{ id }] = await box.json(['list']);
   box.lockByOther({ dir: path.join(box.home, 'session-state', id) });
-  await screen.press('two', KEYS.enter).waitFor('Send the prompt to a fork?');
+  await screen.press('two', KEYS.enter).waitFor('y fork');
   await screen.press('y').waitFor((text) => selectedName(text) === 'work (fork)' && text.split('Noted.').length === 3);
   expect(model.requests).toHaveLength(2);
   expect((await box.json(['show', id])).turns).toHaveLength(1);
