@@ -151,6 +151,11 @@ export class App {
     }
   }
 
+  /** Uses the time after a key to prepare for the next. */
+  readAhead(): void {
+    if (this.focus === 'conversation' && !this.dialog) this.session?.readAhead();
+  }
+
   /** Shows the selected session in the other panes. */
   previewSelection(): void {
     const { selected, isSettled, listing } = this.picker;

@@ -45,6 +45,8 @@ export async function ask(question: string): Promise<string | undefined> {
     reader.on('line', (line) => resolve(typedAhead.push(line.trim()))).once('close', () => resolve(0)),
   );
   reader.close();
+  // Only a typed answer ends the question's line.
+  if (typedAhead.length === 0 || !process.stdin.isTTY) warn('');
   return typedAhead.shift();
 }
 

@@ -4,7 +4,7 @@ import terminfo from 'blessed/usr/xterm-256color';
 import type { Style, Theme } from '../settings/theme';
 import { codePointWidth } from '../text/width';
 import type { Size } from '../view/box';
-import type { Piece, Row } from '../view/row';
+import { isSameRow, type Piece, type Row } from '../view/row';
 import { byRoles } from './styles';
 
 type Cell = [attribute: number, character: string];
@@ -52,10 +52,6 @@ internals.Screen._bound = true;
 const attributeOf = ({ fg = DEFAULT_COLOUR, bg = DEFAULT_COLOUR, bold, underline, inverse }: Style) =>
   (((bold ? 1 : 0) | (underline ? 2 : 0) | (inverse ? 8 : 0)) << 18) | (fg << 9) | bg;
 
-const isSameRow = (a: Row, b: Row | undefined) =>
-  a.length === b?.length &&
-  a.every(({ text, role, over }, at) => text === b[at]?.text && role === b[at].role && over === b[at].over);
-
 /** blessed's screen buffer, which works out the least that has to be sent to get from one frame to the next. */
 export class BlessedScreen {
   readonly screen: Screen;
@@ -91,8 +87,7 @@ export class BlessedScreen {
     this.#drawn = undefined;
   }
 
-  /** Makes the buffers for a size. `draw` does this itself, but it is slow enough to be worth a step of its own. */
-  prepare(size: Size, theme: Theme): Drawn {
+  #prepare(size: Size, theme: Theme): Drawn {
     const { screen } = this;
     if (this.#drawn?.theme !== theme || screen.program.cols !== size.width || screen.program.rows !== size.height) {
       Object.assign(screen.program, { cols: size.width, rows: size.height });
@@ -106,13 +101,13 @@ export class BlessedScreen {
   /** The escape sequences that bring the terminal to this frame. */
   draw(rows: Row[], size: Size, theme: Theme): string {
     const { screen } = this;
-    const drawn = this.prepare(size, theme);
+    const drawn = this.#prepare(size, theme);
     for (const [y, row] of rows.entries())
       if (!isSameRow(row, drawn.rows[y])) fillLine(screen.lines[y] as Line, row, drawn.attribute);
     drawn.rows = rows;
     screen.program.flush();
     this.#output = '';
-    screen.draw(0, size.height - 1);
+    screen.draw(0, Math.min(rows.length, size.height) - 1);
     screen.program.flush();
     return this.#output;
   }
@@ -125,7 +120,7 @@ function fillLine(line: Line, row: Row, attribute: Drawn['attribute']): void {
   for (const piece of row) {
     const own = attribute(piece);
     for (const character of piece.text) {
-      const width = codePointWidth(character.codePointAt(0) as number);
+      const width = character < '\u0300' ? 1 : codePointWidth(character.codePointAt(0) as number);
       const cell = line[x];
       if (width === 0 && last) last[1] += character;
       if (width === 0 || !cell) continue;

@@ -3,20 +3,22 @@ import { KeyQueue, onMouse } from '../app/input';
 import type { Key, Mouse } from '../app/keys';
 import type { Listing } from '../app/picker/listing';
 import type { Environment } from '../runtime/environment';
-import { nextTurnOfLoop } from '../runtime/slices';
 import type { Settings } from '../settings/settings';
 import { loadTheme, type Theme } from '../settings/theme';
 import type { SessionRef } from '../store/layout';
 import { type Arrangement, arrange, frameOf, metricsOf, targetAt } from '../view/frame';
 import type { Painter } from '../view/painter';
+import type { Row } from '../view/row';
 import type { BlessedScreen } from './blessed-screen';
 import { alertSequence } from './notification';
-import { wholeScreen } from './styles';
+import { SpareTime } from './spare-time';
+import { changedRows } from './styles';
 import { Terminal } from './terminal';
 
 /** Changes that no key caused are painted at most this often, which leaves the thread free for keys. */
 const FRAME_MS = 16;
 const AGE_TICK_MS = 30_000;
+const ROWS_PER_HANDOVER_STEP = 4;
 
 export interface Launch {
   environment: Environment;
@@ -32,9 +34,12 @@ export class Dashboard implements Shell {
   readonly #terminal: Terminal;
   readonly #keys: KeyQueue;
   readonly #painter: Painter = { now: 0 };
+  readonly #spareTime = new SpareTime();
   #theme: Theme;
   #screen?: BlessedScreen;
   #arrangement?: Arrangement;
+  /** What the terminal shows. */
+  #rows: Row[] = [];
   #caret = '';
   #isPaintDue = false;
   #paintedAt = 0;
@@ -54,22 +59,8 @@ export class Dashboard implements Shell {
     this.#paint();
     app.start();
     setInterval(app.changed, AGE_TICK_MS).unref();
-    await nextTurnOfLoop();
-    const { markdownRows, warmUp } = await import('../view/markdown');
-    await warmUp();
-    this.#painter.markdown = markdownRows;
-    this.requestPaint();
-    await nextTurnOfLoop();
-    const { BlessedScreen } = await import('./blessed-screen');
-    await nextTurnOfLoop();
-    const screen = new BlessedScreen();
-    await nextTurnOfLoop();
-    this.#painter.charts = (await import('./charts')).createCharts(screen.screen);
-    await nextTurnOfLoop();
-    screen.prepare(this.#terminal.size, this.#theme);
-    await nextTurnOfLoop();
-    this.#screen = screen;
-    this.requestPaint();
+    await this.#loadMarkdown();
+    await this.#loadBlessed();
   }
 
   requestPaint(): void {
@@ -91,12 +82,14 @@ export class Dashboard implements Shell {
 
   redraw(): void {
     this.#screen?.reset();
+    this.#rows = [];
     this.#caret = '';
     this.#paint();
   }
 
   async useTheme(name: string): Promise<void> {
     this.#theme = await loadTheme(this.app.environment, name);
+    this.#rows = [];
   }
 
   async copy(text: string): Promise<void> {
@@ -115,12 +108,41 @@ export class Dashboard implements Shell {
     process.exit();
   }
 
+  async #loadMarkdown(): Promise<void> {
+    const { next } = this.#spareTime;
+    await next();
+    const { markdownRows, warmUp } = await import('../view/markdown');
+    await warmUp(next);
+    this.#painter.markdown = markdownRows;
+    this.requestPaint();
+  }
+
+  async #loadBlessed(): Promise<void> {
+    const { next } = this.#spareTime;
+    await next();
+    const { BlessedScreen } = await import('./blessed-screen');
+    await next();
+    const screen = new BlessedScreen();
+    await next();
+    this.#painter.charts = (await import('./charts')).createCharts(screen.screen);
+    this.requestPaint();
+    // Its first frame would take as long as several keys, so it is shown what is on screen a few rows at a time.
+    for (let count = 0; !this.#screen; count += ROWS_PER_HANDOVER_STEP) {
+      await next();
+      screen.draw(this.#rows.slice(0, count), this.#terminal.size, this.#theme);
+      if (count >= this.#rows.length) this.#screen = screen;
+    }
+  }
+
   #onInput(events: (Key | Mouse)[]): void {
+    if (events.length === 0) return;
+    this.#spareTime.noteKey();
     for (const event of events) {
       if ('name' in event) this.#keys.push(event);
       else if (this.#arrangement) onMouse(this.app, event, targetAt(this.#arrangement, event));
     }
-    if (events.length > 0) this.#paint();
+    this.#paint();
+    setImmediate(() => this.app.readAhead());
   }
 
   #paint(): void {
@@ -135,7 +157,8 @@ export class Dashboard implements Shell {
     const arrangement = (this.#arrangement = arrange(app, size, this.#painter));
     if (!app.settle(metricsOf(arrangement))) this.requestPaint();
     const { rows, caret } = frameOf(app, arrangement, this.#painter);
-    const cells = this.#screen?.draw(rows, size, this.#theme) ?? wholeScreen(rows, this.#theme);
+    const cells = this.#screen?.draw(rows, size, this.#theme) ?? changedRows(rows, this.#rows, this.#theme);
+    this.#rows = rows;
     // The real cursor sits on the caret, because an input method draws its text there.
     const cursor = caret ? `\x1b[${caret.y + 1};${caret.x + 1}H\x1b[?25h` : '';
     if (cells || cursor !== this.#caret) this.#terminal.write(`\x1b[?2026h\x1b[?25l${cells}${cursor}\x1b[?2026l`);

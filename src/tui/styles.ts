@@ -1,5 +1,5 @@
 import type { Style, Theme } from '../settings/theme';
-import type { Piece, Row } from '../view/row';
+import { isSameRow, type Piece, type Row } from '../view/row';
 
 export const styleOf = (theme: Theme, { role = 'text', over }: Piece): Style => ({
   ...theme.text,
@@ -20,8 +20,10 @@ export function byRoles<T>(theme: Theme, convert: (style: Style) => T): (piece: 
 const sgrOf = ({ fg, bg, bold, underline, inverse }: Style) =>
   `\x1b[${['0', bold && '1', underline && '4', inverse && '7', fg !== undefined && `38;5;${fg}`, bg !== undefined && `48;5;${bg}`].filter(Boolean).join(';')}m`;
 
-/** A whole screen as escape sequences. It paints the first frames, which come before blessed has loaded. */
-export function wholeScreen(rows: Row[], theme: Theme): string {
+/** The rows that differ from those shown, as escape sequences. It paints the frames that come before blessed has loaded. */
+export function changedRows(rows: Row[], shown: Row[], theme: Theme): string {
   const sgr = byRoles(theme, sgrOf);
-  return `${rows.map((row, y) => `\x1b[${y + 1}H${row.map((piece) => sgr(piece) + piece.text).join('')}`).join('')}\x1b[m`;
+  const painted = (row: Row, y: number) =>
+    `\x1b[${y + 1}H${row.map((piece) => sgr(piece) + piece.text).join('')}\x1b[m`;
+  return rows.map((row, y) => (isSameRow(row, shown[y]) ? '' : painted(row, y))).join('');
 }

@@ -1,6 +1,5 @@
 import { type MarkedToken, Marked as Parser, type Token, type Tokens } from 'marked';
 import cjkFriendly from 'marked-cjk-friendly';
-import { nextTurnOfLoop } from '../runtime/slices';
 import { inert } from '../text/inert';
 import type { Marked, Role } from '../text/roles';
 import { fill, fit, piece, type Row, space, widthOf } from './row';
@@ -8,8 +7,13 @@ import { prefixed, wrap } from './wrap';
 
 export type Highlight = (code: string, language: string) => Marked[] | undefined;
 
-// The pattern for underlined headings is slow on every paragraph, and false lets it run only where there is a line.
-const tokenizer = { lheading: (source: string) => (/\n {0,3}[=-]+ *(?:\n|$)/.test(source) ? false : undefined) };
+/** Lets one of the parser's costly patterns run only where a cheap one matches. False hands over to the parser's own rule. */
+const onlyAt = (start: RegExp) => (source: string) => (start.test(source) ? false : undefined);
+const tokenizer = {
+  lheading: onlyAt(/\n {0,3}[=-]+ *(?:\n|$)/),
+  blockquote: onlyAt(/^ {0,3}>/),
+  html: onlyAt(/^ {0,3}</),
+};
 const parser = new Parser({ gfm: true, tokenizer }, cjkFriendly());
 /** Deeper nesting than this leaves no room for text, and is shown as it was typed. */
 const MIN_WIDTH = 8;
@@ -140,16 +144,17 @@ function blocks(tokens: Token[], width: number, highlight: Highlight): Row[] {
 
 /** V8 compiles each of the parser's large patterns when it is first used, for each of its two kinds of string. */
 const WARM_UP = ['a', '中'].flatMap((word) =>
-  ['W\nW', '`W` [W](W) W', '**W**', '*W*', '_W_', '~~W~~', '- W\n1. W', '# W\n> W', '|W|\n|-|\n|W|', '<W>'].map(
+  ['W\nW', '`W` [W](W) W', '**W**', '*W*', '_W_', '~~W~~', '- W\n1. W', '# W', '> W', '|W|\n|-|\n|W|', '<W>'].map(
     (text) => text.replaceAll('W', word),
   ),
 );
 
 /** Has that done a little at a time, so that no key waits for all of it. */
-export async function warmUp(): Promise<void> {
-  for (const text of WARM_UP) {
-    await nextTurnOfLoop();
-    parser.lexer(`${text}\n\n${text}`);
+export async function warmUp(pause: () => Promise<void>): Promise<void> {
+  // A pattern's second use compiles it again, to machine code.
+  for (const text of [...WARM_UP, ...WARM_UP]) {
+    await pause();
+    parser.lexer(text);
   }
 }
 

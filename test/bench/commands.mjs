@@ -25,6 +25,9 @@ export default async function commands(bench) {
     await time('completion of a name', ['__complete', '--', 'show', 'Gia']);
     for (const reading of ['show', 'context', 'chronicle', 'checkpoints', 'doctor']) await time(reading, [reading, id]);
     await time('search, first ever', ['search', userNeedle], { runs: 1 });
+    await time('search, second, which goes on to fill the cache', ['search', userNeedle], { runs: 1 });
+    // Each search fills the cache for 10 s at most.
+    while ((await bench.time(() => run('search', userNeedle), { runs: 1 })) > 10_000);
     await time('search', ['search', userNeedle]);
     await time('search --tools', ['search', userNeedle, '--tools']);
     await time('rename', ['rename', name, 'Other', '--yes'], { after: restore });
@@ -36,7 +39,7 @@ export default async function commands(bench) {
     await time('undo', ['undo', id, '--yes'], { after: restore });
     await time('rewind, ten turns', ['rewind', id, String(turns - 9), '--yes'], { after: restore });
     await time('redo', ['redo', id, '--yes'], { before: () => run('undo', id, '--yes') });
-    await time('pin', ['pin', id], { after: () => run('unpin', id) });
+    await time('pin', ['pin', id, '--yes'], { after: () => run('unpin', id, '--yes') });
     await time('prune --dry-run', ['prune', '--older-than', '90d', '--dry-run']);
     await time('doctor, all sessions', ['doctor'], { runs: 1 });
     await time('trash', ['trash']);

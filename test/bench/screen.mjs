@@ -65,7 +65,7 @@ async function picker(bench, { home, sessions }, at) {
 }
 
 async function conversation(bench, { home, sessions }, at) {
-  const { id, bytes, lastMessageNeedle, userNeedle } = sessions.at(-1);
+  const { id, bytes, turns, lastMessageNeedle, userNeedle } = sessions.at(-1);
   const log = path.join(home, 'session-state', id, 'events.jsonl');
   const screen = openDashboard(bench, home, [`--resume=${id}`]);
   await screen.waitFor(lastMessageNeedle);
@@ -73,10 +73,14 @@ async function conversation(bench, { home, sessions }, at) {
   reportKeys(
     bench,
     `${at}: paging up from the first frame`,
-    await timeKeys(screen, repeat([KEYS.pageUp], 200), middle),
+    await timeKeys(screen, repeat([KEYS.pageUp], Math.min(200, turns >> 3)), middle),
   );
   bench.report(`${at}: start to turn numbers, gauge and chronicle`, await indexed, 'ms');
-  reportKeys(bench, `${at}: stepping by turn`, await timeKeys(screen, repeat(['['], 100), middle));
+  reportKeys(
+    bench,
+    `${at}: stepping by turn`,
+    await timeKeys(screen, repeat(['['], Math.min(100, turns >> 2)), middle),
+  );
   const act = async (name, keys, wanted) =>
     bench.report(`${at}: ${name}`, await timeUntil(screen, () => screen.press(keys), wanted), 'ms');
   await act('to the start', 'g', 'turn 1/');

@@ -85,6 +85,20 @@ export class Conversation {
     return false;
   }
 
+  /** Loads and lays out the screens above and below, so that the key which asks for one has little left to do. */
+  readAhead(): void {
+    const { transcript } = this;
+    const { height } = this.#viewport;
+    const lacks = (rows: number) => advance(this.top, rows, this.#heights).short > 0;
+    for (let page = 0; page < PAGES_PER_FRAME; page++) {
+      const { version } = transcript;
+      if (lacks(-height) && transcript.hasEarlier) transcript.loadEarlier({ ifQuick: true });
+      else if (lacks(2 * height) && transcript.hasLater) transcript.loadLater({ ifQuick: true });
+      if (transcript.version === version) return;
+      this.settle();
+    }
+  }
+
   follow(): void {
     this.#anchor = this.#selection = this.#target = undefined;
     this.#owedRows = 0;

@@ -96,6 +96,10 @@ export class OpenSession {
     this.onChange();
   }
 
+  readAhead(): void {
+    if (!this.failure) this.#guarded(() => this.conversation.readAhead());
+  }
+
   fail(error: unknown): void {
     this.failure = explain(error);
     this.onChange();

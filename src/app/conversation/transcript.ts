@@ -67,18 +67,19 @@ export class Transcript {
     return isSame;
   }
 
-  loadEarlier(): void {
+  /** With `ifQuick`, a page that needs a worker is left where it is. */
+  loadEarlier({ ifQuick = false } = {}): void {
     const isFirst = this.from === this.#readTo;
-    this.#load({ before: this.from }, (page) => {
+    this.#load({ before: this.from }, ifQuick, (page) => {
       this.entries = [...page.entries, ...this.entries];
       this.from = page.from;
       if (isFirst) [this.to, this.unfinished] = [page.to, page.unfinished];
     });
   }
 
-  loadLater(): void {
+  loadLater({ ifQuick = false } = {}): void {
     const { size } = this;
-    this.#load({ after: this.to }, (page) => {
+    this.#load({ after: this.to }, ifQuick, (page) => {
       this.entries = [...this.entries, ...page.entries];
       this.#readTo = page.unfinished || page.to === this.to ? size : page.to;
       [this.to, this.unfinished] = [page.to, page.unfinished];
@@ -96,17 +97,15 @@ export class Transcript {
     this.version++;
   }
 
-  #load(request: PageRequest, take: (page: Page) => void): void {
+  #load(request: PageRequest, ifQuick: boolean, take: (page: Page) => void): void {
     if (this.isLoading) return;
     const accept = (page: Page) => {
       take(page);
       this.version++;
     };
     const page = withLog(this.file, (log) => readPage(log, request, DIRECT_BYTES));
-    if (page) {
-      accept(page);
-      return;
-    }
+    if (page) accept(page);
+    if (page || ifQuick) return;
     const generation = this.#generation;
     this.isLoading = true;
     this.host.readLargePage(request).then((large) => {
