@@ -162,23 +162,18 @@ export class DigestFold {
     const { call, span } = this.#calls.get(entry.callId) ?? {};
     this.#calls.delete(entry.callId);
     facts.toolCalls++;
-    const result = { offset: entry.offset, length: entry.length };
+    // No spread in what is kept: such an object takes three times the memory.
+    const { offset, length, ok, exitCode } = entry;
     const turn = turns.length;
     const cwd = facts.cwd ?? '';
     for (const { path: logged, kind, diff } of editsOf(call, entry, cwd)) {
       const path = this.#shared(logged);
-      changes.push({
-        turn,
-        path,
-        kind,
-        ...countDiff(diff),
-        by: entry.agent ? 'agent' : 'tool',
-        source: { call: span, result, cwd },
-      });
+      const { added, removed } = countDiff(diff);
+      const source = { call: span, result: { offset, length }, cwd };
+      changes.push({ turn, path, kind, added, removed, by: entry.agent ? 'agent' : 'tool', source });
     }
     const command = call && commandOf(call);
-    if (command)
-      commands.push({ ...result, turn, excerpt: excerptOf(command), ok: entry.ok, exitCode: entry.exitCode });
+    if (command) commands.push({ offset, length, turn, excerpt: excerptOf(command), ok, exitCode });
   }
 }
 
