@@ -3,7 +3,7 @@ import type { Environment } from '../runtime/environment';
 import { readCache, writeCache } from './cache';
 import { listSessions, type SessionRef } from './layout';
 import { holdersOf } from './locks';
-import { listedAsOpen } from './open-sessions';
+import { openSessions } from './open-sessions';
 import { stampOf } from './stamp';
 import { summarize } from './summarize';
 import { byRecency, type SessionSummary } from './summary';
@@ -14,20 +14,26 @@ const CACHE_NAME = 'catalog';
 export class Catalog {
   readonly summaries: Map<string, SessionSummary>;
   /** Opening these may have changed nothing in their folders. */
-  listedAsOpen: string[];
+  #openInCopilot: string[] = [];
   #isSaved = true;
 
   constructor(private readonly environment: Environment) {
     const cached = readCache<SessionSummary[]>(environment, CACHE_NAME) ?? [];
-    this.listedAsOpen = listedAsOpen(environment.home);
     this.summaries = new Map(cached.map((summary) => [summary.id, summary]));
+    this.checkOpenSessions();
+  }
+
+  /** Finds out which sessions Copilot has open, with or without a lock. */
+  checkOpenSessions(): string[] {
+    this.#openInCopilot = openSessions(this.environment.home).map(({ id }) => id);
+    return this.#openInCopilot;
   }
 
   /** Brings one session up to date. The result is the same object as before if nothing changed. */
   refresh(ref: SessionRef, log?: fs.Stats): SessionSummary {
     const known = this.summaries.get(ref.id);
     const stamp = stampOf(ref, log);
-    const mayBeHeld = known?.holders.length || this.listedAsOpen.includes(ref.id);
+    const mayBeHeld = known?.holders.length || this.#openInCopilot.includes(ref.id);
     if (known?.stamp === stamp && (!mayBeHeld || String(holdersOf(ref)) === String(known.holders))) return known;
     const summary = summarize(ref, stamp);
     this.summaries.set(ref.id, summary);

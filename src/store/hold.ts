@@ -3,7 +3,8 @@ import path from 'node:path';
 import { codeOf, UserError } from '../runtime/errors';
 import { makePrivateDir } from './files';
 import type { SessionRef } from './layout';
-import { holdersOf, lockDir, programOf } from './locks';
+import { holdersOf, lockDir } from './locks';
+import { programOf } from './processes';
 
 export class SessionInUse extends UserError {
   constructor(

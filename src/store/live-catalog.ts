@@ -4,7 +4,6 @@ import type { Environment } from '../runtime/environment';
 import { inSlices } from '../runtime/slices';
 import { Catalog } from './catalog';
 import { listSessions, locateSession, type SessionRef, sessionRef, sessionsDir } from './layout';
-import { listedAsOpen } from './open-sessions';
 import { fileStamp, newestFirst, statQuietly } from './stamp';
 import type { SessionSummary } from './summary';
 import { watchPath } from './watch';
@@ -129,8 +128,7 @@ export class LiveCatalog {
 
   #tick(): void {
     // A process that is killed leaves its lock, and nothing on disk changes.
-    this.catalog.listedAsOpen = listedAsOpen(this.environment.home);
-    for (const id of new Set([...this.#live, ...this.catalog.listedAsOpen])) this.refresh(id);
+    for (const id of new Set([...this.#live, ...this.catalog.checkOpenSessions()])) this.refresh(id);
     if (this.remaining > 0) return;
     const { home } = this.environment;
     const { summaries } = this.catalog;

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { fieldsOf, parseJson } from '../events/fields';
+import { isOwner } from './processes';
 
 const PROCESS_LOG = /^process-\d+-(\d+)\.log$/;
 
@@ -15,21 +16,23 @@ function attempt<T>(read: () => T): T | undefined {
   }
 }
 
-/** The ids that Copilot lists as open. One that was killed leaves its entry. */
-export function listedAsOpen(home: string): string[] {
+/** Copilot's list. A process that was killed leaves its entry. */
+function listedAsOpen(home: string): string[] {
   const file = path.join(home, 'open-sessions-state.json');
   return fs.existsSync(file)
     ? Object.keys(fieldsOf(parseJson(attempt(() => fs.readFileSync(file, 'utf8')) ?? '')))
     : [];
 }
 
-/** The Copilot processes that have opened a session which is still listed, among those that `isLive` accepts. */
-export function openersOf(home: string, id: string, isLive: (pid: number, file: string) => boolean): number[] {
-  if (!listedAsOpen(home).includes(id)) return [];
+/** The sessions that a live Copilot has opened and still lists, or only the one with this id. */
+export function openSessions(home: string, only?: string): { id: string; pid: number }[] {
+  const ids = listedAsOpen(home).filter((id) => id === (only ?? id));
+  if (ids.length === 0) return [];
   const dir = path.join(home, 'logs');
   return (attempt(() => fs.readdirSync(dir)) ?? []).flatMap((name) => {
     const pid = Number(PROCESS_LOG.exec(name)?.[1]);
     const file = path.join(dir, name);
-    return pid && isLive(pid, file) && attempt(() => fs.readFileSync(file).includes(id)) ? pid : [];
+    const log = isOwner(pid, file) ? attempt(() => fs.readFileSync(file)) : undefined;
+    return ids.filter((id) => log?.includes(id)).map((id) => ({ id, pid }));
   });
 }

@@ -5,6 +5,8 @@ import { KEYS } from '../support/screen.mjs';
 import { median } from './bench.mjs';
 import { cpuMsOf, eventLine, openDashboard, pause, reportKeys, settled, timeKeys, timeUntil } from './screens.mjs';
 
+const IDLE_MS = 60_000;
+
 const repeat = (keys, times) => Array.from({ length: times }, () => keys).flat();
 const selection = (text) => /(\d+)\/\d+ ╯|▌.{40}/.exec(text)?.[0];
 const searchBox = (text) => text.split('\n')[1].slice(0, 40);
@@ -48,10 +50,11 @@ async function picker(bench, { home, sessions }, at) {
   await act('restore', 'u', 'Restored');
   await act('help', '?', 'Keys and commands');
   screen.press(KEYS.escape);
-  await pause(3000);
+  await pause(1000);
   const before = cpuMsOf(screen.process.pid);
-  await pause(10_000);
-  bench.report(`${at}: idle CPU`, (cpuMsOf(screen.process.pid) - before) / 100, '%', { atMost: 1 });
+  await pause(IDLE_MS);
+  const share = (100 * (cpuMsOf(screen.process.pid) - before)) / IDLE_MS;
+  bench.report(`${at}: CPU in the first idle minute`, share, '%', { atMost: 1 });
   await act('find text, first ever', `f${KEYS.paste('stale cache')}`, /turn \d+ +\d+\w+ │/);
   // The first search leaves the cache being filled.
   for (let cpu = 0; cpuMsOf(screen.process.pid) - cpu > 100; await pause(500)) cpu = cpuMsOf(screen.process.pid);

@@ -5,7 +5,7 @@ import { UserError } from '../../runtime/errors';
 import { summaryMarkdown } from '../../session/summary-text';
 import { otherHolderOf } from '../../store/hold';
 import type { SessionRef } from '../../store/layout';
-import { programOf } from '../../store/locks';
+import { programOf } from '../../store/processes';
 import { resolveSession } from '../../store/resolve';
 import { formatTokens } from '../../text/format';
 import { ask, report, warn } from '../output';
