@@ -68,7 +68,7 @@ if (import.meta.url === pathToFileURL(process.argv[1]).href) {
   const root = path.resolve(import.meta.dirname, '..');
   const screen = new Screen(process.execPath, [path.join(root, 'bin/ctxdeck.js'), 'demo'], {
     env: { PATH: process.env.PATH },
-    cols: 132,
+    cols: 144,
     rows: 34,
   });
   await screen.waitFor((text) => /▸ view src\/routes[^$]*▸ view src\/routes/.test(text) && !text.includes('A demo:'));
