@@ -27,7 +27,14 @@ complete -o default -F _ctxdeck ctxdeck`,
   if (( $#candidates )); then compadd -M 'm:{a-zA-Z}={A-Za-z}' -a candidates; else _files; fi
 }
 compdef _ctxdeck ctxdeck`,
-  fish: `complete -c ctxdeck -f -a '(ctxdeck __complete -- (commandline -opc)[2..] (string split = -- (commandline -ct)) 2>/dev/null)'`,
+  fish: `function __ctxdeck
+  set -l word (commandline -ct)
+  set -l flag (string match -r -- '^--[^=]+=' $word; or echo)
+  for candidate in (ctxdeck __complete -- (commandline -opc)[2..] $word 2>/dev/null)
+    echo -- $flag$candidate
+  end
+end
+complete -c ctxdeck -f -a '(__ctxdeck)'`,
 };
 
 export async function printScript({ args: [shell = ''], flags }: Invocation): Promise<void> {
