@@ -1,6 +1,7 @@
 import { limitOf } from '../session/models';
 import { checkpointTitle } from '../store/checkpoints';
 import type { Log } from '../store/log';
+import { todoListOf } from '../store/todo-list';
 import { ASSUMED_LIMIT, type Budget, budgetFor } from './budget';
 import type { Job, Progress } from './job';
 import { earlierFacts } from './ledger/earlier';
@@ -37,7 +38,11 @@ export const ledgerOf = (
   { material, history, notes, scale }: Survey,
   options: { budget: number; focus: string; narrative?: string; handoffFrom?: string },
 ): string =>
-  writeLedger(material, { ...options, branch: history.index.digest.facts.branch, todos: notes.todos }, scale.count);
+  writeLedger(
+    material,
+    { ...options, branch: history.index.digest.facts.branch, todos: todoListOf(notes) },
+    scale.count,
+  );
 
 /** The model's part, if the job has a provider. */
 export async function narrativeOf(

@@ -10,7 +10,7 @@ const CHUNK_BYTES = 1 << 20;
 const LINE_FEED = 10;
 
 /** The first place at or after `from` that holds the needle, or -1. */
-export function indexIn(source: ByteSource, needle: Buffer, from: number, to = source.size): number {
+function indexIn(source: ByteSource, needle: Buffer, from: number, to = source.size): number {
   for (let at = from, step = FIRST_CHUNK_BYTES; at < to; at += step, step = Math.min(step * 4, CHUNK_BYTES)) {
     const found = source.read(at, Math.min(step + needle.length - 1, to - at)).indexOf(needle);
     if (found >= 0) return at + found;

@@ -84,7 +84,7 @@ export class Matcher {
 
   inText(text: string): Match | undefined {
     const flat = flatten(text);
-    const range = this.#ranges(flat).next().value;
+    const range = this.#rangeIn(flat);
     return range && excerptOf(flat, range);
   }
 
@@ -96,16 +96,11 @@ export class Matcher {
     return undefined;
   }
 
-  /** Every match in a row that is about to be drawn, for highlighting. */
-  rangesIn(row: string): Range[] {
-    return [...this.#ranges(row)];
-  }
-
-  *#ranges(text: string): Generator<Range, undefined> {
+  #rangeIn(text: string): Range | undefined {
     const { needle } = this;
     const lowered = lowerCase(text);
-    for (let at = needle ? lowered.indexOf(needle) : -1; at >= 0; at = lowered.indexOf(needle, at + needle.length))
-      yield { start: placeIn(text, lowered, at), end: placeIn(text, lowered, at + needle.length) };
+    const at = needle ? lowered.indexOf(needle) : -1;
+    return at < 0 ? undefined : { start: placeIn(text, lowered, at), end: placeIn(text, lowered, at + needle.length) };
   }
 }
 

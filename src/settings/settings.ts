@@ -23,7 +23,7 @@ export const DEFAULT_SETTINGS: Settings = {
   compaction: { startAt: 80, waitAt: 95 },
 };
 
-export const settingsFile = ({ configDir }: Environment): string => path.join(configDir, 'settings.yaml');
+const settingsFile = ({ configDir }: Environment): string => path.join(configDir, 'settings.yaml');
 
 export async function loadSettings(environment: Environment): Promise<Settings> {
   const file = settingsFile(environment);

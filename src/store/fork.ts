@@ -32,7 +32,7 @@ export interface ForkOptions {
   tail?: Buffer;
 }
 
-export function copyRange(source: ByteSource, from: number, to: number, fd: number): void {
+function copyRange(source: ByteSource, from: number, to: number, fd: number): void {
   for (let at = from; at < to; at += COPY_BYTES) fs.writeFileSync(fd, source.read(at, Math.min(COPY_BYTES, to - at)));
 }
 

@@ -24,13 +24,14 @@ import { readWorkspace } from './workspace';
 const MAX_NAME_LENGTH = 200;
 const MADE_NAME_COLUMNS = 48;
 
-/** The first sentence of the first prompt, cut at a word. */
-export function nameFromPrompt(prompt: string): string {
+/** The first sentence of the first prompt, cut at a word. `mark` shows such a cut. */
+export function nameFromPrompt(prompt: string, mark = ''): string {
   const sentence = oneLine(prompt)
     .replace(/^[#>*\s-]+/, '')
     .split(/[.!?](?:\s|$)|[。！？]/)[0] as string;
   const cut = takeColumns(sentence, MADE_NAME_COLUMNS);
-  return (cut === sentence ? cut : cut.replace(/\s+[!-~]*$/, '')).replace(/[\s,;:，；：]+$/, '');
+  const tidy = (text: string) => text.replace(/[\s,;:，；：]+$/, '');
+  return cut === sentence ? tidy(cut) : tidy(cut.replace(/\s+[!-~]*$/, '')) + mark;
 }
 
 export function tidyName(given: string): string {

@@ -3,7 +3,7 @@ import type { Rect, Size } from './box';
 import { promptHeight } from './prompt';
 
 export const MIN_SIZE: Size = { width: 40, height: 10 };
-export const GAUGE_HEIGHT = 10;
+const GAUGE_HEIGHT = 10;
 const THREE_COLUMNS = 118;
 const TWO_COLUMNS = 72;
 

@@ -26,12 +26,9 @@ test('the range is where the phrase is in the excerpt, which is well formed', ()
   );
 });
 
-test('each match in a row is given for highlighting, and an empty phrase has none', () => {
-  expect(new Matcher('ab').rangesIn('İ  AB ab')).toEqual([
-    { start: 3, end: 5 },
-    { start: 6, end: 8 },
-  ]);
-  expect(new Matcher(' ').rangesIn('a b')).toEqual([]);
+test('a match is placed rightly after a letter that grows in lower case, and an empty phrase has none', () => {
+  expect(new Matcher('ab').inText('İ AB ab').range).toEqual({ start: 2, end: 4 });
+  expect(new Matcher(' ').inText('a b')).toBeUndefined();
 });
 
 test('the pattern fits however JSON spells the phrase', () => {

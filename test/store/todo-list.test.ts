@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { checklistOf } from '../../src/store/todo-list';
+import { todoListOf } from '../../src/store/todo-list';
 
-test.each(['\n', '\r\n'])('a plan’s checklist is read with line ends %j', (end) => {
+test.each(['\n', '\r\n'])('a plan’s checklist joins the todos, with line ends %j', (end) => {
   const plan = [
     '# Plan',
     '- [x] Read',
@@ -10,12 +10,15 @@ test.each(['\n', '\r\n'])('a plan’s checklist is read with line ends %j', (end
     '- [ ] an example',
     '```',
     '2. [ ] Write',
+    '3. [ ] Ship',
     '- [link](x)',
     '- [ ] ',
   ];
-  expect(checklistOf(plan.join(end)).map(({ title, status }) => `${status} ${title}`)).toEqual([
+  const todos = [{ title: 'Write', description: '', status: 'blocked' }];
+  expect(todoListOf({ todos, plan: plan.join(end) }).map(({ title, status }) => `${status} ${title}`)).toEqual([
+    'blocked Write',
     'done Read',
     'done 嵌套',
-    'pending Write',
+    'pending Ship',
   ]);
 });

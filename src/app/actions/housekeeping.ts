@@ -43,7 +43,7 @@ async function forEachSession(
   return { done, remark: failures.length > 0 ? ` ${failures.length} failed: ${explain(failures[0])}` : '' };
 }
 
-export async function deleteSessions(app: App, ids: readonly string[], name?: string): Promise<void> {
+async function deleteSessions(app: App, ids: readonly string[], name?: string): Promise<void> {
   const { done, remark } = await forEachSession(app, 'Deleting', ids, async (id) => {
     const ref = locateSession(app.environment.home, id);
     if (!ref) throw new UserError(`Session ${id} no longer exists.`);
