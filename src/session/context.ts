@@ -1,4 +1,4 @@
-import { type Entry, type EntryOf, type Figure, startsTurn } from '../events/entry';
+import { type Entry, type EntryOf, type Figure, PRODUCER, startsTurn } from '../events/entry';
 import type { Span } from '../events/record';
 import { estimateTokens } from '../text/tokens';
 import { MESSAGE_TOKENS, type Message, messageOf, type ReadEntry, weigh } from './messages';
@@ -39,6 +39,11 @@ export interface Overhead {
 }
 
 export const REPLY_PRIMER_TOKENS = 3;
+/** A shorter text stands in for a prompt that was taken out, as when a log is shared. It says nothing of the real size. */
+const SHORTEST_SYSTEM_PROMPT = 200;
+/** Copilot's, with no MCP server. */
+const TYPICAL: Overhead = { system: 5500, tools: 7000 };
+const TYPICAL_UP_TO_1_0_40: Overhead = { system: 7600, tools: 5600 };
 
 const spanOf = ({ offset, length }: Span): Span => ({ offset, length });
 
@@ -57,11 +62,11 @@ export class ContextFold {
   /** The last recorded system prompt figure, with the text that it counted. */
   system?: { tokens: number; prompt?: Span };
   tools?: number;
-  systemPrompt?: Span & { estimate: number };
+  systemPrompt?: Span & { estimate?: number };
   model?: string;
   limit?: number;
-  /** What the system prompt and the tools are taken to be while the log does not say. At first, Copilot's with no MCP server. */
-  typical: Overhead = { system: 5500, tools: 7000 };
+  /** What the system prompt and the tools are taken to be while the log does not say. */
+  typical = TYPICAL;
   #sinceAnchor = 0;
 
   /** The size of the context with no tokenizer: the last count, and an estimate of what followed. */
@@ -77,11 +82,17 @@ export class ContextFold {
       case 'start':
       case 'model':
         this.#useModel(entry.model);
+        if (entry.kind === 'start' && entry.version && this.items.length === 0) this.#expectVersion(entry);
         if (entry.isLongContext) this.limit = longLimitOf(this.model);
         break;
-      case 'system':
-        this.systemPrompt = { ...spanOf(entry), estimate: estimateTokens(entry.text) + MESSAGE_TOKENS };
+      case 'system': {
+        const isWhole = entry.text.length >= SHORTEST_SYSTEM_PROMPT;
+        this.systemPrompt = {
+          ...spanOf(entry),
+          estimate: isWhole ? estimateTokens(entry.text) + MESSAGE_TOKENS : undefined,
+        };
         break;
+      }
       case 'prompt':
         if (startsTurn(entry)) this.prompts.push(spanOf(entry));
         if (entry.replayable) this.replayable.push({ ...spanOf(entry), textLength: entry.text.length });
@@ -120,6 +131,10 @@ export class ContextFold {
         this.#record(entry.figure, entry);
         break;
     }
+  }
+
+  #expectVersion({ producer, version = '' }: EntryOf<'start'>): void {
+    if (producer !== PRODUCER && /^(?:0\.|1\.0\.(?:[1-3]?\d|40)\b)/.test(version)) this.typical = TYPICAL_UP_TO_1_0_40;
   }
 
   #useModel(model: string | undefined): void {

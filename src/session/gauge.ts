@@ -141,7 +141,8 @@ export class ContextMeter {
   #systemTokens(read: ReadEntry): number | undefined {
     const { system, systemPrompt } = this.context;
     if (system) return system.tokens + this.#drift(system.prompt, read);
-    return systemPrompt && Math.round(this.scale(read).factor * this.#plainTokens(systemPrompt, read));
+    if (systemPrompt?.estimate === undefined) return undefined;
+    return Math.round(this.scale(read).factor * this.#plainTokens(systemPrompt, read));
   }
 
   /** How much the system prompt has grown since `earlier`. */

@@ -103,6 +103,16 @@ test('the gauge foretells the figures that Copilot went on to record', async () 
   expect(misses[Math.floor(misses.length * 0.8)]).toBeLessThan(0.05);
 });
 
+test.each([
+  ['1.0.40', 'x'.repeat(996), { system: 1000, tools: 5600 }],
+  ['1.0.9', '[removed]', { system: 7600, tools: 5600 }],
+  ['1.0.402', '[removed]', { system: 5500, tools: 7000 }],
+])('with no figure from %s, what the log does not hold is taken to be usual', (copilotVersion, content, expected) => {
+  const drafts = [event('session.start', { copilotVersion }), event('system.message', { content }), prompt('Go')];
+  const { context, read } = folded(sourceOf(drafts));
+  expect(new ContextMeter(context, (text) => text.length).measure(read)).toMatchObject(expected);
+});
+
 test("on Claude, replies cost their output tokens and the rest is scaled by the log's own factor", () => {
   const count = (content) => content.length;
   const figure = { systemTokens: 130, toolDefinitionsTokens: 1000, conversationTokens: 0, currentTokens: 1133 };
