@@ -4,7 +4,7 @@ import path from 'node:path';
 import { type Draft, encodeDrafts, sessionStart } from '../events/encode';
 import type { Place } from '../events/entry';
 import { checkpointIndexText } from './checkpoints';
-import { makePrivateDir, writePrivate } from './files';
+import { makePrivateDir, namesIn, writePrivate } from './files';
 import { LOG_FILE, type SessionRef, sessionRef, sessionsDir } from './layout';
 import { changeWorkspace, type WorkspaceChanges } from './workspace';
 
@@ -23,10 +23,18 @@ export function freshWorkspace(id: string, place: Place, createdAt = Date.now())
   };
 }
 
+const DRAFT_PREFIX = '.ctxdeck-new-';
+
+/** The folders of sessions that are being made, or whose making was killed. */
+export const draftDirs = (home: string): string[] =>
+  namesIn(sessionsDir(home))
+    .filter((name) => name.startsWith(DRAFT_PREFIX))
+    .map((name) => path.join(sessionsDir(home), name));
+
 /** Fills a hidden folder and then renames it into the store, so that no one ever sees half a session. */
 export function publishSession(home: string, fill: (dir: string, ref: SessionRef) => void): SessionRef {
   const ref = sessionRef(home, randomUUID());
-  const dir = path.join(sessionsDir(home), `.ctxdeck-new-${ref.id}`);
+  const dir = path.join(sessionsDir(home), DRAFT_PREFIX + ref.id);
   try {
     // Copilot writes no checkpoint where this folder is missing.
     makePrivateDir(path.join(dir, 'checkpoints'));

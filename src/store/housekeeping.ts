@@ -5,6 +5,7 @@ import { ifExists, UserError } from '../runtime/errors';
 import { oneLine } from '../text/inert';
 import { takeColumns } from '../text/width';
 import { changeSession } from './change';
+import { draftDirs } from './create';
 import { folderEdits, workspaceEdit } from './edits';
 import { forgetSessions } from './forget';
 import { commit } from './journal/commit';
@@ -18,6 +19,7 @@ import {
 } from './journal/entries';
 import { isJournalHeld } from './journal/lock';
 import { type SessionRef, workspaceFile } from './layout';
+import { statQuietly } from './stamp';
 import { summarize } from './summarize';
 import { readWorkspace } from './workspace';
 
@@ -90,9 +92,12 @@ export const listTrash = (home: string): JournalEntry[] =>
     .sort((a, b) => b.time - a.time);
 
 const ABANDONED_AFTER_MS = 3_600_000;
+const isAbandoned = (dir: string) => Date.now() - (statQuietly(dir)?.mtimeMs ?? Date.now()) > ABANDONED_AFTER_MS;
 
 /** Destroys these entries for good. One that is half done stays, since its copies are still needed. */
 export function destroyEntries(home: string, entries: readonly JournalEntry[]): void {
+  // A killed fork leaves a copy of a session, whose text must not outlive the original.
+  for (const dir of draftDirs(home).filter(isAbandoned)) fs.rmSync(dir, { recursive: true, force: true });
   for (const id of journalledIds(home)) {
     // Another ctxdeck may be restoring one of them just now.
     if (isJournalHeld(home, id)) continue;
@@ -102,9 +107,7 @@ export function destroyEntries(home: string, entries: readonly JournalEntry[]): 
     );
     for (const dir of entryDirsOf(home, id)) {
       const entry = current.get(dir);
-      const isDue = entry
-        ? confirmed.has(`${dir}:${entry.time}`) && !isInterrupted(entry)
-        : Date.now() - fs.statSync(dir).mtimeMs > ABANDONED_AFTER_MS;
+      const isDue = entry ? confirmed.has(`${dir}:${entry.time}`) && !isInterrupted(entry) : isAbandoned(dir);
       if (isDue) removeEntry(dir);
     }
   }

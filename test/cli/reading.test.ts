@@ -211,3 +211,17 @@ test("a handoff's gauge starts from the overhead of its source", async () => {
   const { id } = await box.json(['handoff', box.addRecorded('1.0.102-tools').id, '--yes']);
   expect(await box.json(['context', id])).toMatchObject({ system: 4721, tools: 5698, estimated: true });
 });
+
+test.for([['show'], ['show', '--json'], ['chronicle', '--diff'], ['search']])(
+  '%s ends quietly when its reader does',
+  async ([command, ...flags]) => {
+    const box = sandbox();
+    const edit = () => call('create', { path: 'a', file_text: 'long line\n'.repeat(50) });
+    box.addSession(Array.from({ length: 2000 }, () => turn('long '.repeat(40), 'Done.', edit())).flat(), {
+      name: 'long',
+    });
+    const run = box.run([command, 'long', ...flags]);
+    run.stdout.once('data', () => run.stdout.destroy());
+    expect(await run).toMatchObject({ exitCode: 0, stderr: '' });
+  },
+);

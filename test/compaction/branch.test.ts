@@ -2,7 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { forkFromCheckpoint } from '../../src/compaction/branch';
+import { draftDirs } from '../../src/store/create';
 import { listSessions, sessionRef } from '../../src/store/layout';
+import { atEachWrite } from '../support/each-write';
 import { append, eventsOf } from '../support/events';
 import { faultAt, sandbox, treeOf } from '../support/sandbox';
 import { schemaFaults } from '../support/schema';
@@ -30,14 +32,34 @@ test('a checkpoint that only has a file still gives a fork', async () => {
   expect(contextText(await forkFromCheckpoint(ref, 1))).toContain('All that is left.');
 });
 
-test('a killed fork leaves no half session', async () => {
+test.for(['fork', 'handoff'].flatMap((command) => ['kill', 'ENOSPC', 'EROFS'].map((fault) => [command, fault])))(
+  'a %s that meets %s at any write leaves no half session',
+  async ([command, fault]) => {
+    const end = await atEachWrite(() => async (n) => {
+      const box = sandbox();
+      const ref = box.addRecorded('1.0.102-compaction');
+      const before = treeOf(ref.dir);
+      const { exitCode, stderr } = await box.run([command, ref.id, '--yes'], faultAt(n, fault, box.home));
+      expect(stderr).not.toMatch(/\n\s+at /);
+      expect([listSessions(box.home).length, treeOf(ref.dir)], `at write ${n}`).toEqual([
+        exitCode === 0 ? 2 : 1,
+        before,
+      ]);
+      return stderr.startsWith('fault');
+    });
+    expect(end).toBeGreaterThan(3);
+  },
+);
+
+test('emptying the trash removes what a killed fork left, once no one can be working on it', async () => {
   const box = sandbox();
   const ref = box.addRecorded('1.0.102-compaction');
-  for (let n = 1; ; n += 3) {
-    const { stderr } = await box.run(['fork', ref.id, '--yes'], faultAt(n, 'kill', box.home));
-    expect(listSessions(box.home)).toHaveLength(stderr.startsWith('fault') ? 1 : 2);
-    if (!stderr.startsWith('fault')) break;
-  }
+  await box.run(['fork', ref.id, '--yes'], faultAt(6, 'kill', box.home));
+  await box.json(['trash', '--empty', '--yes']);
+  const [left] = draftDirs(box.home);
+  fs.utimesSync(left, 0, 0);
+  await box.json(['trash', '--empty', '--yes']);
+  expect(fs.readdirSync(path.dirname(ref.dir))).toEqual([ref.id]);
 });
 
 test.each([

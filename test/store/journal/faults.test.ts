@@ -64,6 +64,22 @@ function wholeOrNothing({ args, first = undefined, ...options }, fault) {
 
 test.for(CASES)('%s survives %s at each write', ([name, fault]) => wholeOrNothing(OPERATIONS[name], fault));
 
+test.for(['kill', 'EROFS'])(
+  'emptying the trash survives %s at each write, and never restores half a session',
+  async (fault) => {
+    await atEachWrite(() => async (n) => {
+      const it = scene();
+      const original = it.state();
+      await it.remove();
+      const { stderr } = await it.box.run(['trash', '--empty', '--yes'], faultAt(n, fault, it.box.root));
+      expect(stderr, `at write ${n}`).not.toMatch(/\n\s+at /);
+      await it.restore().catch((error) => expect(error.message).toContain('nothing to restore'));
+      expect([original, { ...original, store: {} }], `at write ${n}`).toContainEqual(it.state());
+      return /^fault$/m.test(stderr);
+    });
+  },
+);
+
 test('a redo that forks makes one fork, wherever it is killed', async () => {
   const prepare = async () => {
     const it = scene();
