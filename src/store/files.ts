@@ -1,13 +1,20 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { ifExists, UserError } from '../runtime/errors';
+import { codeOf, ifExists, UserError } from '../runtime/errors';
 import { decodeText } from '../text/decode';
 
 export const PRIVATE_FILE = 0o600;
 
 export function makePrivateDir(dir: string): void {
-  fs.mkdirSync(dir, { recursive: true, mode: 0o700 });
+  if (fs.existsSync(dir)) return;
+  if (path.dirname(dir) !== dir) makePrivateDir(path.dirname(dir));
+  try {
+    // Node's recursive mkdir reports a read-only or full disk as ENOENT.
+    fs.mkdirSync(dir, { mode: 0o700 });
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  }
 }
 
 /** Written whole or not at all, flushed, and readable by the user alone. */

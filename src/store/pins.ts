@@ -21,12 +21,12 @@ export const readPins = (home: string): Set<string> =>
 export const isPinned = (home: string, id: string): boolean => fs.existsSync(pinFile(home, id));
 
 /** A pin is kept outside the session, so this also works while another process has it. */
-export function setPinned(home: string, id: string, on: boolean): void {
+export async function setPinned(home: string, id: string, on: boolean): Promise<void> {
   if (!on) {
     fs.rmSync(pinFile(home, id), { force: true });
     return;
   }
   if (!locateSession(home, id)) throw new UserError(`Session ${id} no longer exists.`);
-  fs.mkdirSync(pinsDir(home), { recursive: true, mode: 0o700 });
-  fs.writeFileSync(pinFile(home, id), `${JSON.stringify({ version: PINS_VERSION })}\n`, { mode: 0o600, flush: true });
+  // Loaded here, because the picker reads pins before its first frame.
+  (await import('./files')).writeVersioned(pinFile(home, id), PINS_VERSION, {});
 }

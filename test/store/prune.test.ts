@@ -73,7 +73,7 @@ test('what is pinned, opened or used between the preview and the yes stays', asy
   const { box, old, oldLarge, large, empty } = store();
   expect(namesOf((await planPrune(box.environment, { ids: [old.id] })).sessions)).toEqual(['old']);
   const plan = await planPrune(box.environment, {});
-  setPinned(box.home, old.id, true);
+  await setPinned(box.home, old.id, true);
   box.lockByOther(oldLarge);
   append(empty, turn('now in use'));
   fs.rmSync(large.dir, { recursive: true });

@@ -7,12 +7,12 @@ import { plain } from '../dialog';
 import { confirm } from './ask';
 import { changing, recordChange } from './changing';
 
-export function togglePin(app: App): void {
+export async function togglePin(app: App): Promise<void> {
   const { picker } = app;
   const ids = picker.marked.size > 0 ? [...picker.marked] : [app.current.ref.id];
   const isPinning = ids.some((id) => !picker.pins.has(id));
   for (const id of ids) {
-    setPinned(app.environment.home, id, isPinning);
+    await setPinned(app.environment.home, id, isPinning);
     picker.pins[isPinning ? 'add' : 'delete'](id);
   }
   picker.marked.clear();

@@ -14,7 +14,7 @@ async function change({ environment, args, flags }: Invocation, pinned: boolean)
   const verb = pinned ? 'Pin' : 'Unpin';
   const json = { pinned, sessions };
   if (!(await confirm(flags, { text: `${verb}:\n${rowsOf(sessions)}`, json, question: 'Go ahead?' }))) return;
-  for (const { id } of sessions) setPinned(environment.home, id, pinned);
+  for (const { id } of sessions) await setPinned(environment.home, id, pinned);
   await report(flags, json, `${verb}ned ${plural(sessions.length, 'session')}.`);
 }
 

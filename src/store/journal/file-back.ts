@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { ifExists } from '../../runtime/errors';
+import { makePrivateDir } from '../files';
 import { sessionRef } from '../layout';
 import { LOCK_NAME } from '../locks';
 import { changeWorkspace, parseWorkspace, type WorkspaceChanges } from '../workspace';
@@ -47,7 +48,7 @@ export function moveBack(home: string, step: StepOf<'move'>): boolean {
   const [from, to] = [path.resolve(home, step.from), path.resolve(home, step.to)];
   if (isThere(to)) {
     if (isThere(from)) return false;
-    fs.mkdirSync(path.dirname(from), { recursive: true, mode: 0o700 });
+    makePrivateDir(path.dirname(from));
     fs.renameSync(to, from);
   }
   if (!step.made) return true;
