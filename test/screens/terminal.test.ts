@@ -41,6 +41,21 @@ test.each([
   await expect(`${frames.join('\n\n')}\n`).toMatchFileSnapshot(`snapshots/${cols}x${rows}.txt`);
 });
 
+test('keys that come while the dashboard loads leave the same screen as a fresh painting', async () => {
+  const box = sandbox();
+  for (const name of ['1.0.102-tools', '1.0.102-attachments-cjk', '1.0.40-compaction']) box.addRecorded(name);
+  const screen = launch(box);
+  await screen.waitFor('1/3 ╯');
+  for (let count = 0; count < 20; count++) {
+    await screen.press(KEYS.down, KEYS.down).waitFor('3/3 ╯');
+    await screen.press(KEYS.up, KEYS.up).waitFor('1/3 ╯');
+  }
+  const isWhole = (text) => /[▁-▇]/.test(text) && /turn \d+\/\d/.test(text);
+  const painted = await screen.press(KEYS.down).waitFor((text) => text.includes('2/3 ╯') && isWhole(text));
+  await new Promise((resolve) => screen.terminal.write('\x1b[2J', resolve));
+  expect(await screen.press(KEYS.ctrl('l')).waitFor(isWhole)).toBe(painted);
+});
+
 test('resizing lays the panes out again, down to a size that is too small', async () => {
   const box = sandbox();
   box.addSession(turn('Hello'));
