@@ -56,7 +56,13 @@ function setLast<V>(map: Map<string, V>, key: string, value: V): void {
 
 /** What the model has seen since the session began, or since its context was last cleared. */
 export class Seen {
-  readonly prompts: (Said & { human: boolean; replayable: boolean; attached: string[]; calls: number })[] = [];
+  readonly prompts: (Said & {
+    human: boolean;
+    replayable: boolean;
+    isFlawed: boolean;
+    attached: string[];
+    calls: number;
+  })[] = [];
   /** The last message of each turn. */
   readonly closings: Said[] = [];
   /** The newest of the messages before those. */
@@ -133,7 +139,8 @@ export class HistoryFold {
     const { text, human, replayable = false } = entry;
     seen.characters += entry.sent.length;
     const attached = entry.attachments.map((attachment) => attachment.path ?? attachment.name);
-    if (human || replayable) seen.prompts.push({ turn, text, human, replayable, attached, calls: 0 });
+    const isFlawed = entry.mended || text.includes('\ufffd');
+    if (human || replayable) seen.prompts.push({ turn, text, human, replayable, isFlawed, attached, calls: 0 });
     if (startsTurn(entry)) seen.ending = { kind: 'prompt' };
   }
 

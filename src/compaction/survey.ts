@@ -43,6 +43,8 @@ export async function survey(job: Job, log: Log, report: (progress: Progress) =>
   report({ stage: 'writing', share: 0, label: 'writing the ledger' });
   const { seen, cwd, index } = history;
   const notices: string[] = [];
+  if (index.digest.flaws.some(({ kind }) => kind !== 'mended' && kind !== 'unfinished'))
+    notices.push('The log has damaged records, which this summary leaves out. `ctxdeck doctor` may recover some.');
   const todos = await readTodos(ref).catch((error) => {
     notices.push(messageOf(error));
     return [];

@@ -11,12 +11,25 @@ const TYPED_TOKENS = 150;
 const HEADING = "The user's messages that are not repeated whole above, word for word. They still apply.";
 const HEADING_TOKENS = 60;
 
-/** The prompts of a person that Copilot's replay drops or shortens. */
-export function promptsToCarry(prompts: readonly (Said & { human: boolean; replayable: boolean })[]): Said[] {
+interface Prompt extends Said {
+  human: boolean;
+  replayable: boolean;
+  /** Its line is damaged, so Copilot may drop it. */
+  isFlawed?: boolean;
+}
+
+const replayedWhole = (prompts: readonly Prompt[]) =>
+  new Set(
+    replayOf(prompts.map(({ text }) => text.length)).map(({ index, length }) =>
+      length === prompts[index]?.text.length ? prompts[index] : undefined,
+    ),
+  );
+
+/** The prompts of a person that Copilot's replay drops or shortens, whether or not the log is repaired. */
+export function promptsToCarry(prompts: readonly Prompt[]): Said[] {
   const replayable = prompts.filter((prompt) => prompt.replayable);
-  const replayed = replayOf(replayable.map(({ text }) => text.length));
-  const whole = new Set(replayed.flatMap((it) => (it.length === replayable[it.index]?.text.length ? it.index : [])));
-  return replayable.filter((prompt, index) => prompt.human && !whole.has(index));
+  const replays = [replayable, replayable.filter((prompt) => !prompt.isFlawed)].map(replayedWhole);
+  return replayable.filter((prompt) => prompt.human && !replays.every((whole) => whole.has(prompt)));
 }
 
 /** The highest cap at which these sizes, each cut down to it, fit the budget. */

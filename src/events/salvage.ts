@@ -24,13 +24,26 @@ function parseBytes(bytes: Buffer, closing = ''): LogEvent | undefined {
   return json && json.length < constants.MAX_STRING_LENGTH / 2 ? parseEvent(json.toString() + closing) : undefined;
 }
 
+const CONTENT_KEY = '"content":"';
+const CONTENT_END = /",\s?"\w+":|"\}/;
+
+/** As when someone has typed a quotation into a message by hand. */
+function withQuotesEscaped(bytes: Buffer): Buffer | undefined {
+  const text = bytes.toString('latin1');
+  const start = text.indexOf(CONTENT_KEY) + CONTENT_KEY.length;
+  const length = start < CONTENT_KEY.length ? -1 : text.slice(start).search(CONTENT_END);
+  if (length < 0) return undefined;
+  const content = text.slice(start, start + length).replace(/\\.|"/gs, (found) => (found === '"' ? '\\"' : found));
+  return Buffer.from(text.slice(0, start) + content + text.slice(start + length), 'latin1');
+}
+
 /** Closes a record where it was cut or, if that is no good, earlier: before its last key, before its envelope, or after its text. */
 function closeTorn(torn: Buffer): LogEvent | undefined {
   if (torn.length < SHORTEST_EVENT) return undefined;
   const brokenEscape =
     /\\(?:u[0-9a-f]{0,3})?\0*$/i.exec(torn.toString('latin1', Math.max(0, torn.length - 8)))?.[0].length ?? 0;
-  const content = torn.indexOf('"content":"');
-  const afterContent = content < 0 ? -1 : torn.indexOf('",', content + '"content":"'.length);
+  const content = torn.indexOf(CONTENT_KEY);
+  const afterContent = content < 0 ? -1 : torn.indexOf('",', content + CONTENT_KEY.length);
   for (const end of [
     torn.length - brokenEscape,
     torn.length,
@@ -41,7 +54,8 @@ function closeTorn(torn: Buffer): LogEvent | undefined {
     const event = end > 0 && parseBytes(torn.subarray(0, end), scanObject(torn, 0, end).closing);
     if (event) return event;
   }
-  return undefined;
+  const escaped = withQuotesEscaped(torn);
+  return escaped && escaped.length > torn.length ? parseBytes(escaped) : undefined;
 }
 
 function* salvagePiece(piece: Buffer, base: number): Generator<LogRecord> {

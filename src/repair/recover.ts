@@ -47,7 +47,11 @@ export function withRecovered(
     const wasRewound =
       !before && (isRewindNotice(lines[at + 1]) || (lines.length > 1 && missing.some((line) => !line.rewritten)));
     const cut = wasRewound ? missing.findIndex((line) => line.type === 'user.message') : -1;
-    const lost = missing.slice(0, cut < 0 ? undefined : cut).filter((line) => RECOVERED.has(line.type));
+    // For the same reason, a sound compaction that is missing was taken back by the user.
+    const wasRestored = (line: Line) => line.type.startsWith('session.') && !line.rewritten && lines.length > 1;
+    const lost = missing
+      .slice(0, cut < 0 ? undefined : cut)
+      .filter((line) => RECOVERED.has(line.type) && !wasRestored(line));
     for (const line of lost) {
       rewrite(line, eventOf(line));
       notes.faults.push({

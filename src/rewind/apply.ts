@@ -24,8 +24,8 @@ const CHANGED = 'it has changed since the preview';
 
 function editOf({ path, change }: Outcome): Edit[] {
   if (!change) return [];
-  const { from: before, to: after, newFolder } = change;
-  return [{ kind: 'file', path, before, after, prune: after.kind === 'absent' ? newFolder : undefined }];
+  const { from: before, to: after, newFolder, folderModes } = change;
+  return [{ kind: 'file', path, before, after, ...(after.kind === 'absent' ? { prune: newFolder } : { folderModes }) }];
 }
 
 /** The chosen files, worked out once more. One that is no longer as the preview showed it is left. */

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { ABSENT, type FileState, isSameState } from '../store/journal/file-state';
-import { lstatQuietly, topMissingFolder } from '../store/journal/folders';
+import { type FolderModes, lstatQuietly, topMissingFolder } from '../store/journal/folders';
 import type { SessionRef } from '../store/layout';
 import { filesDir, planFile } from '../store/notes';
 import { contains, realPathOf } from '../workspace/containment';
@@ -13,7 +13,7 @@ import { observe, placeOf } from './observe';
 /** What can be done for one file. Without `change` it is left, and `why` says why. */
 export interface Outcome {
   path: string;
-  change?: { from: FileState; to: FileState; newFolder?: string };
+  change?: { from: FileState; to: FileState; newFolder?: string; folderModes?: FolderModes };
   why?: string;
   fromScan: boolean;
   isOutside: boolean;
@@ -69,10 +69,10 @@ function walk(file: string, steps: readonly Step[]): Pick<Outcome, 'change' | 'w
   const hasNoFile = placeOf(file) !== file || lstatQuietly(file)?.isDirectory();
   const from = hasNoFile ? ABSENT : observe(file, LIMITS.fileBytes);
   if (from.kind === 'uncaptured') return { why: from.why, fromScan: steps.some((step) => step.fromScan) };
-  const { state: to, why, fromScan, newFolder } = walkBack(steps, from);
+  const { state: to, why, fromScan, newFolder, folderModes } = walkBack(steps, from);
   if (isSameState(from, to)) return { why, fromScan: steps.some((step) => step.fromScan) };
   return {
-    change: { from, to, newFolder },
+    change: { from, to, newFolder, folderModes },
     why: why && `it goes only part of the way back: at that point, ${why}`,
     fromScan,
   };

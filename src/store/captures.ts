@@ -3,9 +3,11 @@ import { fieldsOf, listOf, parseJson, positive, textOf } from '../events/fields'
 import { appendBytes } from './append';
 import { hashOf } from './blobs';
 import { namesIn, readText } from './files';
-import { type SessionRef, sessionDataDir } from './layout';
+import type { FolderModes } from './journal/folders';
+import type { SessionRef } from './layout';
 
 const CAPTURE_VERSION = 1;
+export const CAPTURES = 'ctxdeck/captures';
 export const CAPTURE_SUFFIX = '.capture.jsonl';
 
 /** A file at one moment. `hash` names a blob. */
@@ -22,6 +24,8 @@ export interface CapturedChange {
   after: CapturedState;
   /** The topmost of its folders that did not exist before. */
   newFolder?: string;
+  /** Of the folders that were deleted with it. */
+  folderModes?: FolderModes;
 }
 
 /** What one file tool changed, or what a scan found changed around a command. */
@@ -37,7 +41,7 @@ export interface CaptureRecord {
   gaps: string[];
 }
 
-export const capturesDir = (ref: SessionRef): string => path.join(sessionDataDir(ref), 'captures');
+export const capturesDir = (ref: SessionRef): string => path.join(ref.dir, CAPTURES);
 
 /** One file for each turn, named after its prompt's event. That id comes from a log, so it may be unfit for a name. */
 export const captureFile = (ref: SessionRef, eventId: string): string =>
@@ -55,6 +59,9 @@ function stateOf(value: unknown): CapturedState {
     return { kind, hash: textOf(hash), mode };
   return { kind: 'uncaptured', why: textOf(why) || 'its record is damaged' };
 }
+
+const modesOf = (value: unknown): FolderModes =>
+  Object.fromEntries(Object.entries(fieldsOf(value)).map(([dir, mode]) => [dir, positive(mode) ?? 0]));
 
 function recordOf(line: string): CaptureRecord {
   const { version, by, from, to, folders, changes, gaps } = fieldsOf(parseJson(line));
@@ -74,6 +81,7 @@ function recordOf(line: string): CaptureRecord {
         before: stateOf(change.before),
         after: stateOf(change.after),
         newFolder: textOf(change.newFolder) || undefined,
+        folderModes: change.folderModes ? modesOf(change.folderModes) : undefined,
       })),
     gaps: listOf(gaps).map(textOf),
   };

@@ -4,6 +4,7 @@ import { decodeRecords } from '../events/decode';
 import { encodeDrafts, encodeEvent, sessionStart } from '../events/encode';
 import { fieldsOf } from '../events/fields';
 import { type ByteSource, endOf } from '../events/record';
+import { CAPTURES } from './captures';
 import {
   checkpointBody,
   checkpointFileName,
@@ -22,7 +23,7 @@ import { changeWorkspace } from './workspace';
 const COPY_BYTES = 4 << 20;
 /** The providers that may be sent the history. That holds for a copy of it too. */
 export const CONSENTS = 'ctxdeck/providers.json';
-const COPIED = ['plan.md', 'files', 'research', 'session.db', 'session.db-wal', SUMMARY_EDITS, CONSENTS];
+const COPIED = ['plan.md', 'files', 'research', 'session.db', 'session.db-wal', SUMMARY_EDITS, CONSENTS, CAPTURES];
 
 export interface ForkOptions {
   name?: string;
@@ -82,7 +83,7 @@ function writeCheckpoints(source: SessionRef, dir: string): number {
   return rows.at(-1)?.number ?? 0;
 }
 
-/** A new session with a copy of the log, the plan, the todos and the files. The source is only read, so it may be in use. */
+/** A new session with a copy of the log, the plan, the todos, the files and the captures. The source is only read, so it may be in use. */
 export function forkSession(source: SessionRef, options: ForkOptions = {}): SessionRef {
   const summary = summarize(source);
   return publishSession(source.home, (dir, { id }) => {

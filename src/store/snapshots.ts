@@ -56,13 +56,20 @@ function readByTurn(dir: string): Snapshot[] {
       eventId: textOf(snapshot.eventId),
       files: Object.values(fieldsOf(snapshot.files))
         .map(fieldsOf)
-        .map((file) => ({
-          path: textOf(file.path),
-          before: imageOf(fieldsOf(file.preimage)),
-          after: imageOf(fieldsOf(file.postimage)),
-          added: positive(file.linesAdded) ?? 0,
-          removed: positive(file.linesRemoved) ?? 0,
-        })),
+        .map((file) => {
+          const images = [fieldsOf(file.preimage), fieldsOf(file.postimage)];
+          // A write through a link is a change to the file behind it.
+          const behind = images.map((image) => fieldsOf(image.resolved));
+          const isThroughLink = behind.every((it) => it.contentHash && it.resolvedPath === behind[0]?.resolvedPath);
+          const [before, after] = isThroughLink ? behind.map((image) => contentImage(dir, image)) : images.map(imageOf);
+          return {
+            path: textOf(file.path),
+            before: before as Image,
+            after: after as Image,
+            added: positive(file.linesAdded) ?? 0,
+            removed: positive(file.linesRemoved) ?? 0,
+          };
+        }),
     }));
 }
 

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { append, eventsOf, prompt, reply, turn } from '../support/events';
@@ -76,4 +77,19 @@ test.each([
   await box.json(['restore', ref.id]);
   expect(checkpointState(ref)).toEqual(listing(...earlier, theirs));
   expect(await resumed(box, ref)).toContain('Scripted summary');
+});
+
+test('a prompt on a damaged line outlives a compaction, which can be taken back after Copilot has dropped that line', async () => {
+  const box = sandbox();
+  const ref = box.addSession([...work(3), ...turn('Never touch prod.'), ...work(1, { from: 4 })]);
+  const log = fs.readFileSync(ref.log, 'utf8');
+  fs.writeFileSync(ref.log, `${log.replace(/^(?=.*Never touch)/m, '\0\0\0')}{"type":"assistant.mess`);
+  await box.json(['compact', ref.id, '--yes']);
+  expect(await resumed(box, ref, { prompt: 'One more.' })).toContain('Never touch prod.');
+
+  expect(await box.json(['restore', ref.id])).toMatchObject({ left: [], fork: null });
+  expect(fs.readdirSync(`${ref.dir}/checkpoints`)).toEqual([]);
+  await box.json(['doctor', ref.id, '--fix', '--yes']);
+  expect(eventsOf(ref).filter(({ type }) => type.includes('compaction'))).toEqual([]);
+  expect(await resumed(box, ref)).toMatch(/line 1000: .*Never touch prod\..*One more\./s);
 });

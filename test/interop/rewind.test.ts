@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { sandbox, treeOf } from '../support/sandbox';
 import { startModel } from '../support/scripted-model.mjs';
@@ -60,3 +61,20 @@ test.for(['builtin', 'copilot'])(
     expect(await resume(id, 'banana')).not.toContain('apricot');
   },
 );
+
+test("Copilot's edit through a link is undone in the file behind it", async () => {
+  const { box } = await withModel();
+  const [file, link] = [box.write('AGENTS.md', 'old\n'), `${box.project}/CLAUDE.md`];
+  fs.symlinkSync('AGENTS.md', link);
+  await box.copilot([
+    '--name',
+    'link',
+    '--allow-all',
+    '-p',
+    tool('edit', { path: link, old_str: 'old', new_str: 'new' }),
+  ]);
+  expect(fs.readFileSync(file, 'utf8')).toBe('new\n');
+  expect((await box.json(['chronicle', 'link'])).files).toHaveLength(1);
+  await box.json(['undo', 'link', '--yes']);
+  expect([fs.readFileSync(file, 'utf8'), fs.readlinkSync(link)]).toEqual(['old\n', 'AGENTS.md']);
+});

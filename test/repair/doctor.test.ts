@@ -80,6 +80,14 @@ test('what is left of a torn message is kept, but not half a summary', async () 
   expect([textsOf(ref), schemaFaults(eventsOf(ref))]).toEqual([['one', 'Done.', '登录'], []]);
 });
 
+test.for(['say "hi" now', 'a 5" disk', '"好"'])('a prompt with bare quotes, %s, is kept', async (text) => {
+  const box = sandbox();
+  const ref = box.addSession([...turn('TEXT'), ...turn('two')]);
+  editLog(ref, (lines) => lines.map((line) => line.replace('TEXT', text)));
+  await repair(box.environment, ref);
+  expect([textsOf(ref), faultsOf(ref)]).toEqual([[text, 'Done.', 'two', 'Done.'], []]);
+});
+
 test('a call and its result find each other when either has lost the id', async () => {
   const box = sandbox();
   const ref = box.addSession(turn('go', 'Done.', call('view', {}, 'first'), call('view', {}, 'second')));

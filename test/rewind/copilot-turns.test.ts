@@ -164,3 +164,7 @@ test("a diff in Copilot's form reverses to the exact bytes", () => {
     { seed: 5, numRuns: 1000 },
   );
 });
+
+test('a reversed line ends as the line that replaced it did', () => {
+  expect(reverseHunks('a\r\nb\nD\n', parseHunks(['@@ -2,2 +2,2 @@', ' b', '-d', '+D']))).toBe('a\r\nb\nd\n');
+});

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { applyRewind, redo } from '../../src/rewind/rewind';
 import { listBlobs } from '../../src/store/blobs';
+import { forkSession } from '../../src/store/fork';
 import { append, call, turn } from '../support/events';
 import { treeOf } from '../support/sandbox';
 import { promptsOf, stateOf, workbench } from './support';
@@ -118,4 +119,35 @@ test('a redo leaves what the user wrote after the undo, and says where the other
   expect(left.map((file) => path.basename(file)).sort()).toEqual(['a', 'b']);
   expect([read('a'), read('dir')]).toEqual(['mine', 'mine too']);
   expect(Object.values(treeOf(entry.dir))).toContain('agent');
+});
+
+test('a private folder comes back private, from an undo and from a redo', async () => {
+  const { box, ref, sh, turn, rewind } = workbench();
+  const modes = (...dirs) => dirs.map((dir) => fs.statSync(path.join(box.project, dir)).mode & 0o777);
+  sh('mkdir -p old/inner; echo s > old/inner/key; chmod 700 old; chmod 775 old/inner');
+  await turn('go', 'rm -r old; mkdir -m 750 new; echo s > new/key');
+  await rewind();
+  expect(modes('old', 'old/inner')).toEqual([0o700, 0o775]);
+  await box.json(['redo', ref.id, '--yes']);
+  expect(modes('new')).toEqual([0o750]);
+});
+
+test.runIf(process.platform === 'linux')(
+  'a deleted file whose name is not UTF-8 is said to be uncaptured',
+  async () => {
+    const { box, turn, plan } = workbench();
+    fs.writeFileSync(Buffer.from(`${box.project}/bad\xff`, 'latin1'), 'z');
+    await turn('go', 'rm bad*');
+    expect((await plan()).gaps).toEqual([expect.stringMatching(/not UTF-8.*bad/)]);
+  },
+);
+
+test("an undo in a fork takes back its own plan and what was captured, and leaves the source's plan", async () => {
+  const { box, ref, turn, read } = workbench();
+  const planOf = ({ dir }) => path.join(dir, 'plan.md');
+  await turn('one', [planOf(ref), 'v1']);
+  await turn('two', [planOf(ref), 'v2'], 'echo new > f');
+  const fork = forkSession(ref);
+  await workbench(box, fork).rewind();
+  expect([read(planOf(fork)), read(planOf(ref)), fs.readdirSync(box.project)]).toEqual(['v1', 'v2', []]);
 });

@@ -16,7 +16,7 @@ import { committedState } from './git-copy';
 import { loggedBack, moveBacks } from './logged';
 import { editsOfOthers } from './others';
 import { snapshotBack } from './snapshot';
-import { blocked, CHANGED_SINCE, type Step, walkBack } from './step';
+import { blocked, CHANGED_SINCE, NO_COPY, type Step, walkBack } from './step';
 
 /** Each file's steps, oldest first. */
 export type StepsByFile = Map<string, Step[]>;
@@ -30,6 +30,17 @@ function add(steps: StepsByFile, step: Step): void {
 /** An edit goes through a link. Making or deleting a file does not. */
 const targetOf = (file: string, isEdit: boolean) =>
   path.isAbsolute(file) ? ((isEdit ? realPathOf(file) : undefined) ?? placeOf(file)) : file;
+
+/** A fork's older turns name the plan and the files of the session that it was copied from. Those stand for its own. */
+function inheritedBy(ref: SessionRef): (file: string) => string {
+  const own = realPathOf(ref.dir) ?? ref.dir;
+  return (file) => {
+    const [session = '', ...inner] = path.relative(path.dirname(own), file).split(path.sep);
+    const isCopied =
+      !ref.flat && path.isAbsolute(file) && /^[\w-]+$/.test(session) && /^(?:plan\.md|files)$/.test(inner[0] ?? '');
+    return isCopied ? path.join(own, ...inner) : file;
+  };
+}
 
 /** What the turns after a cut did to files. For each turn and file: ctxdeck's capture, else Copilot's snapshot, else the log. */
 export class History {
@@ -55,6 +66,7 @@ export class History {
       new Set(turns.flatMap(({ edits }) => edits.map(({ eventId }) => eventId))),
     );
     const snapshots = new Map(readSnapshots(ref).map((snapshot) => [snapshot.eventId, snapshot]));
+    const inherited = inheritedBy(ref);
     for (const [at, turn] of turns.entries()) {
       const captured = this.#captured(turn, captures[at] ?? [], others);
       const logged = this.#logged(turn);
@@ -64,7 +76,7 @@ export class History {
         const hasMissed = steps.length < (logged.get(file)?.length ?? 0) && !steps.some((step) => step.fromScan);
         if (!hasMissed) best.set(file, steps);
       }
-      for (const step of [...best.values()].flat()) add(this.steps, step);
+      for (const step of [...best.values()].flat()) add(this.steps, { ...step, path: inherited(step.path) });
     }
     const unscanned = turns.filter(
       ({ commands }, at) => commands > 0 && !captures[at]?.some(({ by }) => by === 'scan'),
@@ -86,6 +98,7 @@ export class History {
           path: change.path,
           fromScan: record.by === 'scan',
           newFolder: change.newFolder,
+          folderModes: change.folderModes,
           back: (current) =>
             other === undefined
               ? capturedBack(this.ref.home, change, current)
@@ -131,6 +144,10 @@ export class History {
       const isEdit = images.before.kind !== 'absent' && images.after.kind !== 'absent';
       const file = targetOf(resolveLogged(this.cut.cwd, images.path), isEdit);
       const edits = logged.get(file) ?? [];
+      if (commit === undefined && images.after.kind === 'unknown') {
+        if (edits.length === 0) add(steps, { turn: turn.number, path: file, back: () => NO_COPY });
+        continue;
+      }
       if (commit !== undefined && !isOfTurn(images, turn, edits.length > 0)) {
         if (edits.length > 0) add(steps, { turn: turn.number, path: file, back: () => CHANGED_SINCE });
         continue;

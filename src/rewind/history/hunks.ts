@@ -73,11 +73,13 @@ export function reverseHunks(text: string, hunks: readonly Hunk[]): string | und
   for (const { before, after } of hunks) {
     const at = placeOf(plain, after, before);
     if (at === undefined || at < done) return undefined;
-    const context = lines.slice(at, at + after.lines.length).filter((_, index) => after.lines[index]?.isContext);
+    const present = lines.slice(at, at + after.lines.length);
+    const context = present.filter((_, index) => after.lines[index]?.isContext);
+    const replacedEnd = present.find((_, index) => !after.lines[index]?.isContext)?.end;
     const restored = before.lines.map(({ text: line, isContext }) =>
       isContext
         ? (context.shift() as (typeof lines)[number])
-        : { text: bare(line), end: line.endsWith('\r') ? '\r\n' : undefined },
+        : { text: bare(line), end: line.endsWith('\r') ? '\r\n' : replacedEnd },
     );
     result.push(lines.slice(done, at), restored);
     done = at + after.lines.length;

@@ -4,7 +4,7 @@ import { ABSENT, type FileState } from '../../store/journal/file-state';
 import type { Image, SnapshotFile } from '../../store/snapshots';
 import { LIMITS } from '../limits';
 import { observe } from '../observe';
-import { ALREADY, type Back, blocked, CHANGED, CHANGED_SINCE, DEFAULT_MODE, type Step, walkBack } from './step';
+import { ALREADY, type Back, CHANGED, CHANGED_SINCE, DEFAULT_MODE, NO_COPY, type Step, walkBack } from './step';
 
 const GIT_HASH = 'git-sha1:';
 const PERMISSIONS = 0o777;
@@ -51,7 +51,7 @@ export function snapshotBack({ before, after }: SnapshotFile, context: SnapshotC
   if (!isAsLeft) return CHANGED_SINCE;
   const reversed = logged.length > 0 ? walkBack(logged, current) : undefined;
   const explained = reversed?.why ? undefined : reversed?.state;
-  if (!saved) return explained ? { kind: 'undone', state: explained } : blocked('Copilot kept no copy of it');
+  if (!saved) return explained ? { kind: 'undone', state: explained } : NO_COPY;
   const isExplained = explained !== undefined && hasSameLines(explained, saved);
   // With no command to blame, what the edits do not explain is what someone else saved between them.
   if (explained && !isExplained && !hasCommands) return { kind: 'undone', state: explained, why: CHANGED };

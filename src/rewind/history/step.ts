@@ -1,4 +1,5 @@
 import type { FileState } from '../../store/journal/file-state';
+import type { FolderModes } from '../../store/journal/folders';
 
 /** What taking one change back would give. `why` is a clause for the user. */
 export type Back =
@@ -14,6 +15,7 @@ export interface Step {
   /** It can check only some lines of the file, so it must not be tried once a later step has failed. */
   isPartial?: boolean;
   newFolder?: string;
+  folderModes?: FolderModes;
   back(current: FileState): Back;
 }
 
@@ -23,12 +25,14 @@ export const undone = (state: FileState): Back => ({ kind: 'undone', state });
 
 export const CHANGED = 'it was changed after the agent left it';
 export const CHANGED_SINCE = blocked(CHANGED);
+export const NO_COPY = blocked('Copilot kept no copy of it');
 export const DEFAULT_MODE = 0o644;
 
 export interface Walked {
   state: FileState;
   fromScan: boolean;
   newFolder?: string;
+  folderModes?: FolderModes;
   /** Why it did not get all the way back. */
   why?: string;
 }
@@ -44,6 +48,7 @@ export function walkBack(steps: readonly Step[], current: FileState): Walked {
     else {
       const fromScan = walked.fromScan || Boolean(back.fromScan ?? step.fromScan);
       Object.assign(walked, { state: back.state, fromScan, newFolder: step.newFolder, why: back.why });
+      walked.folderModes = step.folderModes ?? walked.folderModes;
     }
   }
   return walked;

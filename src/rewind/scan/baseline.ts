@@ -3,8 +3,9 @@ import path from 'node:path';
 import type { Span } from '../../events/record';
 import type { Environment } from '../../runtime/environment';
 import { ABSENT, isSameState } from '../../store/journal/file-state';
-import { lstatQuietly } from '../../store/journal/folders';
+import { type FolderModes, folderModesOf, lstatQuietly, topMissingFolder } from '../../store/journal/folders';
 import { formatBytes } from '../../text/format';
+import { listSome } from '../../text/list';
 import { contains, realPathOf } from '../../workspace/containment';
 import { isNeverListed } from '../../workspace/ignore-rules';
 import type { Limits } from '../limits';
@@ -28,6 +29,7 @@ export interface Difference {
   before: Observed;
   after: Observed;
   newFolder?: string;
+  folderModes?: FolderModes;
 }
 
 type OnDifference = (difference: Difference) => void;
@@ -53,6 +55,7 @@ export class Baseline {
   readonly #pack: Pack;
   readonly #skipped: string[];
   #tracked?: string[];
+  #unnamable: string[] = [];
   #scan = 0;
   #staleBytes = 0;
 
@@ -86,7 +89,13 @@ export class Baseline {
     if (listed < this.#seen.size) this.#dropUnlisted(onDifference);
     this.isFilled = true;
     this.scannedAt = startedAt;
-    return listing.unreadable.map((dir) => `${dir} was not scanned, because it cannot be read.`);
+    // One that a command has just deleted is no longer listed.
+    const unnamable = [...new Set([...this.#unnamable, ...listing.unnamable])];
+    this.#unnamable = listing.unnamable;
+    return [
+      ...listing.unreadable.map((dir) => `${dir} was not scanned, because it cannot be read.`),
+      ...(unnamable.length > 0 ? [`Names that are not UTF-8 were not scanned: ${listSome(unnamable)}.`] : []),
+    ];
   }
 
   /** Git does not ignore a file that it already tracks. */
@@ -156,8 +165,14 @@ export class Baseline {
       const copy = stamp && after.kind !== 'absent' ? this.#save(after) : undefined;
       this.#forget(file);
       if (stamp && copy) this.#seen.set(file, { ...stamp, copy, scan: seen?.scan ?? 0 });
-      if (before && !isSame) onDifference?.({ path: file, before, after, newFolder });
+      if (before && !isSame)
+        onDifference?.({ path: file, before, after, newFolder, folderModes: this.#goneFoldersOf(file) });
     }
+  }
+
+  #goneFoldersOf(file: string): FolderModes | undefined {
+    const top = topMissingFolder(file);
+    return top ? folderModesOf(file, top, (dir) => this.#tree.modes.get(dir)) : undefined;
   }
 
   #forget(file: string): void {

@@ -12,6 +12,8 @@ interface Folder {
   /** All that was in it, ignored or not, and whether each is a folder. Undefined if it could not be read. */
   names?: Map<string, boolean>;
   files: string[];
+  /** Names that are not UTF-8, by which Node cannot open anything. */
+  unnamable: string[];
   folders: Map<string, Folder | undefined>;
 }
 
@@ -20,6 +22,7 @@ export interface Listing {
   /** The files that provably did not exist at the last listing, each with the topmost folder that is new too. */
   created: Map<string, string | undefined>;
   unreadable: string[];
+  unnamable: string[];
   isTruncated: boolean;
 }
 
@@ -36,6 +39,8 @@ function readEntries(dir: string): fs.Dirent[] | undefined {
  * It remembers ignored names too: a file that merely stopped being ignored must not pass for a new one.
  */
 export class Tree {
+  /** Each folder's mode when it was last seen, also after it has gone. */
+  readonly modes = new Map<string, number>();
   #top?: Folder;
   #room = 0;
 
@@ -47,7 +52,7 @@ export class Tree {
   ) {}
 
   list(): Listing {
-    const listing: Listing = { files: [], created: new Map(), unreadable: [], isTruncated: false };
+    const listing: Listing = { files: [], created: new Map(), unreadable: [], unnamable: [], isTruncated: false };
     this.#room = this.maxEntries;
     this.#top = this.#visit(this.root, this.#top, this.#top ? undefined : this.above, undefined, listing);
     return { ...listing, isTruncated: this.#room < 0 };
@@ -63,6 +68,7 @@ export class Tree {
   ): Folder | undefined {
     const stats = this.#room-- > 0 ? lstatQuietly(dir) : undefined;
     if (!stats?.isDirectory()) return undefined;
+    this.modes.set(dir, stats.mode);
     const isSame = known && !inherited && stillHolds(known.stamp, stats);
     const rulesStats = isSame && !known.rulesStamp ? undefined : lstatQuietly(path.join(dir, '.gitignore'));
     const hasNewRules = !known || inherited !== undefined || !stillHolds(known.rulesStamp, rulesStats);
@@ -70,10 +76,11 @@ export class Tree {
     if (!isSame || hasNewRules) {
       const stamps = { stamp: stampOf(stats), rulesStamp: rulesStats && stampOf(rulesStats) };
       const rules = hasNewRules ? withRulesOf(dir, inherited ?? folder.rules.inherited) : folder.rules;
-      folder = { ...stamps, rules, files: [], folders: new Map() };
+      folder = { ...stamps, rules, files: [], unnamable: [], folders: new Map() };
       this.#read(dir, folder, known, newFolder, listing);
     }
     if (!folder.names) listing.unreadable.push(dir);
+    listing.unnamable.push(...folder.unnamable);
     this.#room -= folder.files.length;
     for (const file of folder.files) listing.files.push(file);
     for (const [inner, seen] of folder.folders) {
@@ -90,7 +97,8 @@ export class Tree {
     for (const entry of entries ?? []) {
       const file = dir + path.sep + entry.name;
       if (isLeftOut(folder.rules, file, entry.isDirectory()) || this.skipped.includes(file)) continue;
-      if (entry.isDirectory()) folder.folders.set(file, known?.folders.get(file));
+      if (entry.name.includes('\ufffd') && !lstatQuietly(file)) folder.unnamable.push(file);
+      else if (entry.isDirectory()) folder.folders.set(file, known?.folders.get(file));
       else if (entry.isFile() || entry.isSymbolicLink()) {
         folder.files.push(file);
         if (newFolder || isNewIn(known, folder, file, false)) listing.created.set(file, newFolder);

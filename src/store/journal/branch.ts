@@ -13,7 +13,6 @@ import { SavedCopies } from './saved';
 /** Gives the fork the plan, the notes and the captures as they were before the entry. */
 function copySideFiles(home: string, entry: JournalEntry, source: SessionRef, fork: SessionRef): void {
   const inFork = (file: string) => path.join(fork.dir, path.relative(source.dir, file));
-  if (isThere(capturesDir(source))) fs.cpSync(capturesDir(source), capturesDir(fork), { recursive: true });
   for (const step of entry.steps) {
     const file = path.resolve(home, step.kind === 'move' ? step.from : step.path);
     if (step.kind === 'move' && file.endsWith(CAPTURE_SUFFIX) && isThere(path.resolve(home, step.to))) {

@@ -8,7 +8,7 @@ import { summarize } from '../summarize';
 import type { WorkspaceChanges } from '../workspace';
 import { type Action, type JournalEntry, makeEntryDir, removeEntry, type Step, saveEntry } from './entries';
 import { changedMeanwhile, type FileState, swapFileState } from './file-state';
-import { pruneFolders, topMissingFolder } from './folders';
+import { type FolderModes, folderModesOf, pruneFolders, remakeFolders, topMissingFolder } from './folders';
 import { assertNoOtherWriter } from './lock';
 import { guardAt, readRaw, replaceTail } from './log-tail';
 import { takeBack } from './restore';
@@ -25,6 +25,8 @@ export type Edit =
       after: FileState;
       /** For a file that goes: its folders up to this one go too, if that leaves them empty. */
       prune?: string;
+      /** For a file that comes back: the modes of the folders that went with it. */
+      folderModes?: FolderModes;
       keys?: { before: WorkspaceChanges; after: WorkspaceChanges };
     }
   /**
@@ -52,9 +54,14 @@ function prepare(edit: Edit, home: string, dir: string, copies: SavedCopies): { 
     }
     case 'file': {
       const [before, after] = [copies.saveState(edit.before), copies.saveState(edit.after)];
+      const folders = {
+        made: madeFor(edit.path),
+        folderModes: edit.prune ? folderModesOf(edit.path, edit.prune) : undefined,
+      };
       return {
-        step: { kind: 'file', path: stored(edit.path), before, after, made: madeFor(edit.path), keys: edit.keys },
+        step: { kind: 'file', path: stored(edit.path), before, after, ...folders, keys: edit.keys },
         apply() {
+          remakeFolders(edit.path, edit.folderModes);
           swapFileState(edit.path, edit.before, edit.after);
           pruneFolders(edit.path, edit.prune);
         },

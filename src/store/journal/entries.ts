@@ -5,7 +5,7 @@ import { makePrivateDir, namesIn, readVersioned, writeVersioned } from '../files
 import { dataDir } from '../layout';
 import { fileStamp, statQuietly } from '../stamp';
 import type { WorkspaceChanges } from '../workspace';
-import { flushFolder } from './folders';
+import { type FolderModes, flushFolder } from './folders';
 
 const JOURNAL_VERSION = 1;
 const ENTRY_FILE = 'entry.json';
@@ -27,6 +27,8 @@ export type Step =
       before: SavedState;
       after: SavedState;
       made?: string;
+      /** Of the folders that went with the file. */
+      folderModes?: FolderModes;
       keys?: { before: WorkspaceChanges; after: WorkspaceChanges };
     }
   /** The log from offset `at`. `guard` is a hash of the bytes just before that. */

@@ -7,7 +7,7 @@ import { LOCK_NAME } from '../locks';
 import { changeWorkspace, parseWorkspace, type WorkspaceChanges } from '../workspace';
 import type { JournalEntry, StepOf } from './entries';
 import { draftOf, isSameState, readFileState, swapFileState } from './file-state';
-import { pruneFolders } from './folders';
+import { pruneFolders, remakeFolders } from './folders';
 import { SavedCopies } from './saved';
 
 export const isThere = (file: string): boolean => ifExists(() => fs.lstatSync(file)) !== undefined;
@@ -37,6 +37,7 @@ export function putFileBack(home: string, entry: JournalEntry, step: StepOf<'fil
   const [before, after] = [copies.loadState(step.before), copies.loadState(step.after)];
   if (!isSameState(current, before)) {
     if (!isSameState(current, after) || (keepFolder && step.keys)) return !!step.keys && putKeysBack(file, step.keys);
+    remakeFolders(file, step.folderModes);
     swapFileState(file, after, before);
   }
   if (step.made && !keepFolder) pruneFolders(file, path.resolve(home, step.made));

@@ -18,6 +18,34 @@ export function topMissingFolder(file: string): string | undefined {
   return topMissingFolder(dir) ?? dir;
 }
 
+/** By the folder's path. */
+export type FolderModes = Record<string, number>;
+
+/** The modes of a file's folders, up to and including `top`. */
+export function folderModesOf(
+  file: string,
+  top: string,
+  modeOf = (dir: string) => lstatQuietly(dir)?.mode,
+): FolderModes {
+  const dir = path.dirname(file);
+  const mode = modeOf(dir);
+  return {
+    ...(dir === top || dir === file ? {} : folderModesOf(dir, top, modeOf)),
+    ...(mode === undefined ? {} : { [dir]: mode & 0o7777 }),
+  };
+}
+
+/** Makes those of a file's folders that are missing as they once were, so that a private one comes back private. */
+export function remakeFolders(file: string, modes: FolderModes | undefined): void {
+  const dir = path.dirname(file);
+  if (!modes || dir === file || lstatQuietly(dir)) return;
+  remakeFolders(dir, modes);
+  // The file has yet to be written in it.
+  const mode = modes[dir] === undefined ? undefined : modes[dir] | 0o700;
+  fs.mkdirSync(dir, { mode });
+  if (mode) fs.chmodSync(dir, mode);
+}
+
 /** Removes the folders of a file that is gone, up to and including `top`, as far as they are empty. */
 export function pruneFolders(file: string, top: string | undefined): void {
   if (!top) return;

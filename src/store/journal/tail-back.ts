@@ -1,9 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { recordsContaining } from '../../events/decode';
 import { startsTurn } from '../../events/entry';
 import { readEntries } from '../../events/interpret';
-import { bufferSource } from '../../events/record';
+import { bufferSource, endOf } from '../../events/record';
 import { sessionRef } from '../layout';
+import { withLog } from '../log';
 import { entriesOf, type JournalEntry, type StepOf } from './entries';
 import { guardAt, readRaw, replaceTail } from './log-tail';
 import { SavedCopies } from './saved';
@@ -30,10 +32,32 @@ export function logOf(home: string, entry: JournalEntry, step: Tail): string {
   return places.includes(file) ? ([file, ...places].find((place) => fs.existsSync(place)) ?? file) : file;
 }
 
+/** Takes appended events out by their ids. Copilot moves them when it drops a damaged line that came before. */
+function withoutEvents(file: string, appended: Buffer): TailBack {
+  const ids = Array.from(readEntries(bufferSource(appended)), ({ id }) => id).filter(Boolean);
+  return withLog(file, (log) => {
+    const spans = ids
+      .flatMap((id) => [...recordsContaining(log, id)].filter(({ event }) => event?.id === id))
+      .sort((a, b) => a.offset - b.offset);
+    const at = spans[0]?.offset;
+    if (at === undefined || log.isTranscoded) return { kind: 'movedOn' };
+    const kept = spans.map((span, index) => {
+      const from = endOf(span) + Number(log.read(endOf(span), 1)[0] === 10);
+      return log.read(from, (spans[index + 1]?.offset ?? log.size) - from);
+    });
+    return { kind: 'write', write: () => replaceTail(file, at, log.size - at, Buffer.concat(kept)) };
+  });
+}
+
 export function tailBack(home: string, entry: JournalEntry, step: Tail): TailBack {
   const file = logOf(home, entry, step);
   const copies = new SavedCopies(entry.dir);
   const [before, after] = [copies.load(step.before), copies.load(step.after)];
+  const back = inPlace(file, step, before, after);
+  return back.kind === 'movedOn' && entry.action === 'compact' ? withoutEvents(file, after) : back;
+}
+
+function inPlace(file: string, step: Tail, before: Buffer, after: Buffer): TailBack {
   if (guardAt(file, step.at) !== step.guard || (before.length > 0 && !fs.existsSync(file))) return { kind: 'movedOn' };
   const current = readRaw(file, step.at);
   const writing = (bytes: Buffer): TailBack => ({
