@@ -39,7 +39,7 @@ export type EntryBody =
   | { kind: 'start'; place: Place; model?: string; producer?: string; version?: string; isLongContext: boolean }
   | { kind: 'moved'; place: Place }
   | { kind: 'model'; model: string; isLongContext?: boolean }
-  | { kind: 'system'; text: string }
+  | { kind: 'system'; text: string; toolTokens?: number; limit?: number }
   /** `text` is as typed and `sent` is as the model got it. `human` is false for the system, skills and autopilot. */
   | {
       kind: 'prompt';

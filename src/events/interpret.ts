@@ -106,7 +106,16 @@ const READERS = new Map(
       isLongContext: data.contextTier === 'long_context',
     }),
     'session.auto_mode_resolved': (data) => ({ kind: 'model', model: textOf(data.chosenModel) }),
-    'system.message': (data) => ({ kind: 'system', text: textOf(data.content) }),
+    'system.message': (data) => {
+      const { promptVersion, variables } = fieldsOf(data.metadata);
+      const ours = promptVersion === PRODUCER ? fieldsOf(variables) : {};
+      return {
+        kind: 'system',
+        text: textOf(data.content),
+        toolTokens: positive(ours.toolTokens),
+        limit: positive(ours.limit),
+      };
+    },
     'system.notification': (data) => ({
       kind: 'prompt',
       text: '',

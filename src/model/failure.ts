@@ -90,7 +90,11 @@ export function classifyFailure(error: unknown, provider?: Provider): ModelFailu
   const status = code && code >= 300 ? code : undefined;
   const words = causes.flatMap(({ name, code, type, message }) => [name, code, type, message].map(textOf)).join(' ');
   const kind = causes.some((cause) => cause instanceof KeyCommandFailed) ? 'auth' : kindOf(words, status);
-  const said = causes.map((cause) => textOf(cause.message)).findLast(Boolean) ?? '';
+  // The message of a failed validation is a dump of the schema's complaints.
+  const misfit = causes.find(({ name }) => name === 'AI_TypeValidationError');
+  const said = misfit
+    ? `this piece does not fit the API: ${JSON.stringify(misfit.value)}`
+    : (causes.map((cause) => textOf(cause.message)).findLast(Boolean) ?? '');
   const detail = redact(said, provider).replace(/\s+/g, ' ').trim().slice(0, LONGEST_DETAIL);
   const where = kind === 'unreachable' && provider ? ` at ${addressOf(provider)}` : '';
   return {

@@ -68,8 +68,8 @@ export function describeReference(reference: Reference): string {
     `~${formatTokens(tokens)} tokens`,
     (kind === 'folder' || kind === 'glob') && plural(files, 'file'),
     isOnDemand && 'read on demand',
-    describeLeftOut(leftOut) && `left out: ${describeLeftOut(leftOut)}`,
     warning,
+    describeLeftOut(leftOut) && `left out: ${describeLeftOut(leftOut)}`,
   ];
   return `@${label} ${parts.filter(Boolean).join(', ')}`;
 }

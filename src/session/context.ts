@@ -86,6 +86,8 @@ export class ContextFold {
         if (entry.isLongContext) this.limit = longLimitOf(this.model);
         break;
       case 'system': {
+        this.limit = entry.limit ?? this.limit;
+        if (!this.anchor) this.tools = entry.toolTokens ?? this.tools;
         const isWhole = entry.text.length >= SHORTEST_SYSTEM_PROMPT;
         this.systemPrompt = {
           ...spanOf(entry),

@@ -21,6 +21,8 @@ export class Terminal {
   isActive = false;
   #listener?: TerminalListener;
   #isLent = false;
+  /** Input from before raw mode, in which the terminal has turned Enter into a line feed, may still be waiting. */
+  #mayBeCooked = false;
   readonly #decoder = new KeyDecoder();
   #escapeTimer?: NodeJS.Timeout;
 
@@ -39,6 +41,8 @@ export class Terminal {
   enter(): void {
     this.isActive = true;
     process.stdin.setRawMode(true);
+    this.#mayBeCooked = true;
+    setImmediate(() => setImmediate(() => (this.#mayBeCooked = false)));
     this.write(ENTER + (this.usesMouse ? MOUSE_ON : ''));
   }
 
@@ -99,7 +103,7 @@ export class Terminal {
 
   #onData(input: string): void {
     clearTimeout(this.#escapeTimer);
-    this.#listener?.onInput(this.#decoder.decode(input));
+    this.#listener?.onInput(this.#decoder.decode(this.#mayBeCooked ? input.replaceAll('\n', '\r') : input));
     // The second step lets input that is already waiting arrive first.
     if (this.#decoder.isWaiting)
       this.#escapeTimer = setTimeout(

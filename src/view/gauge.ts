@@ -2,7 +2,6 @@ import type { App } from '../app/app';
 import type { OpenSession } from '../app/conversation/open-session';
 import { type Advice, adviseOn } from '../compaction/advice';
 import { type ContextUse, type HeavyItem, spaceOf, turnsUntil } from '../session/gauge';
-
 import { formatTokens, plural } from '../text/format';
 import type { Marked, Role } from '../text/roles';
 import { type BoxContent, indented, listRows, type Size } from './box';
@@ -23,10 +22,16 @@ export function gaugeSummary(app: App, { index }: OpenSession): Row {
   const { use, chronicle } = index;
   if (!use) return [];
   const limit = limitFor(app, use);
-  const size: Marked = limit
-    ? [percent(use.used / limit, use.estimated), shareRole(use.used / limit, app.settings)]
-    : [`${use.estimated ? '~' : ''}${formatTokens(use.used)}`];
-  return rowOf(['context ', 'muted'], size, [` · ${plural(chronicle.files.length, 'file')}`, 'muted']);
+  const sizeOf = (tokens: number, isEstimated: boolean): Marked =>
+    limit
+      ? [percent(tokens / limit, isEstimated), shareRole(tokens / limit, app.settings)]
+      : [`${isEstimated ? '~' : ''}${formatTokens(tokens)}`];
+  const { draftTokens } = app.work;
+  const withDraft: Marked[] = draftTokens > 0 ? [[' → ', 'muted'], sizeOf(use.used + draftTokens, true)] : [];
+  return rowOf(['context ', 'muted'], sizeOf(use.used, use.estimated), ...withDraft, [
+    ` · ${plural(chronicle.files.length, 'file')}`,
+    'muted',
+  ]);
 }
 
 function barRow(app: App, use: ContextUse, limit: number, width: number, charts: Charts | undefined): Row {

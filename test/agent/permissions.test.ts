@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { readPlan } from '../../src/store/notes';
 import { summarize } from '../../src/store/summarize';
-import { readTodoList } from '../../src/store/todo-list';
+import { todoListOf } from '../../src/store/todo-list';
 import { eventsOf } from '../support/events';
 import { schemaFaults } from '../support/schema';
 import { calling, until, workbench } from './support';
@@ -95,7 +96,9 @@ test('plan mode changes only plan.md, even when all is allowed', async () => {
   ]);
   expect(model.requests[0].messages[0].text).toContain('Plan mode is on');
 
-  expect(await readTodoList(runner.ref)).toEqual([{ title: 'step', description: '', status: 'pending' }]);
+  expect(todoListOf({ todos: [], plan: readPlan(runner.ref) })).toEqual([
+    { title: 'step', description: '', status: 'pending' },
+  ]);
 
   await runner.setPlanMode(false);
   const [, store] = await results(create('a'), create(`${runner.ref.dir}/checkpoints/001-x.md`));

@@ -27,7 +27,7 @@ test('prompts typed during a turn run after it, in order', async () => {
   expect(locksOf(runner.ref)).toEqual([]);
 });
 
-test('a cancel drops the streamed text and hands the queue back, while another session works on', async () => {
+test('a cancel keeps the streamed text and hands the queue back, while another session works on', async () => {
   const { runner, runners } = await workbench({ respond: [HANG] });
   const outcome = runner.submit('one');
   await until(() => runner.state.text === 'Thinking aloud');
@@ -42,7 +42,8 @@ test('a cancel drops the streamed text and hands the queue back, while another s
     ['two'],
     [],
   ]);
-  expect(typesIn(runner.ref).slice(-3)).toEqual(['user.message', 'assistant.turn_start', 'abort']);
+  expect(typesIn(runner.ref).slice(-3)).toEqual(['assistant.turn_start', 'assistant.message', 'abort']);
+  expect(eventsOf(runner.ref).at(-2).data.content).toBe('Thinking aloud');
   expect(await runner.submit('three')).toBe('done');
 });
 

@@ -98,6 +98,15 @@ test('grep and glob cover several paths, and leave out ignored, secret and linke
   expect(bad).toContain('Invalid regular expression');
 });
 
+test('brackets in a glob are a set of characters, or part of a name', async () => {
+  const { box, results } = await workbench();
+  for (const name of ['app/[id]/page.tsx', 'app/[...slug]/page.tsx', 'app/i/page.tsx']) box.write(name, '');
+  expect(await results(['glob', { pattern: 'app/[id]/*' }], ['glob', { pattern: '**/[...slug]/*.tsx' }])).toEqual([
+    'app/[id]/page.tsx\napp/i/page.tsx',
+    'app/[...slug]/page.tsx',
+  ]);
+});
+
 test('a search that would never finish can be cancelled', async () => {
   const { box, runner } = await workbench();
   box.write('a.txt', `${'a'.repeat(80)}!`);

@@ -112,7 +112,12 @@ test('-p moves a session between the two engines, and says so each time', async 
   const { box, conversation } = await setUp();
   const touch = (name: string) => calling(['bash', { command: `touch ${name}`, description: 'touch' }]);
   const { id, ...first } = await box.json(['--engine', 'copilot', '--name', 'both', '-p', `apricot\n${touch('a')}`]);
-  expect(first).toMatchObject({ engine: 'copilot', refused: [expect.stringContaining('touch a')], notices: [] });
+  expect(first).toMatchObject({
+    engine: 'copilot',
+    refused: [expect.stringContaining('touch a')],
+    status: 'cancelled',
+    reply: '',
+  });
   expect(await box.json(['--resume=both', '--engine', 'builtin', '-p', 'plum'])).toMatchObject({
     engine: 'builtin',
     notices: [expect.stringContaining('last ran on Copilot')],

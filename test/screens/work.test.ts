@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { command, dashboard, KEYS, selectedName } from '../support/dashboard';
+import { command, dashboard, KEYS, launch, selectedName } from '../support/dashboard';
 import { call, eventsOf, turn } from '../support/events';
 import { startProvider } from '../support/providers';
 import { sandbox } from '../support/sandbox';
@@ -87,6 +87,8 @@ test('@ completes a path and shows its cost, and the contents reach the model', 
   await screen.press('看 @登录').waitFor('▌src/登录 页.ts');
   await screen.press(KEYS.tab).waitFor(/@src\/登录 页\.ts ~\d+ tokens/);
   await screen.waitFor('With this prompt');
+  screen.resize(80, 24);
+  await screen.waitFor(/context 0% → ~\d%/);
   await screen.press(KEYS.enter).waitFor('Read.');
   expect(lastPrompt(model)).toContain('secretSauce');
 });
@@ -97,6 +99,33 @@ test('a reply streams, a prompt typed meanwhile is queued, and Esc gives it back
   await screen.press('second', KEYS.enter).waitFor('1 prompt queued');
   await screen.press(KEYS.escape).waitFor(/Cancelled[^$]*Prompt[^$]*❯ second/);
   expect(model.requests).toHaveLength(1);
+});
+
+test('before the first reply, the gauge has the built-in overhead and the configured limit', async () => {
+  const { screen } = await working([{ text: ['Streaming ', 'along'], broken: 'hang' }], {}, (box) => {
+    box.variables.COPILOT_PROVIDER_MAX_PROMPT_TOKENS = '8000';
+  });
+  await screen.press('first', KEYS.enter).waitFor(/~1\.\dk of 8\.0k/);
+  expect(screen.raw).not.toContain('passed 80%');
+});
+
+test('a view that is scrolled into a streaming reply stays there when the reply is logged', async () => {
+  const text = Array.from({ length: 120 }, (_, at) => `Paragraph number ${at} of a reply that has several parts.\n\n`);
+  const { screen } = await working([{ text: [...text, 'The end.'], broken: 'hang' }]);
+  const topOf = (shown) => /number (\d+)/.exec(shown)[1];
+  await screen.press('first', KEYS.enter).waitFor('The end.');
+  const top = topOf(await screen.press(KEYS.pageUp).waitForNo('The end.'));
+  await screen
+    .press(KEYS.escape)
+    .waitFor((shown) => ['⏎ send', '○ idle', 'number'].every((part) => shown.includes(part)));
+  expect(topOf(screen.text)).toBe(top);
+});
+
+test('Enter that is typed before the dashboard is up sends the prompt', async () => {
+  const box = sandbox();
+  const model = await startProvider(() => 'Noted.');
+  await launch(box, ['--name', 'early'], { env: model.variables }).press('first', KEYS.enter).waitFor('Noted.');
+  expect(lastPrompt(model)).toBe('first');
 });
 
 test('a turn and a draft outlive switching sessions, and /clear keeps the old session', async () => {

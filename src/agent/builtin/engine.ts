@@ -27,6 +27,8 @@ export class BuiltinEngine implements Engine {
   readonly #granted = new Set<string>();
   #open?: { thread: Thread<AgentService>; room?: Room; unlock(): void; isAnnounced: boolean };
   #listener?: TurnListener;
+  /** The text of the reply that is coming in. */
+  #streamed = '';
   #command?: { pid: number; forget(): void };
 
   constructor(private readonly options: EngineOptions) {}
@@ -38,7 +40,12 @@ export class BuiltinEngine implements Engine {
     const { thread } = this.#opened();
     const { signal } = request;
     const append = (...drafts: Draft[]) => changeSession(this.options.ref, (ref) => void appendEvents(ref, drafts));
-    const link: TurnLink = { thread, signal, listener, append };
+    const onStreamEnd = (isDropped?: boolean) => {
+      this.#streamed = '';
+      listener.onStreamEnd(isDropped);
+    };
+    const link: TurnLink = { thread, signal, listener: { ...listener, onStreamEnd }, append };
+    this.#streamed = '';
     const cancel = () => void thread.call('cancel').catch(() => {});
     signal.addEventListener('abort', cancel);
     try {
@@ -69,6 +76,7 @@ export class BuiltinEngine implements Engine {
     if (notice.kind === 'streamed') {
       if (notice.reasoning) this.#listener?.onReasoning(notice.reasoning);
       if (notice.text) this.#listener?.onText(notice.text);
+      this.#streamed += notice.text;
       return;
     }
     this.#command?.forget();
@@ -120,11 +128,13 @@ export class BuiltinEngine implements Engine {
       await runSteps(link, room, new CallRunner(link, capture, this.#granted));
     } catch (error) {
       const cause = error instanceof ModelFailed ? error.failure : undefined;
+      const { provider } = room.policy;
+      const said = this.#streamed.trim() ? [events.partialReply(redact(this.#streamed, provider), provider.model)] : [];
       const ending = link.signal.aborted
-        ? events.abort()
-        : events.failure(cause?.kind ?? 'agent', redact(explain(error), room.policy.provider), cause?.status);
+        ? [...said, events.abort()]
+        : [events.failure(cause?.kind ?? 'agent', redact(explain(error), provider), cause?.status)];
       // The log may be what failed, and then the first cause is the one to tell.
-      await link.append(ending).catch(() => {});
+      await link.append(...ending).catch(() => {});
       throw error;
     } finally {
       await capture.end().catch((error) => link.listener.onNotice(explain(error)));

@@ -12,7 +12,11 @@ const draft = (type: string, data: Fields): Draft => ({ type, data });
 /** Copilot expects an object, also where the model sent something else. */
 const loggedArguments = ({ args }: ToolCall) => (typeof args === 'string' ? { unreadable: args } : args);
 
-export const systemMessage = (content: string): Draft => draft('system.message', { role: 'system', content });
+type Figures = { limit?: number; toolTokens: number };
+
+/** It carries the figures that the gauge needs before any reply has recorded them. */
+export const systemMessage = (content: string, variables: Figures): Draft =>
+  draft('system.message', { role: 'system', content, metadata: { promptVersion: PRODUCER, variables } });
 
 export const modelChange = (newModel: string, previousModel?: string): Draft =>
   draft('session.model_change', { newModel, previousModel });
@@ -37,7 +41,7 @@ export function userMessage(id: string, prompt: ReturnType<AgentService['keep']>
 export const stepStart = (step: number): Draft => draft('assistant.turn_start', { turnId: String(step) });
 export const stepEnd = (step: number): Draft => draft('assistant.turn_end', { turnId: String(step) });
 
-export function replyEvents(reply: Reply, model: string, figures: { limit?: number; toolTokens: number }): Draft[] {
+export function replyEvents(reply: Reply, model: string, figures: Figures): Draft[] {
   const { text, reasoning, calls, inputTokens, outputTokens } = reply;
   const usage = {
     model,
@@ -86,6 +90,10 @@ export const permissionAnswered = (requestId: string, { callId }: ToolCall, isAl
     toolCallId: callId,
     result: { kind: isAllowed ? 'approved' : 'denied-interactively-by-user' },
   });
+
+/** What had streamed of a reply when it was cancelled. */
+export const partialReply = (content: string, model: string): Draft =>
+  draft('assistant.message', { messageId: randomUUID(), model, content, toolRequests: [] });
 
 export const abort = (): Draft => draft('abort', { reason: 'user_initiated' });
 

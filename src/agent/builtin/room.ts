@@ -84,7 +84,8 @@ export class Room {
     const size = await unlessCancelled(signal, thread.call('measure', coming));
     const { model } = this.policy.provider;
     if (size.loggedModel !== model) await append(events.modelChange(model, size.loggedModel));
-    if (size.newSystem) await append(events.systemMessage(size.newSystem));
+    if (size.newSystem)
+      await append(events.systemMessage(size.newSystem, { limit: this.policy.limit, toolTokens: size.toolTokens }));
     this.#size = { used: size.used - size.coming, overhead: size.overhead };
     return size;
   }

@@ -40,6 +40,10 @@ class CopilotEngine implements Engine {
       await this.#catchUp(session, turn, request);
       if (request.signal.aborted) return 'cancelled';
       if (turn.failure !== undefined) throw this.#failure(turn.failure);
+      if (turn.hasEndedAtRefusal) {
+        listener.onNotice('Copilot ends a turn when a tool is refused.');
+        return 'cancelled';
+      }
       if (!turn.isDelivered) this.#answeredOutsideLog(turn, request, listener);
       if (STOP_NOTICES[stop]) listener.onNotice(STOP_NOTICES[stop]);
       isLogged = turn.isDelivered;
@@ -113,7 +117,7 @@ class CopilotEngine implements Engine {
   }
 }
 
-const isCommand = (text: string) => /^\s*\/[\w-]+(?:\s|$)/.test(text);
+const isCommand = (text: string) => /^\/[\w-]+(?:\s|$)/.test(text);
 
 /** The engine that drives the user's own `copilot --acp`. Copilot writes the log. Nothing starts until the first turn. */
 export const createCopilotEngine = (options: EngineOptions): Engine => new CopilotEngine(options);

@@ -16,6 +16,8 @@ export class CopilotTurn implements Handlers {
   failure?: string;
   /** The text that has streamed since the last tool call. */
   said = '';
+  /** A tool was refused, and the model has said nothing since. */
+  hasEndedAtRefusal = false;
   readonly #capture: Capture;
   readonly #calls: CallCapture;
 
@@ -65,7 +67,8 @@ export class CopilotTurn implements Handlers {
 
   /** Copilot's own remarks come as if the model had said them. */
   #onText(text: string): void {
-    if (this.#calls.hasOpenCall && text.startsWith('Info: ')) return;
+    if ((this.#calls.hasOpenCall || this.hasEndedAtRefusal) && text.startsWith('Info: ')) return;
+    this.hasEndedAtRefusal = false;
     this.said += text;
     this.listener.onText(text);
   }
@@ -81,6 +84,7 @@ export class CopilotTurn implements Handlers {
         answer = 'no';
         this.listener.onNotice(`${question.title}: refused. ${explain(error)}`);
       });
+    this.hasEndedAtRefusal ||= answer === 'no';
     if (answer === 'no' || signal.aborted) this.#calls.refused(toolCall.toolCallId);
     const option = options.find(({ kind }) => kind === (answer === 'no' ? 'reject_once' : 'allow_once'));
     if (!option || signal.aborted) return { outcome: { outcome: 'cancelled' } };

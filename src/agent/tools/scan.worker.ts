@@ -34,7 +34,9 @@ export interface Scan {
 function globMatcher(glob: string | undefined): (file: string) => boolean {
   if (!glob) return () => true;
   const tasks = fastGlob.generateTasks(glob.replace(/^!/, '').replace(/^\.\//, '/'));
-  const matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(tasks.flatMap((task) => task.positive));
+  // Brackets may also be part of a name, as in app/[id]/page.tsx.
+  const patterns = tasks.flatMap((task) => task.positive).flatMap((one) => [one, one.replace(/(?<!\\)[[\]]/g, '\\$&')]);
+  const matcher = ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
   return (file) => matcher.ignores(file) !== glob.startsWith('!');
 }
 

@@ -9,8 +9,11 @@ export interface Viewport {
   heightOf(block: Block, previous: Block | undefined): number;
 }
 
-/** A block by its key or, once that has gone, by its offset. */
-type Anchor = { key: string; offset: number; row: number };
+/**
+ * A block by its key or, once that has gone, by its offset. A block of the overlay gets another key when it reaches
+ * the log, so that is known by the `start` of its text, and `offset` is the earliest place where it can be logged.
+ */
+type Anchor = { key: string; offset: number; row: number; start?: string };
 
 const PAGES_PER_FRAME = 4;
 /** When more than this was appended, it is quicker to open the log at its end again. */
@@ -18,6 +21,7 @@ const CATCH_UP_BYTES = 1_000_000;
 const KEPT_ENTRIES = 400;
 const KEPT_BLOCKS_AROUND = 40;
 const LINES_PER_STEP = 3;
+const TELLING_LENGTH = 60;
 
 const offsetOf = (block: Block | undefined) => block?.entries[0]?.offset ?? Number.POSITIVE_INFINITY;
 
@@ -114,7 +118,7 @@ export class Conversation {
 
   scroll(rows: number): void {
     if (rows > 0 && this.isFollowing) return;
-    if (this.#target === undefined) this.#anchor ??= this.#anchorAt(this.top);
+    if (this.#target === undefined && !this.#isAnchored) this.#anchor = this.#anchorAt(this.top);
     this.#owedRows += rows;
     this.settle();
   }
@@ -192,11 +196,27 @@ export class Conversation {
 
   #anchorAt({ index, row }: Place): Anchor | undefined {
     const block = this.blocks[index];
-    return block && { key: block.key, offset: offsetOf(block), row };
+    if (!block || block.entries.length > 0 || !('text' in block))
+      return block && { key: block.key, offset: offsetOf(block), row };
+    return { key: block.key, offset: this.transcript.to, row, start: block.text.trim().slice(0, TELLING_LENGTH) };
   }
 
-  #find({ key, offset, row }: Anchor): Place {
-    const index = this.blocks.findIndex((block) => block.key === key);
+  #indexOf({ key, offset, start }: Anchor): number {
+    return this.blocks.findIndex((block) =>
+      start === undefined
+        ? block.key === key
+        : offsetOf(block) >= offset && 'text' in block && block.text.trim().startsWith(start),
+    );
+  }
+
+  /** False also while the anchor's text has left the overlay and is not yet in the log. */
+  get #isAnchored(): boolean {
+    return this.#anchor !== undefined && (this.#anchor.start === undefined || this.#indexOf(this.#anchor) >= 0);
+  }
+
+  #find(anchor: Anchor): Place {
+    const { offset, row } = anchor;
+    const index = this.#indexOf(anchor);
     if (index >= 0) return { index, row: Math.min(row, this.#heights.heightAt(index) - 1) };
     return {
       index: Math.max(
@@ -221,7 +241,7 @@ export class Conversation {
     }
     const heights = this.#heights;
     let load: (() => void) | undefined;
-    if (this.#anchor) {
+    if (this.#anchor && this.#isAnchored) {
       const moved = advance(this.#find(this.#anchor), this.#owedRows, heights);
       const reachesEnd = advance(moved, height, heights).index >= heights.count;
       const wentDown = this.#owedRows > 0;

@@ -16,6 +16,7 @@ test('turns stream, hold the session as ours, and go on after a release', async 
   expect(holdersOf(box.ref)).toHaveLength(2);
   expect(otherHolderOf(box.ref)).toBeUndefined();
   expect(await box.send('/usage')).toMatchObject({ end: 'done', replies: [], notices: [expect.any(String)] });
+  expect(await box.send(' /usage is a word')).toMatchObject({ end: 'done', replies: ['Done.'] });
 
   await box.engine.release();
   expect(holdersOf(box.ref)).toEqual([]);
@@ -49,7 +50,7 @@ test('edits and commands ask, an answer for the session is kept, and no child ge
   const read = (name) => fs.readFileSync(path.join(box.project, name), 'utf8');
   const edit = (old_str, new_str) => call('edit', { path: file, old_str, new_str });
   const refused = await box.send(edit('one', 'no'), { answer: () => 'no' });
-  expect(refused).toMatchObject({ end: 'done', questions: [{ kind: 'edit', title: 'Edit a.txt' }] });
+  expect(refused).toMatchObject({ end: 'cancelled', replies: [], questions: [{ kind: 'edit', title: 'Edit a.txt' }] });
   expect(refused.questions[0].diff.slice(1, 3)).toEqual(['-one', '+no']);
   expect(read('a.txt')).toBe('one\n');
 
