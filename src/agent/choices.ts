@@ -1,7 +1,8 @@
 import path from 'node:path';
 import { listOf, optionalText, textOf } from '../events/fields';
 import { readVersioned, writeVersioned } from '../store/files';
-import { type SessionRef, sessionDataDir } from '../store/layout';
+import { CHOICES } from '../store/fork';
+import type { SessionRef } from '../store/layout';
 import type { EngineName } from './engine';
 
 const VERSION = 1;
@@ -17,7 +18,7 @@ export interface Choices {
   isPlanMode: boolean;
 }
 
-const fileOf = (ref: SessionRef) => path.join(sessionDataDir(ref), 'agent.json');
+const fileOf = (ref: SessionRef) => path.join(ref.dir, CHOICES);
 
 const engineOf = (value: unknown) => (value === 'builtin' || value === 'copilot' ? value : undefined);
 

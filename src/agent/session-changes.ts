@@ -1,6 +1,7 @@
 import { UserError } from '../runtime/errors';
 import { appendEvents } from '../store/append';
 import { changeSession } from '../store/change';
+import { placeKeys } from '../store/create';
 import { folderEdits, workspaceEdit } from '../store/edits';
 import { assertSoleWriter } from '../store/hold';
 import { commit } from '../store/journal/commit';
@@ -42,5 +43,5 @@ export function markUsed(ref: SessionRef, firstPrompt: string | undefined): void
 export function moveSession(ref: SessionRef, cwd: string): void {
   const place = placeOf(cwd);
   appendEvents(ref, [{ type: 'session.context_changed', data: { ...place } }]);
-  mirror(ref, { cwd, git_root: place.gitRoot ?? null, branch: place.branch ?? null, repository: null });
+  mirror(ref, placeKeys(place));
 }

@@ -3,11 +3,11 @@ import { inert, inertJson } from '../text/inert';
 import { padColumns, textWidth } from '../text/width';
 import type { CommonFlags } from './subcommand';
 
-/** Resolves once the reader has room for more. */
+/** Resolves once the reader has room for more, or has gone. */
 export function write(text: string): Promise<void> {
-  return new Promise((resolve) =>
-    process.stdout.write(inert(text)) ? resolve() : process.stdout.once('drain', resolve),
-  );
+  return new Promise((resolve) => {
+    if (process.stdout.write(inert(text), () => resolve())) resolve();
+  });
 }
 
 export const print = (text: string): Promise<void> => write(`${text}\n`);

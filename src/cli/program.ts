@@ -3,11 +3,20 @@ import { Command, Option } from 'commander';
 import type { Environment } from '../runtime/environment';
 import { codeOf } from '../runtime/errors';
 import { inert } from '../text/inert';
+import { reportFailure } from './failure';
 import type { Invocation, Subcommand } from './subcommand';
 import { SUBCOMMANDS } from './subcommands';
 
 /** The build defines it. */
 declare const VERSION: string;
+
+/** When the reader has had enough, as with `| head`, a command that only prints ends. One that changes something goes on. */
+function watchOutput({ onlyPrints }: { onlyPrints: boolean }): void {
+  process.stdout.on('error', (error) => {
+    if (codeOf(error) !== 'EPIPE' && !process.exitCode) reportFailure(error);
+    if (onlyPrints) process.exit();
+  });
+}
 
 function createProgram(base: Environment, subcommands: Subcommand[]): Command {
   const environmentOf = ({ home }: { home?: string }) =>
@@ -30,6 +39,7 @@ function createProgram(base: Environment, subcommands: Subcommand[]): Command {
     .option('--theme <name>', 'dark, light, high-contrast, or one of your own')
     .addOption(homeOption())
     .action(async (flags) => {
+      watchOutput({ onlyPrints: false });
       if (flags.prompt === undefined) await (await import('./dashboard')).openDashboard(environmentOf(flags), flags);
       else await (await import('./agent/prompt')).runPrompt({ environment: environmentOf(flags), args: [], flags });
     });
@@ -41,22 +51,19 @@ function createProgram(base: Environment, subcommands: Subcommand[]): Command {
     if (asks) command.option('-y, --yes', 'do not ask').option('--dry-run', 'stop after the preview');
     command.option('--json', 'print JSON').addOption(homeOption());
     command.action(async () => {
+      watchOutput({ onlyPrints: !asks });
       const flags = { ...program.opts(), ...command.opts() };
       await (await load())({ environment: environmentOf(flags), args: command.args, flags } as Invocation<never>);
     });
   }
-  program
-    .command('__complete [words...]', { hidden: true })
-    .action(async (words) => (await import('./completion')).printCandidates(program, base, words));
+  program.command('__complete [words...]', { hidden: true }).action(async (words) => {
+    watchOutput({ onlyPrints: true });
+    await (await import('./completion')).printCandidates(program, base, words);
+  });
   return program;
 }
 
 export async function runProgram(environment: Environment, args: string[]): Promise<void> {
-  process.stdout.on('error', (error) => {
-    // The reader has had enough, as with `| head`.
-    if (codeOf(error) === 'EPIPE') process.exit();
-    throw error;
-  });
   // Setting the subcommands up takes a few milliseconds, which a dashboard opened with flags need not wait for.
   const names = ['-h', '--help', ...SUBCOMMANDS.map(({ usage }) => usage.split(' ')[0])];
   const isFlagsOnly = args[0]?.startsWith('-') && !args.some((word) => names.includes(word));

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { Draft } from '../events/encode';
+import { redact } from '../model/secrets';
 import { UserError } from '../runtime/errors';
 import type { Overhead } from '../session/context';
 import { weigh } from '../session/messages';
@@ -74,12 +75,17 @@ export async function draftHandoff(job: Job, log: Log, channel: Channel): Promis
   );
   const prompts = history.seen.prompts
     .filter((prompt) => prompt.human && prompt.replayable)
-    .map(({ turn, text }) => ({ turn, text, tokens: estimateTokens(text), suggested: false }));
+    .map(({ turn, text }) => ({
+      turn,
+      text: redact(text, job.configured),
+      tokens: estimateTokens(text),
+      suggested: false,
+    }));
   suggest(prompts, limit ?? ASSUMED_LIMIT);
   return {
     source: ref,
-    name: `${summarize(ref).name.slice(0, 80)} (handoff)`,
-    summary,
+    name: `${redact(summarize(ref).name, job.configured).slice(0, 80)} (handoff)`,
+    summary: redact(summary, job.configured),
     prompts,
     plan: notes.plan,
     notice: notices.join(' ') || undefined,

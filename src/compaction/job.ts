@@ -19,8 +19,8 @@ export interface Job {
   timeoutMs: number;
   /** The settings' limits by model name. */
   limits: Record<string, number>;
-  /** The limit that the variables give, for a log that records none. */
-  configuredLimit?: number;
+  /** The provider that the variables give, whether or not it is asked: for its limit, and to mask its key. */
+  configured?: Provider;
   startAt: number;
   /** An engine knows its own window, and has marked the cut already. */
   window?: { limit: number; overhead: number; cut: number };

@@ -60,7 +60,8 @@ export async function survey(job: Job, log: Log, report: (progress: Progress) =>
     notes: { plan: readPlan(ref) ?? '', todos },
     use,
     scale: meter.scale(log.entryAt),
-    limit: job.window?.limit ?? limitOf(use.model, use.loggedLimit ?? job.configuredLimit, job.limits)?.tokens,
+    limit:
+      job.window?.limit ?? limitOf(use.model, use.loggedLimit ?? job.configured?.maxPromptTokens, job.limits)?.tokens,
     cut,
     notices,
   };

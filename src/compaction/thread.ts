@@ -45,7 +45,7 @@ export async function manualJob(
       provider: isWithheld ? undefined : wanted,
       timeoutMs,
       limits,
-      configuredLimit: configured?.maxPromptTokens,
+      configured,
       startAt: compaction.startAt,
     },
     notice: isWithheld

@@ -9,7 +9,7 @@ import type { SessionSummary } from '../store/summary';
 import { changeWorkspace, parseWorkspace, type WorkspaceChanges } from '../store/workspace';
 import { decodeText } from '../text/decode';
 import { inert } from '../text/inert';
-import { MAX_YAML_ALIASES, MAX_YAML_BYTES } from '../text/yaml';
+import { MAX_YAML_ALIASES, MAX_YAML_BYTES, yamlText } from '../text/yaml';
 import { asTimestamp, isTimestamp } from './envelope';
 import type { Finding } from './findings';
 
@@ -20,8 +20,7 @@ const UNPRINTABLE = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]/;
 
 /** With the types that Copilot sees. Throws what is wrong with the file as a whole. */
 function parseTyped(bytes: Buffer): Fields {
-  if (bytes.length > MAX_YAML_BYTES) throw new Error('it is larger than 1 MB');
-  const text = decodeText(bytes);
+  const text = yamlText(bytes);
   if (UNPRINTABLE.test(text)) throw new Error('it has control characters');
   const value = parse(text, { maxAliasCount: MAX_YAML_ALIASES, logLevel: 'error', prettyErrors: false });
   if (!isFields(value)) throw new Error('it has no keys');

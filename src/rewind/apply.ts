@@ -71,7 +71,7 @@ export function apply(environment: Environment, ref: SessionRef, plan: RewindPla
       // Deletions first: they make room where a file has taken a folder's place, or the other way round.
       ...outcomes.filter(isDeletion).flatMap(editOf),
       ...outcomes.filter((outcome) => !isDeletion(outcome)).flatMap(editOf),
-      ...(scope === 'files' ? [] : conversationEdits(ref, log, cut.at, turns, `The session was ${labelOf(rewound)}.`)),
+      ...(scope === 'files' ? [] : conversationEdits(ref, log, cut, turns, `The session was ${labelOf(rewound)}.`)),
     ];
     return { edits, rewound };
   });

@@ -10,6 +10,7 @@ import {
   parseCheckpointIndex,
   readCheckpoints,
 } from '../store/checkpoints';
+import { placeKeys } from '../store/create';
 import { fileEdit, workspaceEdit } from '../store/edits';
 import { namesIn, readText } from '../store/files';
 import type { Edit } from '../store/journal/commit';
@@ -17,6 +18,7 @@ import type { SessionRef } from '../store/layout';
 import type { Log } from '../store/log';
 import { snapshotsWithout } from '../store/snapshots';
 import type { CutTurn } from './cut';
+import type { Cut } from './plan';
 
 /** The checkpoints whose compaction completed after the cut, and the highest number of those that stay. */
 export function checkpointsAfter(
@@ -29,8 +31,7 @@ export function checkpointsAfter(
   return { going: all.filter(goes).reverse(), highestKept: all.find((checkpoint) => !goes(checkpoint))?.number ?? 0 };
 }
 
-function checkpointEdits(ref: SessionRef, at: number, turns: readonly CutTurn[]): Edit[] {
-  const { going, highestKept } = checkpointsAfter(ref, at, turns);
+function checkpointEdits(ref: SessionRef, going: readonly Checkpoint[]): Edit[] {
   if (going.length === 0) return [];
   const numbers = new Set(going.map(({ number }) => number));
   const rows = parseCheckpointIndex(readText(checkpointIndexFile(ref)) ?? '');
@@ -40,15 +41,20 @@ function checkpointEdits(ref: SessionRef, at: number, turns: readonly CutTurn[])
   return [
     ...(kept.length < rows.length ? [fileEdit(checkpointIndexFile(ref), checkpointIndexText(kept))] : []),
     ...files.map((name) => fileEdit(path.join(checkpointsDir(ref), name), undefined)),
-    workspaceEdit(ref, { summary_count: highestKept }),
   ];
 }
 
-function sideEdits(ref: SessionRef, at: number, turns: readonly CutTurn[]): Edit[] {
+function sideEdits(ref: SessionRef, { at, earlierPlace }: Cut, turns: readonly CutTurn[]): Edit[] {
+  const { going, highestKept } = checkpointsAfter(ref, at, turns);
+  const keys = {
+    ...(going.length > 0 && { summary_count: highestKept }),
+    ...(earlierPlace && placeKeys(earlierPlace)),
+  };
   const eventIds = new Set(turns.map(({ eventId }) => eventId));
   const intoJournal = (from: string): Edit => ({ kind: 'move', from });
   return [
-    ...checkpointEdits(ref, at, turns),
+    ...checkpointEdits(ref, going),
+    ...(Object.keys(keys).length > 0 ? [workspaceEdit(ref, keys)] : []),
     ...snapshotsWithout(ref, eventIds).flatMap(({ file, text, unused }) => [
       fileEdit(file, text),
       ...unused.map(intoJournal),
@@ -64,17 +70,18 @@ function sideEdits(ref: SessionRef, at: number, turns: readonly CutTurn[]): Edit
 export function conversationEdits(
   ref: SessionRef,
   log: Log,
-  at: number,
+  cut: Cut,
   turns: readonly CutTurn[],
   message: string,
 ): Edit[] {
+  const { at } = cut;
   // Copilot refuses a log that does not begin with its start record, so a notice must not become the first.
   const bytes =
     at === 0
       ? Buffer.alloc(0)
       : bytesToAppend(log, [{ type: 'session.info', data: { infoType: 'rewind', message } }], at);
   return [
-    ...(ref.flat ? [] : sideEdits(ref, at, turns)),
+    ...(ref.flat ? [] : sideEdits(ref, cut, turns)),
     { kind: 'tail', path: ref.log, size: log.size, at, bytes, onNewTurns: 'fork' },
   ];
 }

@@ -54,11 +54,13 @@ export function findCut(ref: SessionRef, log: Log, wanted: number | 'last'): Omi
     )
     .sort((a, b) => a.offset - b.offset);
   const folders = [summary, ...places.map(({ place }) => place)].flatMap(({ cwd, gitRoot }) => [cwd, gitRoot]);
+  const place = places.findLast(({ offset }) => offset < at)?.place;
   return {
     turn,
     at,
     guard: guardAt(ref.log, at),
-    cwd: places.findLast(({ offset }) => offset < at)?.place.cwd ?? summary.cwd,
+    cwd: place?.cwd ?? summary.cwd,
+    earlierPlace: place?.cwd === places.at(-1)?.place.cwd ? undefined : place,
     folders: [...new Set(folders.flatMap((folder) => folder || []))],
   };
 }

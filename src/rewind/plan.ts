@@ -1,3 +1,4 @@
+import type { Place } from '../events/entry';
 import type { InterruptedChange } from '../store/change';
 
 export type Scope = 'both' | 'conversation' | 'files';
@@ -35,6 +36,8 @@ export interface Cut {
   eventIds: string[];
   /** The working folder at the cut. */
   cwd: string;
+  /** Set if the session has moved since the cut: where it goes back to. */
+  earlierPlace?: Place;
   /** Every folder that the session worked in. */
   folders: string[];
 }

@@ -86,7 +86,10 @@ export function preview(environment: Environment, ref: SessionRef, wanted: numbe
         : checkpointsAfter(ref, cut.at, turns).going.map(({ number, title }) => ({ number, title })),
       prompt: turns[0]?.prompt ?? '',
       files: outcomesOf(ref, history, spellings).map((outcome) => plannedFile(outcome, cwd, deadline)),
-      gaps: history.gaps,
+      gaps:
+        cut.earlierPlace && !spellings
+          ? [...history.gaps, `With the conversation, the working folder goes back to ${cut.cwd}.`]
+          : history.gaps,
       only: spellings?.[0],
       cut: { ...cut, eventIds: turns.map(({ eventId }) => eventId) },
     };

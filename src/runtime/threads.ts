@@ -1,7 +1,8 @@
+import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { parentPort, Worker } from 'node:worker_threads';
-import { codeOf, UserError } from './errors';
+import { isMainThread, parentPort, Worker } from 'node:worker_threads';
+import { codeOf, ifExists, UserError } from './errors';
 
 /** The folder of the bundle. The build defines it. */
 declare const BUNDLE_DIR: string;
@@ -27,11 +28,17 @@ export class Cancelled extends UserError {
 const revive = ({ name, message, stack, code }: Failure): Error =>
   Object.assign(name === 'UserError' ? new UserError(message) : new Error(message), { stack, code });
 
+/** Node cannot start a worker once the process's own folder has been removed. */
+function leaveLostFolder(): void {
+  if (!ifExists(() => fs.realpathSync.native('.'))) process.chdir(path.parse(BUNDLE_DIR).root);
+}
+
 /** Starts `src/…/{name}.worker.ts`. The thread keeps the process alive only while a call is open. */
 export function startThread<S extends Service, Notice = never>(
   name: string,
   onNotice?: (notice: Notice) => void,
 ): Thread<S> {
+  if (isMainThread) leaveLostFolder();
   const worker = new Worker(path.join(BUNDLE_DIR, 'load.js'), {
     workerData: `${name}.worker.js`,
     // Parsing a log makes short-lived garbage only. A small nursery keeps memory flat.

@@ -68,6 +68,7 @@ export class ContextFold {
   /** What the system prompt and the tools are taken to be while the log does not say. */
   typical = TYPICAL;
   #sinceAnchor = 0;
+  #itemTokens = 0;
 
   /** The size of the context with no tokenizer: the last count, and an estimate of what followed. */
   get roughTokens(): number {
@@ -154,6 +155,7 @@ export class ContextFold {
     const item = { offset: entry.offset, length: entry.length, kind, turn: this.prompts.length, estimate, caller };
     this.items.push(item);
     this.#sinceAnchor += estimate;
+    this.#itemTokens += estimate;
     return item;
   }
 
@@ -173,6 +175,8 @@ export class ContextFold {
     this.tools = entry.toolTokens ?? this.tools;
     if (!entry.inputTokens) return;
     if (entry.isOurs) {
+      // It counted a context that was compacted at the time, and whose compaction has been taken back.
+      if (entry.inputTokens < this.#itemTokens / 2) return;
       if (this.system?.prompt !== this.systemPrompt) this.system = undefined;
       this.#moveAnchor(entry.inputTokens, entry.offset, 'recorded');
     } else if (!this.anchor || this.anchor.source === 'provider')
@@ -223,7 +227,7 @@ export class ContextFold {
   #restart(items: ContextItem[]): void {
     this.items = items;
     this.anchor = undefined;
-    this.#sinceAnchor = items.reduce((sum, item) => sum + item.estimate, 0);
+    this.#sinceAnchor = this.#itemTokens = items.reduce((sum, item) => sum + item.estimate, 0);
   }
 
   /** The message of one item, read from the log. */

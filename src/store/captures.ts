@@ -5,6 +5,7 @@ import { hashOf } from './blobs';
 import { namesIn, readText } from './files';
 import type { FolderModes } from './journal/folders';
 import type { SessionRef } from './layout';
+import { statQuietly } from './stamp';
 
 const CAPTURE_VERSION = 1;
 export const CAPTURES = 'ctxdeck/captures';
@@ -87,12 +88,21 @@ function recordOf(line: string): CaptureRecord {
   };
 }
 
-/** What ctxdeck recorded while it ran this turn, oldest first. */
-export const readCaptures = (ref: SessionRef, eventId: string): CaptureRecord[] =>
-  (readText(captureFile(ref, eventId)) ?? '')
+const recordsIn = (file: string) =>
+  (readText(file) ?? '')
     .split('\n')
     .filter((line) => line.trim())
     .map(recordOf);
+
+/** What ctxdeck recorded while it ran this turn, oldest first. */
+export const readCaptures = (ref: SessionRef, eventId: string): CaptureRecord[] => recordsIn(captureFile(ref, eventId));
+
+/** The records of the turns that have added one since then. */
+export const capturesSince = (ref: SessionRef, time: number): CaptureRecord[] =>
+  namesIn(capturesDir(ref))
+    .map((name) => path.join(capturesDir(ref), name))
+    .filter((file) => (statQuietly(file)?.mtimeMs ?? 0) >= time)
+    .flatMap(recordsIn);
 
 /** Those of these turns that have a record. */
 export function capturedTurns<T extends { eventId: string }>(ref: SessionRef, turns: readonly T[]): T[] {

@@ -8,14 +8,18 @@ import { makePrivateDir, namesIn, writePrivate } from './files';
 import { LOG_FILE, type SessionRef, sessionRef, sessionsDir } from './layout';
 import { changeWorkspace, type WorkspaceChanges } from './workspace';
 
+export const placeKeys = ({ cwd, gitRoot, repository, branch }: Place): WorkspaceChanges => ({
+  cwd: cwd || null,
+  git_root: gitRoot ?? null,
+  repository: repository ?? null,
+  branch: branch ?? null,
+});
+
 /** The keys that Copilot needs in a `workspace.yaml`. */
 export function freshWorkspace(id: string, place: Place, createdAt = Date.now()): WorkspaceChanges {
   return {
     id,
-    cwd: place.cwd || null,
-    git_root: place.gitRoot ?? null,
-    repository: place.repository ?? null,
-    branch: place.branch ?? null,
+    ...placeKeys(place),
     user_named: false,
     summary_count: 0,
     created_at: new Date(createdAt).toISOString(),

@@ -23,7 +23,19 @@ import { changeWorkspace } from './workspace';
 const COPY_BYTES = 4 << 20;
 /** The providers that may be sent the history. That holds for a copy of it too. */
 export const CONSENTS = 'ctxdeck/providers.json';
-const COPIED = ['plan.md', 'files', 'research', 'session.db', 'session.db-wal', SUMMARY_EDITS, CONSENTS, CAPTURES];
+/** The engine, the model, plan mode and the added folders. */
+export const CHOICES = 'ctxdeck/agent.json';
+const COPIED = [
+  'plan.md',
+  'files',
+  'research',
+  'session.db',
+  'session.db-wal',
+  SUMMARY_EDITS,
+  CONSENTS,
+  CHOICES,
+  CAPTURES,
+];
 
 export interface ForkOptions {
   name?: string;

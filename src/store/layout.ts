@@ -21,9 +21,6 @@ export const sessionsDir = (home: string): string => path.join(home, 'session-st
 /** ctxdeck's own data for the whole store. */
 export const dataDir = (home: string): string => path.join(home, 'ctxdeck');
 
-/** ctxdeck's own data for one session. It goes to the trash with the session. */
-export const sessionDataDir = (ref: SessionRef): string => path.join(ref.dir, 'ctxdeck');
-
 export const workspaceFile = (ref: SessionRef): string => path.join(ref.dir, 'workspace.yaml');
 
 // Thousands of these are made before the first frame, and path.join is slow.

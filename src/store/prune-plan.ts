@@ -2,7 +2,8 @@ import fs from 'node:fs';
 import type { Environment } from '../runtime/environment';
 import { ifExists } from '../runtime/errors';
 import { readCatalog } from './catalog';
-import { type SessionRef, sessionRef } from './layout';
+import { diskUse } from './housekeeping';
+import { type SessionRef, sessionRef, workspaceFile } from './layout';
 import { filesDir, planFile } from './notes';
 import { readPins } from './pins';
 import { recoveryBackups } from './recovery-backups';
@@ -29,12 +30,16 @@ export interface PrunePlan {
   bytes: number;
 }
 
-/** A session with no prompt in its log may still have a plan, files, or messages that doctor can recover. */
+/** What Copilot leaves in a folder that it never used. */
+const MAX_LEFTOVER_BYTES = 300;
+
+/** A session with no prompt in its log may still have a plan, files, or messages that doctor can recover. A folder may also be no session at all. */
 const holdsWork = (ref: SessionRef) =>
   !ref.flat &&
   (fs.existsSync(planFile(ref)) ||
     Boolean(ifExists(() => fs.readdirSync(filesDir(ref)))?.length) ||
-    recoveryBackups(ref).length > 0);
+    recoveryBackups(ref).length > 0 ||
+    (![ref.log, workspaceFile(ref)].some(fs.existsSync) && diskUse(ref.dir) > MAX_LEFTOVER_BYTES));
 
 /** This may read every session: not for the thread that paints. */
 export function selectSessions(environment: Environment, criteria: PruneCriteria): PrunePlan {

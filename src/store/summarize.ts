@@ -35,7 +35,7 @@ function readTail(log: Log, head: Entry[]) {
     const from = boundaryBefore(log, Math.max(0, log.size - (TAIL_SIZES[attempt] as number)));
     const entries = [...log.entries(from)];
     const context = new ContextFold();
-    for (const entry of head) if (from > 0 && (entry.kind === 'start' || entry.kind === 'model')) context.push(entry);
+    for (const entry of head) if (from > 0 && ['start', 'model', 'system'].includes(entry.kind)) context.push(entry);
     for (const entry of entries) context.push(entry);
     const hasBasis = Boolean(context.anchor) || context.items[0]?.kind === 'summary';
     const isEnough = hasBasis && entries.some((entry) => isConversation(entry) && !entry.agent);

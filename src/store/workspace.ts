@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { Document, isMap, parseDocument } from 'yaml';
+import { Document, isMap, isNode, parseDocument } from 'yaml';
 import { type Fields, isFields, textOf } from '../events/fields';
 import { ifExists } from '../runtime/errors';
 import { decodeText } from '../text/decode';
@@ -53,8 +53,13 @@ export function changeWorkspace(
 ): Buffer {
   const existing = bytes && parseWorkspace(bytes) ? parseDocument(decodeText(bytes)) : undefined;
   const isSound = existing && existing.errors.length === 0 && isMap(existing.contents);
-  const document: Document = isSound ? existing : new Document({});
+  let document: Document = isSound ? existing : new Document({});
   for (const [key, value] of Object.entries(isSound ? changes : { ...fresh, ...changes })) {
+    const node = document.get(key, true);
+    // What refers to the old value keeps it.
+    if (isNode(node) && node.anchor) document = new Document(document.toJS(), { aliasDuplicateObjects: false });
+    for (const other of Object.keys(document.toJS()))
+      if (other !== key && other.toLowerCase() === key) document.delete(other);
     if (value === null) document.delete(key);
     else document.set(key, document.createNode(value));
   }

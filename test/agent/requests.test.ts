@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { recordConsent } from '../../src/model/consent';
 import { loadTokenizer } from '../../src/text/tokens';
 import { call, eventsOf, prompt, reply } from '../support/events';
 import { API_KEY, PROVIDER_TYPES } from '../support/providers';
@@ -68,6 +69,39 @@ test('the key reaches no log, file, command or request body', async () => {
   expect(atob(variables.split('\n')[0])).not.toContain(API_KEY);
   expect(shown).toBe('key: [redacted]');
   expect(JSON.stringify([treeOf(box.home), model.requests.map(({ body }) => body)])).not.toContain(API_KEY);
+});
+
+test('a key that Copilot logged is not sent, summarised or handed off', async () => {
+  const { box, model, runners } = await workbench({ engine: 'builtin' });
+  const ref = box.addSession([
+    prompt(`Use ${API_KEY} here`),
+    ...call('bash', { command: `echo ${API_KEY}` }, `${API_KEY}\n${'more output '.repeat(3000)}`),
+    reply(`It is ${API_KEY}.`),
+  ]);
+  recordConsent(ref, model.provider);
+  const runner = runners.open(ref);
+  expect(await runner.submit('Go on')).toBe('done');
+  await runner.release();
+  const { id } = await box.json(['handoff', ref.id, '--yes', '--no-model']);
+  const compacted = await box.json(['compact', ref.id, '--yes', '--no-model']);
+  const made = [
+    treeOf(`${ref.dir}/checkpoints`),
+    treeOf(`${ref.dir}/../${id}`),
+    compacted,
+    model.requests.map(({ body }) => body),
+  ];
+  expect(JSON.stringify(made)).not.toContain(API_KEY.slice(0, 12));
+});
+
+test('a private key under a plain name asks first, and instructions that link to a secret are skipped', async () => {
+  const { box, model, runner } = await workbench();
+  box.write('deploy.txt', `-----BEGIN PRIVATE KEY-----\n${'quince'.repeat(10)}\n`);
+  fs.symlinkSync(box.write('.env', 'TOKEN=quince'), `${box.project}/AGENTS.md`);
+  const outcome = runner.submit(calling(['view', { path: 'deploy.txt' }]));
+  await expect.poll(() => runner.state.question?.detail, { timeout: 30_000 }).toBe('It may hold secrets.');
+  runner.answer('no');
+  await outcome;
+  expect(model.requests.at(-1).text).not.toContain('quince');
 });
 
 test('a history from another model is sent in a form that Anthropic accepts', async () => {

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { chooseEngine } from '../../src/agent/choose';
 import { Runner } from '../../src/agent/runner';
 import { startSession } from '../../src/agent/start';
+import { forkSession } from '../../src/store/fork';
 import { locksOf } from '../../src/store/locks';
 import { summarize } from '../../src/store/summarize';
 import { eventsOf, turn } from '../support/events';
@@ -225,4 +226,31 @@ test('a new session in a linked work tree has its branch', async () => {
   box.write('.git', 'gitdir: ../main/.git/worktrees/w\r\n');
   box.write('../main/.git/worktrees/w/HEAD', 'ref: refs/heads/修复\n');
   expect(summarize(startSession(box.environment, { name: ' a\nb ' }))).toMatchObject({ name: 'a b', branch: '修复' });
+});
+
+test('a fork keeps its choices, and reads its own copy of saved output unasked', async () => {
+  const { box, runner, runners } = await workbench();
+  const saved = box.write(`${runner.ref.dir}/files/output-1.txt`, 'saved text');
+  await runner.submit('one');
+  await runner.choose({ model: 'other', isPlanMode: true, addedFolders: ['/elsewhere'] });
+  const fork = runners.open(forkSession(runner.ref));
+  expect(fork.state).toMatchObject({ model: 'other', isPlanMode: true, addedFolders: ['/elsewhere'] });
+  fs.rmSync(saved);
+  await fork.submit(calling(['view', { path: saved }]));
+  expect(fs.readFileSync(fork.ref.log, 'utf8')).toContain('saved text');
+});
+
+test('the list and the gauge agree after a compaction, and the gauge goes back up when that is restored', async () => {
+  const { box, runner } = await workbench({ respond: Array(3).fill('many more words '.repeat(2000)) });
+  const { id } = runner.ref;
+  for (const prompt of ['one', 'two', 'three']) await runner.submit(prompt);
+  await runner.release();
+  const used = async () => (await box.json(['context', id])).used;
+  const full = await used();
+  await box.json(['compact', id, '--yes', '--no-model']);
+  expect(Math.abs(summarize(runner.ref).tokens - (await used()))).toBeLessThan(2000);
+  await runner.submit('short');
+  await runner.release();
+  await box.json(['restore', id]);
+  expect(await used()).toBeGreaterThan(full);
 });

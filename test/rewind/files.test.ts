@@ -1,9 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { moveSession } from '../../src/agent/session-changes';
 import { applyRewind, redo } from '../../src/rewind/rewind';
 import { listBlobs } from '../../src/store/blobs';
+import { changeSession } from '../../src/store/change';
 import { forkSession } from '../../src/store/fork';
+import { readWorkspace } from '../../src/store/workspace';
 import { append, call, turn } from '../support/events';
 import { treeOf } from '../support/sandbox';
 import { promptsOf, stateOf, workbench } from './support';
@@ -150,4 +153,29 @@ test("an undo in a fork takes back its own plan and what was captured, and leave
   const fork = forkSession(ref);
   await workbench(box, fork).rewind();
   expect([read(planOf(fork)), read(planOf(ref)), fs.readdirSync(box.project)]).toEqual(['v1', 'v2', []]);
+});
+
+test("a file that another session's command made during a longer one of ours is theirs to undo", async () => {
+  const ours = workbench();
+  const theirs = workbench(ours.box, ours.box.addSession([], { name: 'neighbour' }));
+  await ours.turn('long', async () => {
+    await theirs.turn('short', 'echo 2 > theirs');
+    ours.sh('sleep 0.05; echo 1 > ours');
+  });
+  expect((await ours.plan()).files).toMatchObject([
+    { name: 'ours', action: 'delete' },
+    { name: 'theirs', action: 'leave' },
+  ]);
+  expect((await theirs.plan()).files).toMatchObject([{ name: 'theirs', action: 'delete' }]);
+});
+
+test('a rewind to before a change of folder takes the folder back, and a redo returns it', async () => {
+  const { box, ref, turn, rewind } = workbench();
+  const folder = () => readWorkspace(path.join(ref.dir, 'workspace.yaml')).cwd;
+  await turn('one');
+  await changeSession(ref, () => moveSession(ref, box.root));
+  await rewind();
+  expect(folder()).toBe(box.project);
+  await box.json(['redo', ref.id, '--yes']);
+  expect(folder()).toBe(box.root);
 });

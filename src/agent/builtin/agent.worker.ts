@@ -119,7 +119,8 @@ const service = {
       };
       return wirePrompt(
         system,
-        window.context.messages(log.entryAt),
+        // Copilot may have logged the key.
+        masked(window.context.messages(log.entryAt)),
         imageOf,
         window.thoughts,
         reasoners.has(provider.model),

@@ -5,6 +5,7 @@ import { readText } from '../../store/files';
 import { filesDir, planFile } from '../../store/notes';
 import { formatBytes, formatDateTime } from '../../text/format';
 import { isInside } from '../../workspace/containment';
+import { isSecret } from '../../workspace/secrets';
 import { gitRootOf } from '../place';
 import { SHELL_TOOL } from '../tools/shell';
 import type { Workplace } from '../tools/tool';
@@ -43,7 +44,7 @@ function instructionsOf({ cwd, addedFolders }: Workplace): string[] {
   const seen = new Set(['']);
   return instructionFiles(cwd, root).flatMap((file) => {
     const stats = ifExists(() => fs.statSync(file));
-    if (!stats?.isFile() || !isInside([root, ...addedFolders], file)) return [];
+    if (!stats?.isFile() || !isInside([root, ...addedFolders], file) || isSecret(fs.realpathSync(file))) return [];
     if (stats.size > MAX_INSTRUCTION_BYTES)
       throw new UserError(`${file} has ${formatBytes(stats.size)}. Instructions can have up to 1 MB.`);
     const text = (readText(file) ?? '').replaceAll('\r\n', '\n').trim();

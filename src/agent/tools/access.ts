@@ -1,12 +1,18 @@
+import fs from 'node:fs';
 import path from 'node:path';
+import { readStart } from '../../references/content';
 import { UserError } from '../../runtime/errors';
 import { displayPath } from '../../session/paths';
 import { dataDir, sessionsDir } from '../../store/layout';
 import { filesDir, planFile } from '../../store/notes';
+import { statQuietly } from '../../store/stamp';
+import { decodeText } from '../../text/decode';
 import { isInside, realPathOf } from '../../workspace/containment';
-import { isSecret } from '../../workspace/secrets';
+import { holdsPrivateKey, isSecret } from '../../workspace/secrets';
 import { expandPath } from '../place';
 import type { Permission, Workplace } from './tool';
+
+const SEARCHED_FOR_KEYS_BYTES = 1_000_000;
 
 const foldersOf = ({ cwd, addedFolders }: Workplace) => [cwd, ...addedFolders];
 
@@ -17,10 +23,14 @@ export const isPlan = (file: string, { ref }: Workplace): boolean =>
 
 const isNote = (file: string, place: Workplace) => isPlan(file, place) || isInside([filesDir(place.ref)], file);
 
+const holdsSecrets = (file: string) =>
+  isSecret(file) ||
+  isSecret(realPath(file)) ||
+  (statQuietly(file)?.isFile() && holdsPrivateKey(decodeText(readStart(file, SEARCHED_FOR_KEYS_BYTES).bytes)));
+
 /** Undefined if these paths may be read without a question. */
 export function permissionToRead(files: string[], place: Workplace): Permission | undefined {
-  const isFree = (file: string) =>
-    isNote(file, place) || (isInside(foldersOf(place), file) && !isSecret(file) && !isSecret(realPath(file)));
+  const isFree = (file: string) => isNote(file, place) || (isInside(foldersOf(place), file) && !holdsSecrets(file));
   const asked = files.filter((file) => !isFree(file)).map(realPath);
   if (asked.length === 0) return undefined;
   const isOutside = asked.some((file) => !isInside(foldersOf(place), file));
@@ -63,5 +73,11 @@ export function permissionToWrite(
   };
 }
 
-export const resolveGiven = (given: string, { cwd, environment }: Workplace): string =>
-  expandPath(given, cwd, environment);
+/** A fork's history names saved output in the session that it was copied from, and it has its own copy of that. */
+export function resolveGiven(given: string, { cwd, environment, ref }: Workplace): string {
+  const file = expandPath(given, cwd, environment);
+  const own = path.join(filesDir(ref), path.basename(file));
+  const isSavedOutput =
+    /^output-/.test(path.basename(file)) && path.resolve(file, '../../..') === sessionsDir(ref.home);
+  return isSavedOutput && fs.existsSync(own) ? own : file;
+}

@@ -30,7 +30,7 @@ const NAMES: Record<Group, [heading: string, noun: string]> = {
   userNotes: ['What the user added to earlier summaries', "user's note"],
   earlier: ['From earlier summaries, newest first', 'earlier summary section'],
   closings: ['The closing message of each earlier turn', 'closing message'],
-  reads: ['Read, and not changed', 'file read'],
+  reads: ['Read', 'file read'],
   commands: ['Commands that succeeded', 'command'],
   reports: ['What sub-agents reported', 'sub-agent report'],
   remarks: ['Messages along the way', 'other message'],
@@ -54,11 +54,11 @@ function standing({ ending, prompts }: Seen): string {
 }
 
 /** The prompt that led to the most work since the previous summary. A short one such as "yes" tells less, so it counts for less. */
-export function titleFor({ prompts, summaries }: Seen): string {
+export function titleFor({ prompts, summaries }: Seen, masked: (text: string) => string): string {
   const typed = prompts.filter((prompt) => prompt.human);
   const fresh = typed.filter(({ turn }) => turn > (summaries.at(-1)?.turn ?? 0));
   const candidates = (fresh.length > 0 ? fresh : typed.slice(-1)).slice(-TITLE_TURNS).map(({ text, calls }) => {
-    const name = nameFromPrompt(text, '…');
+    const name = nameFromPrompt(masked(text), '…');
     return { name, weight: textWidth(name) ** 2 * (1 + calls) };
   });
   return candidates.sort((a, b) => a.weight - b.weight).at(-1)?.name || 'Earlier turns';

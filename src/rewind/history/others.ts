@@ -1,6 +1,6 @@
 import { boundaryAfter } from '../../events/decode';
 import { isExpected } from '../../runtime/errors';
-import type { CaptureRecord } from '../../store/captures';
+import { type CaptureRecord, capturesSince } from '../../store/captures';
 import { listSessions, type SessionRef } from '../../store/layout';
 import { type Log, withLog } from '../../store/log';
 import { statQuietly } from '../../store/stamp';
@@ -27,8 +27,12 @@ function offsetBefore(log: Log, time: number): number {
   return low;
 }
 
+/** Two commands that overlap both see a change. It is taken to be that of the shorter, which pins it down better. */
+const isLikelier = (theirs: CaptureRecord, ours: CaptureRecord) =>
+  theirs.from <= ours.to && theirs.to >= ours.from && theirs.to - theirs.from < ours.to - ours.from;
+
 /**
- * For each scan, the files that another session's file tools wrote while it was open, with that session's name.
+ * For each scan, the files that another session changed while it was open, with that session's name.
  * A fork repeats its source's events, so those in `ownEvents` are no one else's.
  */
 export function editsOfOthers(
@@ -45,6 +49,9 @@ export function editsOfOthers(
     const { cwd, name } = summarize(other);
     const fold = new EditFold(cwd);
     try {
+      for (const theirs of capturesSince(other, from - LATE_MS).filter(({ by }) => by === 'scan'))
+        for (const scan of scans.filter((ours) => isLikelier(theirs, ours)))
+          for (const { path } of theirs.changes) found.get(scan)?.set(path, name);
       withLog(other.log, (log) => {
         for (const entry of log.entries(offsetBefore(log, from - CALL_MS))) {
           if (entry.time > to) return;

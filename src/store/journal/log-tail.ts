@@ -48,6 +48,6 @@ export function replaceTail(file: string, at: number, length: number, bytes: Buf
       }
       fs.writeFileSync(draft, bytes, { flag: 'a', mode, flush: true });
     };
-    replaceByRename(file, fill, isUnchanged);
+    replaceByRename(fs.realpathSync(file), fill, isUnchanged);
   }
 }
