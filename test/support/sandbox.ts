@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { execa } from 'execa';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { type Draft, encodeDrafts, sessionStart } from '../../src/events/encode';
 import { sessionRef } from '../../src/store/layout';
 
@@ -18,7 +18,8 @@ export type Sandbox = ReturnType<typeof sandbox>;
 /** A user of their own, with a Copilot home and a project folder, removed when the test ends. */
 export function sandbox() {
   const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'deck-test-')));
-  onTestFinished(() => fs.rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
+  // A Copilot that is shutting down still adds files, and rm's own retries do not look for new ones.
+  onTestFinished(() => vi.waitFor(() => fs.rmSync(root, { recursive: true, force: true }), 30_000), 40_000);
   const home = path.join(root, '.copilot');
   const project = path.join(root, 'project');
   fs.mkdirSync(path.join(home, 'session-state'), { recursive: true });
