@@ -140,7 +140,15 @@ export class AutoCompactor {
 
   #begin({ limit, overhead }: Room, trigger: Trigger): BackgroundJob {
     const { ref, provider, settings, onProgress, timeoutMs = MODEL_TIMEOUT_MS } = this.options;
-    const job = { ref, provider, timeoutMs, focus: '', limits: settings.limits, startAt: settings.compaction.startAt };
+    const job = {
+      ref,
+      provider,
+      configured: provider,
+      timeoutMs,
+      focus: '',
+      limits: settings.limits,
+      startAt: settings.compaction.startAt,
+    };
     this.#job = new BackgroundJob(job, { limit, overhead }, trigger, (progress) => onProgress?.(progress));
     return this.#job;
   }

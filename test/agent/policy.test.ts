@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
+import { recordConsent } from '../../src/model/consent';
 import { readCheckpoints } from '../../src/store/checkpoints';
-import { eventsOf } from '../support/events';
-import { TOO_LONG } from '../support/providers';
+import { eventsOf, prompt, reply } from '../support/events';
+import { API_KEY, TOO_LONG } from '../support/providers';
 import { schemaFaults } from '../support/schema';
 import { dataOf, typesIn, until, workbench } from './support';
 
@@ -104,6 +105,16 @@ test.each([
   expect(await runner.submit(typed)).toBe('failed');
   expect([runner.state.failure, runner.state.unsent[0] === typed]).toEqual([expect.stringMatching(cause), true]);
   expect([model.requests, dataOf(runner.ref, 'user.message')]).toEqual([[], []]);
+});
+
+test('an automatic compaction masks a key that Copilot logged', async () => {
+  const { box, model, runners } = await workbench({ variables, engine: 'builtin' });
+  const ref = box.addSession([prompt(`Use ${API_KEY} here`), reply(`It is ${API_KEY}. ${words(LIMIT)}`)]);
+  recordConsent(ref, model.provider);
+  expect(await runners.open(ref).submit('Go on')).toBe('done');
+  const [{ summaryContent }] = dataOf(ref, 'session.compaction_complete');
+  expect(summaryContent).toContain('[redacted]');
+  expect(summaryContent).not.toContain(API_KEY);
 });
 
 test('instructions that fill the window are named as the cause', async () => {
