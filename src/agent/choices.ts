@@ -1,8 +1,7 @@
 import path from 'node:path';
 import { listOf, optionalText, textOf } from '../events/fields';
 import { readVersioned, writeVersioned } from '../store/files';
-import { CHOICES } from '../store/fork';
-import type { SessionRef } from '../store/layout';
+import { CHOICES, type SessionRef } from '../store/layout';
 import type { EngineName } from './engine';
 
 const VERSION = 1;

@@ -1,9 +1,8 @@
 import path from 'node:path';
 import { listOf } from '../events/fields';
 import { readVersioned, writeVersioned } from '../store/files';
-import { CONSENTS } from '../store/fork';
 import { otherHolderOf } from '../store/hold';
-import { dataDir, locateSession, type SessionRef } from '../store/layout';
+import { CONSENTS, dataDir, locateSession, type SessionRef } from '../store/layout';
 import { withLog } from '../store/log';
 import { addressOf, type Provider } from './provider';
 

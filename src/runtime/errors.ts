@@ -17,6 +17,15 @@ export function ifExists<T>(read: () => T): T | undefined {
   }
 }
 
+/** Gives undefined whatever goes wrong. For what may be done without. */
+export function atBestEffort<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
+  }
+}
+
 const SYSTEM_CAUSES: Record<string, string> = {
   ENOSPC: 'The disk is full',
   EDQUOT: 'The disk quota is used up',

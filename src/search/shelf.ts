@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { atBestEffort } from '../runtime/errors';
 import { locateSession } from '../store/layout';
 import { type CacheFolders, searchCacheDir, shardOf } from '../store/search-files';
 import { fileStamp, statQuietly } from '../store/stamp';
@@ -7,15 +8,6 @@ import { type Contents, readBlock, readSlots, type Slot, writeShard } from './sh
 import { mayHold } from './sketch';
 
 const MAX_UNSAVED_BYTES = 32 << 20;
-
-/** Without its cache a search is only slower. */
-function atBestEffort<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
-}
 
 /** A cache with a label, a sketch and a block of bytes for each session. Whatever is missing or damaged reads as absent. */
 export class Shelf<Label> {

@@ -83,7 +83,7 @@ export class ContextFold {
       case 'start':
       case 'model':
         this.#useModel(entry.model);
-        if (entry.kind === 'start' && entry.version && this.items.length === 0) this.#expectVersion(entry);
+        if (entry.kind === 'start' && this.items.length === 0) this.#expectVersion(entry);
         if (entry.isLongContext) this.limit = longLimitOf(this.model);
         break;
       case 'system': {

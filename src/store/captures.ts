@@ -4,11 +4,10 @@ import { appendBytes } from './append';
 import { hashOf } from './blobs';
 import { namesIn, readText } from './files';
 import type { FolderModes } from './journal/folders';
-import type { SessionRef } from './layout';
+import { CAPTURES, type SessionRef } from './layout';
 import { statQuietly } from './stamp';
 
 const CAPTURE_VERSION = 1;
-export const CAPTURES = 'ctxdeck/captures';
 export const CAPTURE_SUFFIX = '.capture.jsonl';
 
 /** A file at one moment. `hash` names a blob. */

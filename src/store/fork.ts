@@ -4,7 +4,6 @@ import { decodeRecords } from '../events/decode';
 import { encodeDrafts, encodeEvent, sessionStart } from '../events/encode';
 import { fieldsOf } from '../events/fields';
 import { type ByteSource, endOf } from '../events/record';
-import { CAPTURES } from './captures';
 import {
   checkpointBody,
   checkpointFileName,
@@ -15,16 +14,13 @@ import {
 } from './checkpoints';
 import { freshWorkspace, publishSession } from './create';
 import { PRIVATE_FILE, writePrivate } from './files';
-import { LOG_FILE, type SessionRef } from './layout';
+import { CAPTURES, CHOICES, CONSENTS, LOG_FILE, type SessionRef } from './layout';
 import { withLog } from './log';
 import { summarize } from './summarize';
 import { changeWorkspace } from './workspace';
 
 const COPY_BYTES = 4 << 20;
-/** The providers that may be sent the history. That holds for a copy of it too. */
-export const CONSENTS = 'ctxdeck/providers.json';
-/** The engine, the model, plan mode and the added folders. */
-export const CHOICES = 'ctxdeck/agent.json';
+/** A consent to send the history holds for a copy of it too. */
 const COPIED = [
   'plan.md',
   'files',
@@ -95,7 +91,7 @@ function writeCheckpoints(source: SessionRef, dir: string): number {
   return rows.at(-1)?.number ?? 0;
 }
 
-/** A new session with a copy of the log, the plan, the todos, the files and the captures. The source is only read, so it may be in use. */
+/** A new session with a copy of the log and of what lies beside it. The source is only read, so it may be in use. */
 export function forkSession(source: SessionRef, options: ForkOptions = {}): SessionRef {
   const summary = summarize(source);
   return publishSession(source.home, (dir, { id }) => {

@@ -14,6 +14,10 @@ export interface SessionRef {
 }
 
 export const LOG_FILE = 'events.jsonl';
+/** ctxdeck's own data in a session: who may be sent its history, its engine, model and folders, and what its turns changed. */
+export const CONSENTS = 'ctxdeck/providers.json';
+export const CHOICES = 'ctxdeck/agent.json';
+export const CAPTURES = 'ctxdeck/captures';
 const FLAT_SUFFIX = '.jsonl';
 
 export const sessionsDir = (home: string): string => path.join(home, 'session-state');

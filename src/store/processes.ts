@@ -1,17 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { codeOf, ifExists } from '../runtime/errors';
+import { atBestEffort, codeOf, ifExists } from '../runtime/errors';
 
 const TICKS_PER_SECOND = 100;
 const CLOCK_SLACK_MS = 3000;
 
-function readProc(file: string): string | undefined {
-  try {
-    return fs.readFileSync(`/proc/${file}`, 'latin1');
-  } catch {
-    return undefined;
-  }
-}
+const readProc = (file: string) => atBestEffort(() => fs.readFileSync(`/proc/${file}`, 'latin1'));
 
 /** The name of a process's program, where the system tells. */
 export function programOf(pid: number): string | undefined {

@@ -50,26 +50,25 @@ function contentImage(dir: string, { contentHash, backupFile, mode, mtime }: Fie
 function readByTurn(dir: string): Snapshot[] {
   const imageOf = (image: Fields): Image =>
     image.kind === 'content' ? contentImage(dir, image) : { kind: image.kind === 'absent' ? 'absent' : 'unknown' };
+  const imagesOf = (before: Fields, after: Fields) => {
+    // A write through a link is a change to the file behind it.
+    const [from, to] = [fieldsOf(before.resolved), fieldsOf(after.resolved)];
+    return from.contentHash && to.contentHash && from.resolvedPath === to.resolvedPath
+      ? { before: contentImage(dir, from), after: contentImage(dir, to) }
+      : { before: imageOf(before), after: imageOf(after) };
+  };
   return listOf(readIndex(dir).snapshots)
     .map(fieldsOf)
     .map((snapshot) => ({
       eventId: textOf(snapshot.eventId),
       files: Object.values(fieldsOf(snapshot.files))
         .map(fieldsOf)
-        .map((file) => {
-          const images = [fieldsOf(file.preimage), fieldsOf(file.postimage)];
-          // A write through a link is a change to the file behind it.
-          const behind = images.map((image) => fieldsOf(image.resolved));
-          const isThroughLink = behind.every((it) => it.contentHash && it.resolvedPath === behind[0]?.resolvedPath);
-          const [before, after] = isThroughLink ? behind.map((image) => contentImage(dir, image)) : images.map(imageOf);
-          return {
-            path: textOf(file.path),
-            before: before as Image,
-            after: after as Image,
-            added: positive(file.linesAdded) ?? 0,
-            removed: positive(file.linesRemoved) ?? 0,
-          };
-        }),
+        .map((file) => ({
+          path: textOf(file.path),
+          ...imagesOf(fieldsOf(file.preimage), fieldsOf(file.postimage)),
+          added: positive(file.linesAdded) ?? 0,
+          removed: positive(file.linesRemoved) ?? 0,
+        })),
     }));
 }
 

@@ -117,6 +117,7 @@ test('-p moves a session between the two engines, and says so each time', async 
     refused: [expect.stringContaining('touch a')],
     status: 'cancelled',
     reply: '',
+    notices: ['Copilot ends a turn when a tool is refused.'],
   });
   expect(await box.json(['--resume=both', '--engine', 'builtin', '-p', 'plum'])).toMatchObject({
     engine: 'builtin',

@@ -67,7 +67,7 @@ test.for(CASES)('%s survives %s at each write', ([name, fault]) => wholeOrNothin
 test.for(['kill', 'EROFS'])(
   'emptying the trash survives %s at each write, and never restores half a session',
   async (fault) => {
-    await atEachWrite(() => async (n) => {
+    const end = await atEachWrite(() => async (n) => {
       const it = scene();
       const original = it.state();
       await it.remove();
@@ -77,6 +77,7 @@ test.for(['kill', 'EROFS'])(
       expect([original, { ...original, store: {} }], `at write ${n}`).toContainEqual(it.state());
       return /^fault$/m.test(stderr);
     });
+    expect(end).toBeGreaterThan(1);
   },
 );
 
