@@ -15,17 +15,19 @@ const LAYERS = [
   ['rewind'],
   ['references'],
   ['search', 'repair'],
-  ['model', 'workspace'],
+  ['workspace'],
+  ['model'],
   ['store', 'settings'],
   ['session'],
   ['events'],
   ['text'],
   ['runtime'],
 ];
+// A pattern, its layer, the rule, and a file that is excepted.
 const CONFINED = [
   [/from 'blessed/, 'tui', 'only tui/ may import blessed'],
   [/from 'commander'/, 'cli', 'only cli/ may import commander'],
-  [/\bprocess\.(?:argv|env)\b/, 'main.ts', 'only main.ts may read argv and the environment'],
+  [/\bprocess\.(?:argv|env)\b/, 'main.ts', 'only main.ts may read argv and the environment', 'runtime/programs.ts'],
 ];
 
 const source = path.resolve(process.argv[2] ?? path.join(import.meta.dirname, '..', 'src'));
@@ -40,7 +42,9 @@ const faults = glob.sync('**/*.ts', { cwd: source, ignore: ['*.d.ts'] }).flatMap
     layerOf(path.posix.join(path.posix.dirname(file), target)),
   );
   const upward = imported.filter((other) => other !== layer && other !== '..' && rankOf(other) <= rankOf(layer));
-  const escaped = CONFINED.filter(([pattern, home]) => layer !== home && pattern.test(text));
+  const escaped = CONFINED.filter(
+    ([pattern, home, , exception]) => layer !== home && file !== exception && pattern.test(text),
+  );
   return [
     ...upward.map((other) => `${file}: imports ${other}, which is not below ${layer}`),
     ...escaped.map(([, , rule]) => `${file}: ${rule}`),

@@ -1,10 +1,10 @@
 import { PRODUCER } from '../events/entry';
 import { providerOf } from '../model/provider';
 import type { Environment } from '../runtime/environment';
+import { findProgram } from '../runtime/programs';
 import type { SessionRef } from '../store/layout';
 import { withLog } from '../store/log';
 import { readChoices } from './choices';
-import { findCopilot } from './copilot/find';
 import type { EngineName } from './engine';
 
 const ENGINE_TITLES: Record<EngineName, string> = { builtin: 'the built-in engine', copilot: 'Copilot' };
@@ -38,7 +38,7 @@ export function makerOf(ref: SessionRef): EngineName | undefined {
 /** The engine of the next turn of a session, or of a new one. It reads little and writes nothing. */
 export function chooseEngine(environment: Environment, ref?: SessionRef, wanted?: EngineName): EngineChoice {
   const isAvailable = (engine: EngineName) =>
-    Boolean(engine === 'builtin' ? providerOf(environment) : findCopilot(environment));
+    Boolean(engine === 'builtin' ? providerOf(environment) : findProgram('copilot', environment));
   const choices = ref && readChoices(ref);
   const maker = choices?.firstEngine ?? (ref && makerOf(ref));
   const candidates: EngineName[] = wanted ? [wanted] : [maker ?? 'builtin', 'builtin', 'copilot'];

@@ -1,8 +1,13 @@
 import { spawnSync } from 'node:child_process';
+import { findProgram, SYSTEM } from '../runtime/programs';
 
 /** Ends a process and all that it started. Outside Windows it has to lead its own process group. */
 export function killTree(pid: number): void {
-  if (process.platform === 'win32') return void spawnSync('taskkill', ['/pid', String(pid), '/t', '/f']);
+  if (process.platform === 'win32') {
+    const taskkill = findProgram('taskkill', SYSTEM);
+    if (taskkill) spawnSync(taskkill, ['/pid', String(pid), '/t', '/f']);
+    return;
+  }
   try {
     process.kill(-pid, 'SIGKILL');
   } catch {

@@ -6,6 +6,7 @@ import { execa } from 'execa';
 import { parseArgsStringToArgv } from 'string-argv';
 import type { Environment } from './environment';
 import { UserError } from './errors';
+import { findProgram } from './programs';
 
 function editorOf({ VISUAL, EDITOR }: Environment['variables']): string[] {
   const command = VISUAL?.trim() || EDITOR?.trim() || (process.platform === 'win32' ? 'notepad' : 'vi');
@@ -14,16 +15,20 @@ function editorOf({ VISUAL, EDITOR }: Environment['variables']): string[] {
 }
 
 /** Lets the user change a text in `$VISUAL` or `$EDITOR`, which gets the terminal until it ends. */
-export async function editInEditor({ variables }: Environment, text: string, name = 'ctxdeck.md'): Promise<string> {
-  const [program = '', ...args] = editorOf(variables);
+export async function editInEditor(environment: Environment, text: string, name = 'ctxdeck.md'): Promise<string> {
+  const { variables } = environment;
+  const [editor = '', ...args] = editorOf(variables);
+  const cannotStart = new UserError(`The editor "${editor}" cannot be started. Set VISUAL or EDITOR to one that can.`);
+  // A path is the user's own choice, wherever it leads.
+  const program = path.basename(editor) === editor ? findProgram(editor, environment) : editor;
+  if (!program) throw cannotStart;
   const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'ctxdeck-'));
   const file = path.join(dir, name);
   try {
     fs.writeFileSync(file, text, { mode: 0o600 });
     const options = { stdio: 'inherit', env: variables, extendEnv: false, reject: false } as const;
     const { failed, exitCode, signal } = await execa(program, [...args, file], options);
-    if (failed && exitCode === undefined && !signal)
-      throw new UserError(`The editor "${program}" cannot be started. Set VISUAL or EDITOR to one that can.`);
+    if (failed && exitCode === undefined && !signal) throw cannotStart;
     if (failed)
       throw new UserError(`The editor ended with ${signal ?? `status ${exitCode}`}, so the edit was not taken.`);
     const saved = legacyHookDecode(fs.readFileSync(file), 'utf-8');

@@ -1,5 +1,6 @@
 import { execa } from 'execa';
 import type { Environment } from '../runtime/environment';
+import { findProgram } from '../runtime/programs';
 import { inert } from '../text/inert';
 
 const TIMEOUT_MS = 2000;
@@ -17,7 +18,9 @@ function toolsFor({ variables }: Environment): string[][] {
 export function copyText(raw: string, environment: Environment, write: (text: string) => void): void {
   const text = inert(raw);
   write(`\x1b]52;c;${Buffer.from(text).toString('base64')}\x07`);
-  for (const [program = '', ...args] of toolsFor(environment)) {
+  for (const [name = '', ...args] of toolsFor(environment)) {
+    const program = findProgram(name, environment);
+    if (!program) continue;
     void execa(program, args, { input: text, stdout: 'ignore', stderr: 'ignore', timeout: TIMEOUT_MS, reject: false });
   }
 }

@@ -1,15 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { execa } from 'execa';
+import { INHERITED } from '../runtime/programs';
+import { runGit } from './git';
 
-/** A repository's own configuration could otherwise run a program, refresh the index or fetch. */
-const READ_ONLY = ['--no-optional-locks', '-c', 'core.fsmonitor=false', '-c', 'core.untrackedCache=false'];
-const VARIABLES = { GIT_NO_LAZY_FETCH: '1', GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
-const TIME_LIMIT_MS = 30_000;
 const SUBMODULE_MODE = '160000';
-
-/** Windows looks for a program in the current folder first, and that may be anyone's repository. */
-export const NEUTRAL_FOLDER = path.dirname(process.execPath);
 
 export interface GitFiles {
   files: string[];
@@ -20,16 +14,7 @@ export interface GitFiles {
 
 /** What git sees below `root`. Undefined where git is missing, or has no say: outside a repository or in an ignored folder. */
 export async function gitFiles(root: string, signal?: AbortSignal): Promise<GitFiles | undefined> {
-  const git = (...args: string[]) =>
-    execa('git', ['-C', path.resolve(root), ...READ_ONLY, ...args], {
-      cwd: NEUTRAL_FOLDER,
-      env: VARIABLES,
-      stdin: 'ignore',
-      stderr: 'ignore',
-      timeout: TIME_LIMIT_MS,
-      cancelSignal: signal,
-      reject: false,
-    });
+  const git = (...args: string[]) => runGit(INHERITED, root, args, signal);
   const listed = await git(
     'ls-files',
     '-z',
@@ -40,8 +25,8 @@ export async function gitFiles(root: string, signal?: AbortSignal): Promise<GitF
     '--others',
     '--exclude-standard',
   );
-  if (listed.failed && !listed.isMaxBuffer) return undefined;
-  if (!listed.stdout && !(await git('check-ignore', '-q', '.')).failed) return undefined;
+  if (!listed || (listed.failed && !listed.isMaxBuffer)) return undefined;
+  if (!listed.stdout && !(await git('check-ignore', '-q', '.'))?.failed) return undefined;
 
   const files = new Set<string>();
   const nested = new Set<string>();

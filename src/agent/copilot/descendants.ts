@@ -1,5 +1,6 @@
 import fs from 'node:fs/promises';
 import { execa } from 'execa';
+import { findProgram, SYSTEM } from '../../runtime/programs';
 
 const WINDOWS_LIST = "Get-CimInstance Win32_Process | ForEach-Object { '{0} {1}' -f $_.ProcessId, $_.ParentProcessId }";
 
@@ -10,11 +11,12 @@ async function processTable(): Promise<string[]> {
     const stats = await Promise.all(pids.map((pid) => fs.readFile(`/proc/${pid}/stat`, 'latin1').catch(() => '')));
     return stats.map((stat) => stat.replace(/\(.*\) \S+/s, ''));
   }
-  const listed =
+  const [name, args] =
     process.platform === 'win32'
-      ? execa('powershell.exe', ['-NoProfile', '-NonInteractive', '-Command', WINDOWS_LIST])
-      : execa('/bin/ps', ['-A', '-o', 'pid=', '-o', 'ppid=']);
-  return (await listed).stdout.split('\n');
+      ? ['powershell', ['-NoProfile', '-NonInteractive', '-Command', WINDOWS_LIST]]
+      : ['ps', ['-A', '-o', 'pid=', '-o', 'ppid=']];
+  const program = findProgram(name, SYSTEM);
+  return program ? (await execa(program, args)).stdout.split('\n') : [];
 }
 
 /** A process and all that it has started. Installed by npm, `copilot` is a launcher, and its child takes the lock. */

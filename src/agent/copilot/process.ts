@@ -6,10 +6,10 @@ import { providerOf } from '../../model/provider';
 import { redact, withoutSecrets } from '../../model/secrets';
 import type { Environment } from '../../runtime/environment';
 import { messageOf, UserError } from '../../runtime/errors';
+import { findProgram } from '../../runtime/programs';
 import { adoptProcess } from '../../store/hold';
 import { killTree } from '../process-tree';
 import { withDescendants } from './descendants';
-import { findCopilot } from './find';
 
 const AUTH_REQUIRED = -32000;
 const EXIT_MS = 5000;
@@ -30,7 +30,7 @@ export interface Handlers {
 }
 
 function spawnCopilot({ environment, home, cwd, addedFolders }: Launch) {
-  const program = findCopilot(environment);
+  const program = findProgram('copilot', environment, cwd);
   if (!program)
     throw new UserError('GitHub Copilot CLI is not on the PATH. Install it: npm install -g @github/copilot');
   const { variables } = environment;

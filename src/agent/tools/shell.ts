@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { withoutSecrets } from '../../model/secrets';
 import { UserError } from '../../runtime/errors';
+import { findProgram, SYSTEM } from '../../runtime/programs';
 import { formatBytes } from '../../text/format';
 import { withDescendants } from '../copilot/descendants';
 import { killTree } from '../process-tree';
@@ -51,11 +52,11 @@ async function runCommand(
   place: Workplace,
   options: RunOptions,
 ): Promise<ToolResult> {
-  const [{ execa }, { default: which }] = await Promise.all([import('execa'), import('which')]);
+  const { execa } = await import('execa');
   const env = { ...withoutSecrets(place.environment.variables), ...UNATTENDED };
-  const shell = IS_WINDOWS
-    ? 'powershell.exe'
-    : (which.sync('bash', { path: place.environment.variables.PATH, nothrow: true }) ?? '/bin/sh');
+  const shell =
+    findProgram(SHELL_TOOL, place.environment, place.cwd) ?? findProgram(IS_WINDOWS ? SHELL_TOOL : 'sh', SYSTEM);
+  if (!shell) throw new UserError(`The command did not start: ${SHELL_TOOL} is not on the PATH.`);
   options.signal.throwIfAborted();
   const args = IS_WINDOWS ? ['-NoProfile', '-NonInteractive', '-Command', AS_UTF8 + command] : ['-c', command];
   const child = execa(shell, args, {

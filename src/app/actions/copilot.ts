@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { execa } from 'execa';
-import which from 'which';
 import { UserError } from '../../runtime/errors';
+import { findProgram } from '../../runtime/programs';
 import { assertSoleWriter } from '../../store/hold';
 import type { App } from '../app';
 import { plain } from '../dialog';
@@ -11,7 +11,7 @@ import { changing } from './changing';
 export async function openInCopilot(app: App): Promise<void> {
   const { environment } = app;
   const { ref, cwd } = app.current;
-  const program = await which('copilot', { path: environment.variables.PATH, nothrow: true });
+  const program = findProgram('copilot', environment, cwd);
   if (!program) throw new UserError('Copilot CLI is not on the PATH. Install it with: npm install -g @github/copilot');
   if (ref.flat)
     throw new UserError('Copilot no longer opens a session that is one flat file. /doctor moves it into a folder.');

@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Environment } from '../../runtime/environment';
 import type { FileState } from '../../store/journal/file-state';
 import { contains } from '../../workspace/containment';
-import { askGit } from '../git';
+import { askGit } from '../../workspace/git';
 
 /** A file as a commit has it. */
 export function committedState(

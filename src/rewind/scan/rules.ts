@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Environment } from '../../runtime/environment';
+import { askGit } from '../../workspace/git';
 import { type IgnoreRules, isLeftOut, withRulesOf } from '../../workspace/ignore-rules';
-import { askGit } from '../git';
 
 function usersRulesFile(environment: Environment, top: string): string {
   const { XDG_CONFIG_HOME, USERPROFILE = '', HOME = USERPROFILE } = environment.variables;

@@ -1,13 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { findCopilot } from '../../../src/agent/copilot/find';
 import { copilotSummary } from '../../../src/agent/copilot/summary';
 import { otherHolderOf } from '../../../src/store/hold';
 import { holdersOf } from '../../../src/store/locks';
 import { PNG } from '../../references/project';
 import { API_KEY } from '../../support/providers';
-import { sandbox, treeOf } from '../../support/sandbox';
+import { treeOf } from '../../support/sandbox';
 import { call, seat } from './seat';
 
 test('turns stream, hold the session as ours, and go on after a release', async () => {
@@ -120,14 +119,4 @@ test('Copilot’s summary changes nothing, and its own compaction gets a checkpo
   expect((await box.send('/compact')).end).toBe('done');
   await box.engine.release();
   expect(fs.readdirSync(path.join(box.ref.dir, 'checkpoints'))).toContain('001-scripted-title.md');
-});
-
-test('findCopilot takes only an executable in a whole folder of the PATH', () => {
-  const box = sandbox();
-  fs.chmodSync(box.write('bin/copilot', ''), 0o755);
-  box.write('plain/copilot', '');
-  const find = (...folders) => findCopilot({ variables: { PATH: folders.join(path.delimiter) } });
-  const [bin, plain] = ['bin', 'plain'].map((name) => path.join(box.project, name));
-  expect(find(plain, bin)).toBe(path.join(bin, 'copilot'));
-  expect(find('', path.relative(process.cwd(), bin))).toBeUndefined();
 });

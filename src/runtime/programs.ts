@@ -1,0 +1,99 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import type { Environment } from './environment';
+
+/** The folder of the bundle. The build defines it. */
+declare const BUNDLE_DIR: string;
+
+const IS_WINDOWS = process.platform === 'win32';
+const EXTENSIONS = IS_WINDOWS ? ['.exe', '.com', '.cmd', '.bat'] : [''];
+
+/** The variables that hold the PATH, and the folder that ctxdeck was started in. */
+export type Surroundings = Pick<Environment, 'variables'> & Partial<Pick<Environment, 'cwd'>>;
+
+/** What a child process inherits, for code that has no `Environment`. */
+export const INHERITED: Surroundings = { variables: process.env };
+
+const SYSTEM_FOLDERS = IS_WINDOWS
+  ? ['System32', 'System32/WindowsPowerShell/v1.0'].map((folder) =>
+      path.join(process.env.SystemRoot ?? 'C:\\Windows', folder),
+    )
+  : ['/usr/bin', '/bin'];
+
+/** For the programs that come with the operating system, whatever the PATH says. */
+export const SYSTEM: Surroundings = { variables: { PATH: SYSTEM_FOLDERS.join(path.delimiter) } };
+
+function realPath(file: string): string {
+  try {
+    return fs.realpathSync.native(file);
+  } catch {
+    return path.resolve(file);
+  }
+}
+
+const withParents = (file: string): string[] =>
+  path.dirname(file) === file ? [file] : [file, ...withParents(path.dirname(file))];
+
+/**
+ * Tells whether a file belongs to a project: one of these folders, a repository that holds it, or a `node_modules`
+ * above it, which npm puts on the PATH. A folder that holds the user's home or the system's programs is no project.
+ * Nor is ctxdeck's own, whose code is running already.
+ */
+function projectTest({ variables, cwd }: Surroundings, folder?: string): (file: string) => boolean {
+  const home = variables.HOME || variables.USERPROFILE || os.homedir();
+  const trusted = new Set([home, ...SYSTEM_FOLDERS].map(realPath).flatMap(withParents));
+  trusted.add(realPath(path.dirname(BUNDLE_DIR)));
+  const projects = new Set(
+    [cwd, folder]
+      .flatMap((start) => (start ? withParents(realPath(start)).map((dir, depth) => ({ dir, depth })) : []))
+      .filter(({ dir }) => !trusted.has(dir))
+      .map(({ dir, depth }) =>
+        depth === 0 || fs.existsSync(path.join(dir, '.git')) ? dir : path.join(dir, 'node_modules'),
+      ),
+  );
+  // A link may lead into the project, and one in the project may lead anywhere.
+  return (file) => withParents(file).some((step) => withParents(realPath(step)).some((dir) => projects.has(dir)));
+}
+
+const isPathVariable = (name: string) => (IS_WINDOWS ? name.toUpperCase() : name) === 'PATH';
+
+/** An empty or relative entry means the current folder, so it is left out. */
+function foldersOnPath({ variables }: Surroundings): string[] {
+  const listed = variables[Object.keys(variables).find(isPathVariable) ?? 'PATH'];
+  return (listed?.split(path.delimiter) ?? SYSTEM_FOLDERS)
+    .map((folder) => folder.replace(/^"(.*)"$/, '$1'))
+    .filter((folder) => path.isAbsolute(folder));
+}
+
+function isExecutable(file: string): boolean {
+  try {
+    fs.accessSync(file, fs.constants.X_OK);
+    return fs.statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * The full path of a program on the PATH. A project may be anyone's repository, so nothing is taken from the one that
+ * ctxdeck was started in, or from the one in `folder`, where the program is to work.
+ */
+export function findProgram(name: string, surroundings: Surroundings, folder?: string): string | undefined {
+  const isInProject = projectTest(surroundings, folder);
+  const names = EXTENSIONS.includes(path.extname(name).toLowerCase()) ? [name] : EXTENSIONS.map((end) => name + end);
+  return foldersOnPath(surroundings)
+    .flatMap((dir) => names.map((file) => path.join(dir, file)))
+    .find((file) => isExecutable(file) && !isInProject(file));
+}
+
+/** The variables for a program that starts others by name, with a PATH that keeps to the rule of `findProgram`. */
+export function withSafePath(surroundings: Surroundings, folder?: string): Environment['variables'] {
+  const isInProject = projectTest(surroundings, folder);
+  const folders = foldersOnPath(surroundings).filter((dir) => !isInProject(dir));
+  return {
+    ...Object.fromEntries(Object.entries(surroundings.variables).filter(([name]) => !isPathVariable(name))),
+    PATH: (folders.length > 0 ? folders : SYSTEM_FOLDERS).join(path.delimiter),
+    ...(IS_WINDOWS && { NoDefaultCurrentDirectoryInExePath: '1' }),
+  };
+}
