@@ -24,14 +24,27 @@ test('an edit shows its diff, and is allowed once, for the session, or not at al
   expect(schemaFaults(eventsOf(runner.ref))).toEqual([]);
 });
 
-test('a command that is allowed for the session allows nothing to be chained to it', async () => {
-  const { runner, results, questions, answers } = await workbench();
-  const others = ['make test; touch a', 'make test $(touch a)', 'make test\ntouch a', 'make test > a', 'echo hi there'];
-  answers.push('session', 'session', ...others.map(() => 'no'));
-  await results(bash('echo hi'), bash('make test'));
+test('a command that is allowed for the session allows no other target, folder or program', async () => {
+  const { box, runner, results, questions, answers } = await workbench();
+  const allowed = ['make test', 'npm test', 'go test', 'pytest', 'cargo test', 'mvn test'];
+  const others = [
+    ...[' deploy', ' -C ..', ' -f other', ' SHELL=./x', '; touch a', ' $(touch a)', '\ntouch a', ' > a'].map(
+      (more) => `make test${more}`,
+    ),
+    'npm test --prefix ..',
+    'npm test --script-shell ./x',
+    'go test -exec ./x',
+    'pytest -p x',
+    'cargo test --manifest-path ../Cargo.toml',
+    'mvn test deploy',
+  ];
+  answers.push(...allowed.map(() => 'session'), ...others.map(() => 'no'));
+  // None of these tools has to be installed, and none should really run.
+  box.variables.PATH = box.root;
+  await results(...allowed.map(bash));
   await runner.release();
-  await results(...['echo hi', 'make test ONLY=auth', ...others].map(bash));
-  expect(questions.map(({ command }) => command)).toEqual(['echo hi', 'make test', ...others]);
+  for (const other of others) await results(bash('make test'), bash(other));
+  expect(questions.map(({ command }) => command)).toEqual([...allowed, ...others]);
   expect(schemaFaults(eventsOf(runner.ref))).toEqual([]);
 });
 

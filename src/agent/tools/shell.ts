@@ -95,21 +95,17 @@ async function runCommand(
   return { ok: true, text: `${said}\n<exited with exit code ${code}>`, exitCode: code };
 }
 
-/** A test or a build, whose arguments change from run to run. The shell has nothing in them to expand or chain. */
-const CHECK =
-  /^(pytest|(?:npm|pnpm|yarn|bun|cargo|go|make|dotnet|mvn|gradle)(?: run)? (?:test|build|check|lint))(?: [\p{L}\p{N}_ ./:=,@%+-]*)?$/u;
-
+/** One more argument can name another target, folder or program, so an answer for the session covers only this text. */
 function permissionToRun(command: string, intention: string, cwd: string): Permission {
-  const stem = CHECK.exec(command.trim())?.[1];
   return {
     question: {
       kind: 'command',
       title: 'Run a command',
       command,
       detail: intention || undefined,
-      covers: stem ? `"${stem}" with any plain arguments` : 'this exact command',
+      covers: 'this exact command',
     },
-    scope: `run ${cwd}\0${stem ?? command.trim()}`,
+    scope: `run ${cwd}\0${command}`,
     request: {
       kind: 'shell',
       fullCommandText: command,
