@@ -59,7 +59,7 @@ async function asFunction(module) {
 function writeScript(name, source) {
   const file = path.join(dist, name);
   fs.writeFileSync(file, source);
-  fs.writeFileSync(`${file}.cache`, codeCache(source, `ctxdeck/dist/${name}`));
+  fs.writeFileSync(require('../dist/load.js').codeCacheFile(file), codeCache(source, `ctxdeck/dist/${name}`));
 }
 
 /** A chunk, and all that it imports at once. */

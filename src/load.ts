@@ -6,15 +6,21 @@ type Chunk = (module: { exports: unknown }, requireInChunk: unknown, dirname: st
 const loaded = new Map<string, { exports: unknown }>();
 let packed: Record<string, Chunk> = {};
 
-function codeCacheOf(file: string): Buffer | undefined {
+/**
+ * V8 accepts a code cache from another release of Node that has the same V8, and then crashes. So a cache is named
+ * after the Node that made it. The executable's size tells two vendors' builds of one version apart.
+ */
+export const codeCacheFile = (script: string): string =>
+  `${script}.${process.version}-${process.platform}-${process.arch}-${fs.statSync(process.execPath).size}.cache`;
+
+function codeCacheOf(script: string): Buffer | undefined {
   try {
-    return fs.readFileSync(`${file}.cache`);
+    return fs.readFileSync(codeCacheFile(script));
   } catch {
     return undefined;
   }
 }
 
-/** A Node that did not make the code cache rejects it, and compiles. */
 function evaluate(name: string) {
   const filename = `${__dirname}/${name}`;
   return new vm.Script(fs.readFileSync(filename, 'utf8'), {
