@@ -1,9 +1,14 @@
 import path from 'node:path';
 
+// DAYS_AHEAD=365 runs the tests, and what they start, on that day, to find any that depends on the date.
+const shift = Math.round(Number(process.env.DAYS_AHEAD ?? 0) * 86_400_000);
+
 export default {
   define: { BUNDLE_DIR: JSON.stringify(path.join(import.meta.dirname, 'dist')) },
   test: {
     include: ['test/**/*.test.ts'],
+    env: { TZ: 'UTC', CLOCK_SHIFT_MS: String(shift) },
+    execArgv: shift ? ['--require', path.join(import.meta.dirname, 'test/support/clock.cjs')] : [],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { requireAssertions: true },

@@ -13,17 +13,12 @@ function expectRestored({ terminal, raw }) {
   expect(raw.lastIndexOf('\x1b[?25h')).toBeGreaterThan(raw.lastIndexOf('\x1b[?25l'));
 }
 
-/** Ages and clock times depend on the day that the test runs. */
-const timeless = (screen) =>
-  screen.text
-    .replace(/ +(?:now|\d+(?:m|h|d|mo|y)) │/g, (age) => '│'.padStart(age.length))
-    .replace(/╌+ turn (\d) · [\d: -]+?(?= │)/g, (rule, number) => ` turn ${number}`.padStart(rule.length, '╌'));
-
 test.each([
   [150, 32],
   [80, 24],
 ])('the screen at %i×%i', async (cols, rows) => {
   const box = sandbox();
+  box.setClock('2027-01-04T09:00:00Z');
   for (const name of ['1.0.102-attachments-cjk', '1.0.102-permissions', '1.0.102-compaction']) box.addRecorded(name);
   const screen = await dashboard(box, [`--resume=${box.addRecorded('1.0.102-tools').id}`], { cols, rows });
   await screen.waitFor(/3 files/);
@@ -36,7 +31,7 @@ test.each([
     await screen
       .press(keys)
       .waitFor((text) => text.includes(sign) && (!text.includes('Free Space') || /[▁-▇]/.test(text)));
-    frames.push(timeless(screen));
+    frames.push(screen.text);
   }
   await expect(`${frames.join('\n\n')}\n`).toMatchFileSnapshot(`snapshots/${cols}x${rows}.txt`);
 });

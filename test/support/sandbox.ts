@@ -13,6 +13,12 @@ const COPILOT_DIR = path.join(ROOT, 'test/copilot/node_modules/.bin');
 /** Copilot unpacks itself on its first run. Sharing that saves seconds in each test. */
 const COPILOT_CACHE = path.join(ROOT, 'test/copilot/node_modules/.cache/copilot');
 
+/** How far the tests' own clock is from the machine's. */
+const CLOCK_SHIFT_MS = Number(process.env.CLOCK_SHIFT_MS ?? 0);
+
+const preload = (file: string) => `--require ${JSON.stringify(path.join(ROOT, 'test/support', file))}`;
+const clockShiftedBy = (ms: number) => ({ NODE_OPTIONS: preload('clock.cjs'), CLOCK_SHIFT_MS: String(ms) });
+
 export type Sandbox = ReturnType<typeof sandbox>;
 
 /** A user of their own, with a Copilot home and a project folder, removed when the test ends. */
@@ -34,6 +40,7 @@ export function sandbox() {
     COPILOT_OFFLINE: 'true',
     COPILOT_AUTO_UPDATE: 'false',
     COPILOT_CACHE_HOME: COPILOT_CACHE,
+    ...(CLOCK_SHIFT_MS !== 0 && clockShiftedBy(CLOCK_SHIFT_MS)),
   };
   const environment = {
     home,
@@ -72,6 +79,10 @@ export function sandbox() {
     /** Points both programs at a model on loopback. */
     useModel(model: { url: string }, extra = {}) {
       Object.assign(variables, { COPILOT_PROVIDER_BASE_URL: model.url, COPILOT_MODEL: 'gpt-4.1', ...extra });
+    },
+    /** Sets the clock of the programs that start from now on. A test that shows the age of a fixture needs it. */
+    setClock(time: string) {
+      Object.assign(variables, clockShiftedBy(CLOCK_SHIFT_MS + Date.parse(time) - Date.now()));
     },
     addRecorded(name: string) {
       const from = path.join(FIXTURES, 'recorded', name);
@@ -139,7 +150,7 @@ export const treeOf = (dir: string) =>
 /** Options for `run` that end the process, or fail a write, at its n-th change to the disk under `within`. */
 export const faultAt = (n: number, fault: 'kill' | 'ENOSPC' | 'EROFS', within: string) => ({
   env: {
-    NODE_OPTIONS: `--require ${JSON.stringify(path.join(ROOT, 'test/support/fault.cjs'))}`,
+    NODE_OPTIONS: [...(CLOCK_SHIFT_MS ? ['clock.cjs'] : []), 'fault.cjs'].map(preload).join(' '),
     FAULT: JSON.stringify({ n, fault, within }),
   },
 });
