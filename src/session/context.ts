@@ -38,6 +38,9 @@ export interface Overhead {
   tools: number;
 }
 
+/** The topic of the notice that a restore logs when it takes out a compaction. The figures before it counted another context. */
+export const COMPACTION_RESTORED = 'ctxdeck_compaction_restored';
+
 export const REPLY_PRIMER_TOKENS = 3;
 /** A shorter text stands in for a prompt that was taken out, as when a log is shared. It says nothing of the real size. */
 const SHORTEST_SYSTEM_PROMPT = 200;
@@ -125,6 +128,9 @@ export class ContextFold {
       case 'cleared':
         this.replayable = [];
         this.#restart([]);
+        break;
+      case 'notice':
+        if (entry.topic === COMPACTION_RESTORED) this.#restart(this.items);
         break;
       case 'abort':
         this.openCalls.clear();

@@ -5,6 +5,7 @@ import { encodeDrafts } from '../../src/events/encode';
 import { readEntries, readEntry } from '../../src/events/interpret';
 import { bufferSource } from '../../src/events/record';
 import { ActivityFold } from '../../src/session/activity';
+import { COMPACTION_RESTORED } from '../../src/session/context';
 import { DigestFold } from '../../src/session/digest';
 import { ContextMeter } from '../../src/session/gauge';
 import { LogCursor } from '../../src/store/cursor';
@@ -84,6 +85,15 @@ test('a compaction cuts at its start, and what was logged while it ran stays', (
     expect.stringMatching(/old prompt[^$]*the summary/),
     'meanwhile',
   ]);
+});
+
+test('the notice of a restored compaction voids the figures before it, and not those after it', () => {
+  const figure = (currentTokens) => event('session.shutdown', { currentTokens });
+  const tokensAfter = (...drafts) => folded(sourceOf([prompt('one'), reply('two'), ...drafts])).context.roughTokens;
+  const restored = event('session.info', { infoType: COMPACTION_RESTORED, message: '' });
+  expect(tokensAfter(figure(900))).toBe(900);
+  expect(tokensAfter(figure(900), restored)).toBe(tokensAfter());
+  expect(tokensAfter(figure(900), restored, figure(14_000))).toBe(14_000);
 });
 
 test('the gauge foretells the figures that Copilot went on to record', async () => {
