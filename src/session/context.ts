@@ -1,3 +1,4 @@
+import type { Draft } from '../events/encode';
 import { type Entry, type EntryOf, type Figure, PRODUCER, startsTurn } from '../events/entry';
 import type { Span } from '../events/record';
 import { estimateTokens } from '../text/tokens';
@@ -27,6 +28,7 @@ interface Cut {
 export interface Anchor {
   total: number;
   upTo: number;
+  time: number;
   /** The system prompt at that time. */
   systemPrompt?: Span;
   /** `provider` is the provider's count for a call by Copilot, which Copilot's own gauge ignores. */
@@ -38,8 +40,13 @@ export interface Overhead {
   tools: number;
 }
 
-/** The topic of the notice that a restore logs when it takes out a compaction. The figures before it counted another context. */
-export const COMPACTION_RESTORED = 'ctxdeck_compaction_restored';
+const RESTORED = 'ctxdeck_compaction_restored:';
+
+/** What a restore logs when it takes out a compaction: the counts from the time `since` up to here were of another context. */
+export const compactionRestored = (since: number): Draft => ({
+  type: 'session.info',
+  data: { infoType: RESTORED + since, message: 'A compaction was taken back.' },
+});
 
 export const REPLY_PRIMER_TOKENS = 3;
 /** A shorter text stands in for a prompt that was taken out, as when a log is shared. It says nothing of the real size. */
@@ -62,6 +69,8 @@ export class ContextFold {
   /** Where the running compaction cuts, if one has started and not completed. */
   pendingCut?: Cut;
   anchor?: Anchor;
+  /** Every count of this window, so that an earlier one can stand in for those that a restore makes void. */
+  #anchors: Anchor[] = [];
   /** The last recorded system prompt figure, with the text that it counted. */
   system?: { tokens: number; prompt?: Span };
   tools?: number;
@@ -130,7 +139,7 @@ export class ContextFold {
         this.#restart([]);
         break;
       case 'notice':
-        if (entry.topic === COMPACTION_RESTORED) this.#restart(this.items);
+        if (entry.topic.startsWith(RESTORED)) this.#dropAnchorsSince(Number(entry.topic.slice(RESTORED.length)));
         break;
       case 'abort':
         this.openCalls.clear();
@@ -170,7 +179,7 @@ export class ContextFold {
     this.openCalls.delete(entry.callId);
     this.limit = entry.limit ?? this.limit;
     if (caller && entry.contextTokens && (this.anchor?.upTo ?? 0) <= caller.offset) {
-      this.#moveAnchor(entry.contextTokens, caller.offset, 'recorded');
+      this.#moveAnchor(entry, entry.contextTokens, caller.offset, 'recorded');
     }
     if (caller || entry.byUser) this.#add(entry, 'result', caller);
   }
@@ -184,23 +193,34 @@ export class ContextFold {
       // It counted a context that was compacted at the time, and whose compaction has been taken back.
       if (entry.inputTokens < this.#itemTokens / 2) return;
       if (this.system?.prompt !== this.systemPrompt) this.system = undefined;
-      this.#moveAnchor(entry.inputTokens, entry.offset, 'recorded');
+      this.#moveAnchor(entry, entry.inputTokens, entry.offset, 'recorded');
     } else if (!this.anchor || this.anchor.source === 'provider')
-      this.#moveAnchor(entry.inputTokens, entry.offset, 'provider');
+      this.#moveAnchor(entry, entry.inputTokens, entry.offset, 'provider');
   }
 
-  #record({ total, system, tools, messages }: Figure, entry: Span & { limit?: number }): void {
+  #record({ total, system, tools, messages }: Figure, entry: Entry & { limit?: number }): void {
     this.limit = entry.limit ?? this.limit;
     this.tools = tools ?? this.tools;
     if (system) this.system = { tokens: system, prompt: this.systemPrompt };
     if (system && messages !== undefined) {
       const sum = system + (this.tools ?? this.typical.tools) + messages + REPLY_PRIMER_TOKENS;
-      this.#moveAnchor(tools ? (total ?? sum) : sum, entry.offset + 1, tools ? 'recorded' : 'patched');
-    } else if (total) this.#moveAnchor(total, entry.offset + 1, 'recorded');
+      this.#moveAnchor(entry, tools ? (total ?? sum) : sum, entry.offset + 1, tools ? 'recorded' : 'patched');
+    } else if (total) this.#moveAnchor(entry, total, entry.offset + 1, 'recorded');
   }
 
-  #moveAnchor(total: number, upTo: number, source: Anchor['source']): void {
-    this.anchor = { total, upTo, source, systemPrompt: this.systemPrompt };
+  #moveAnchor({ time }: Entry, total: number, upTo: number, source: Anchor['source']): void {
+    this.#anchors.push({ total, upTo, time, source, systemPrompt: this.systemPrompt });
+    this.#useLastAnchor();
+  }
+
+  #dropAnchorsSince(since: number): void {
+    this.#anchors = this.#anchors.filter(({ time }) => time < since);
+    this.#useLastAnchor();
+  }
+
+  #useLastAnchor(): void {
+    this.anchor = this.#anchors.at(-1);
+    const upTo = this.anchor?.upTo ?? 0;
     this.#sinceAnchor = 0;
     for (let index = this.items.length - 1; index >= 0; index--) {
       const item = this.items[index] as ContextItem;
@@ -233,6 +253,7 @@ export class ContextFold {
   #restart(items: ContextItem[]): void {
     this.items = items;
     this.anchor = undefined;
+    this.#anchors = [];
     this.#sinceAnchor = this.#itemTokens = items.reduce((sum, item) => sum + item.estimate, 0);
   }
 

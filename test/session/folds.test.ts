@@ -5,7 +5,7 @@ import { encodeDrafts } from '../../src/events/encode';
 import { readEntries, readEntry } from '../../src/events/interpret';
 import { bufferSource } from '../../src/events/record';
 import { ActivityFold } from '../../src/session/activity';
-import { COMPACTION_RESTORED } from '../../src/session/context';
+import { compactionRestored } from '../../src/session/context';
 import { DigestFold } from '../../src/session/digest';
 import { ContextMeter } from '../../src/session/gauge';
 import { LogCursor } from '../../src/store/cursor';
@@ -87,13 +87,21 @@ test('a compaction cuts at its start, and what was logged while it ran stays', (
   ]);
 });
 
-test('the notice of a restored compaction voids the figures before it, and not those after it', () => {
-  const figure = (currentTokens) => event('session.shutdown', { currentTokens });
-  const tokensAfter = (...drafts) => folded(sourceOf([prompt('one'), reply('two'), ...drafts])).context.roughTokens;
-  const restored = event('session.info', { infoType: COMPACTION_RESTORED, message: '' });
-  expect(tokensAfter(figure(900))).toBe(900);
-  expect(tokensAfter(figure(900), restored)).toBe(tokensAfter());
-  expect(tokensAfter(figure(900), restored, figure(14_000))).toBe(14_000);
+test('the notice of a restored compaction voids the figures from its time on, and no others', () => {
+  const figure = (time, currentTokens) => ({
+    ...event('session.shutdown', { currentTokens }),
+    timestamp: new Date(time),
+  });
+  const tokensAfter = (...events) => {
+    const lines = [prompt('one'), reply('two'), ...events].map((line) => `${JSON.stringify(line)}\n`);
+    return folded(bufferSource(Buffer.from(lines.join('')))).context.roughTokens;
+  };
+  const [before, meanwhile, after] = [figure(1000, 50_000), figure(2000, 900), figure(3000, 51_000)];
+  const restored = compactionRestored(2000);
+  expect(tokensAfter(before, meanwhile)).toBe(900);
+  expect(tokensAfter(before, meanwhile, restored)).toBe(50_000);
+  expect(tokensAfter(meanwhile, restored)).toBe(tokensAfter());
+  expect(tokensAfter(before, meanwhile, restored, after)).toBe(51_000);
 });
 
 test('the gauge foretells the figures that Copilot went on to record', async () => {
