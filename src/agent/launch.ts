@@ -2,7 +2,8 @@ import type { Environment } from '../runtime/environment';
 import { UserError } from '../runtime/errors';
 import { type SessionRef, sessionRef } from '../store/layout';
 import { resolveSession } from '../store/resolve';
-import { isIn } from '../store/summary';
+import type { SessionSummary } from '../store/summary';
+import { isIn } from '../workspace/same-folder';
 
 /** As the command line gives them: `true` is a flag with no value. */
 export interface LaunchFlags {
@@ -13,20 +14,35 @@ export interface LaunchFlags {
 
 const CHECKPOINT = /^(?:(.+):)?\s*(\d+)$/s;
 
+/** Told that `--continue` has no session in this folder, and takes this one. It throws to refuse that. */
+export type OnElsewhere = (latest: SessionSummary) => void;
+
 /** The last one used in `folder` if there is one, and otherwise of all. Undefined in a store with no conversation. */
-async function latestSession(environment: Environment, folder?: string): Promise<SessionRef | undefined> {
+async function latestSession(
+  environment: Environment,
+  wanted?: { folder: string; onElsewhere: OnElsewhere },
+): Promise<SessionRef | undefined> {
   const used = (await import('../store/catalog')).readCatalog(environment).filter(({ hasPrompt }) => hasPrompt);
-  const latest = (folder && used.find((summary) => isIn(summary, folder))) || used[0];
+  const here = wanted && used.find((summary) => isIn(summary, wanted.folder));
+  const latest = here ?? used[0];
+  if (latest && !here) wanted?.onElsewhere(latest);
   return latest && sessionRef(environment.home, latest.id, latest.flat);
 }
 
-async function continued(environment: Environment, given: string | true, name?: string): Promise<SessionRef> {
+async function continued(
+  environment: Environment,
+  given: string | true,
+  name: string | undefined,
+  onElsewhere: OnElsewhere,
+): Promise<SessionRef> {
   const [, session, checkpoint] = given === true ? [] : (CHECKPOINT.exec(given.trim()) ?? []);
   if (given !== true && !checkpoint)
     throw new UserError(
       `--continue takes a checkpoint's number, or SESSION:NUMBER, and not "${given}". To open a session, use --resume.`,
     );
-  const ref = session ? await resolveSession(environment, session) : await latestSession(environment, environment.cwd);
+  const ref = session
+    ? await resolveSession(environment, session)
+    : await latestSession(environment, { folder: environment.cwd, onElsewhere });
   if (!ref) throw new UserError('There is no session to continue.');
   if (!checkpoint) return ref;
   const [{ forkFromCheckpoint }, { tidyName }] = await Promise.all([
@@ -40,13 +56,17 @@ async function continued(environment: Environment, given: string | true, name?: 
  * The session that the flags name, made or forked if they say so. Undefined if they name none.
  * A bare `--resume` is the latest session, which the dashboard's picker finds sooner by itself.
  */
-export async function sessionToOpen(environment: Environment, flags: LaunchFlags): Promise<SessionRef | undefined> {
+export async function sessionToOpen(
+  environment: Environment,
+  flags: LaunchFlags,
+  onElsewhere: OnElsewhere,
+): Promise<SessionRef | undefined> {
   const { resume, name } = flags;
   const isGiven = (flag: string | boolean | undefined): flag is string | true => flag !== undefined && flag !== false;
   if (isGiven(resume) && isGiven(flags.continue)) throw new UserError('Give --resume or --continue, and not both.');
   if (name !== undefined && (isGiven(resume) || flags.continue === true))
     throw new UserError('--name names a new session. To name an existing one, use `ctxdeck rename`.');
-  if (isGiven(flags.continue)) return continued(environment, flags.continue, name);
+  if (isGiven(flags.continue)) return continued(environment, flags.continue, name, onElsewhere);
   if (isGiven(resume)) return resume === true ? latestSession(environment) : resolveSession(environment, resume);
   return name === undefined ? undefined : (await import('./start')).startSession(environment, { name });
 }

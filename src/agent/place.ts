@@ -4,6 +4,7 @@ import type { Place } from '../events/entry';
 import type { Environment } from '../runtime/environment';
 import { ifExists, UserError } from '../runtime/errors';
 import { readText } from '../store/files';
+import { statQuietly } from '../store/stamp';
 
 export function gitRootOf(folder: string): string | undefined {
   if (fs.existsSync(path.join(folder, '.git'))) return folder;
@@ -39,4 +40,26 @@ export function typedFolder(typed: string, cwd: string, environment: Environment
   if (!isFolder(folder))
     throw new UserError(`${folder} ${fs.existsSync(folder) ? 'is not a folder' : 'does not exist'}.`);
   return folder;
+}
+
+/** The ways to complete a folder's path, each ending in a slash. A hidden folder is offered once its dot is typed. */
+export function foldersStartingWith(typed: string, cwd: string, environment: Environment): string[] {
+  const given = typed.replace(/^["']|["']$/g, '');
+  if (given === '~' || /(?:^|[\\/])\.\.$/.test(given)) return [`${given}/`];
+  const cut = Math.max(given.lastIndexOf('/'), given.lastIndexOf(path.sep)) + 1;
+  const [parent, start] = [given.slice(0, cut), given.slice(cut)];
+  const folder = expandPath(parent, cwd, environment);
+  const fits = (name: string) => name.startsWith(start) && (start !== '' || !name.startsWith('.'));
+  try {
+    return fs
+      .readdirSync(folder, { withFileTypes: true })
+      .filter(({ name }) => fits(name))
+      .filter((entry) => (entry.isSymbolicLink() ? statQuietly(path.join(folder, entry.name)) : entry)?.isDirectory())
+      .map(({ name }) => name)
+      .sort()
+      .map((name) => `${parent}${name}/`);
+  } catch {
+    // A path that is half typed often leads nowhere. Enter says why.
+    return [];
+  }
 }

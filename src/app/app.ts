@@ -10,7 +10,7 @@ import type { Role } from '../text/roles';
 import type { Viewport } from './conversation/conversation';
 import { OpenSession } from './conversation/open-session';
 import type { SessionService } from './conversation/session.worker';
-import { bodyOf, type Dialog, plain } from './dialog';
+import { bodyOf, type Dialog, noteShown, plain } from './dialog';
 import { Highlighter } from './highlighter';
 import type { CatalogNotice } from './picker/catalog.worker';
 import type { Listing } from './picker/listing';
@@ -41,7 +41,10 @@ export interface Metrics {
   heaviestRows: number;
   dialogRows: number;
   conversation: Viewport;
+  /** Absent if the screen is too small to show the dialog. */
   dialogBody?: Viewport;
+  /** The room for a small dialog's title. */
+  titleColumns: number;
 }
 
 export interface Job {
@@ -78,6 +81,7 @@ export class App {
     chronicleRows: 1,
     heaviestRows: 1,
     dialogRows: 1,
+    titleColumns: 0,
     conversation: { height: 1, heightOf: () => 1 },
   };
   readonly changed = (): void => this.shell.requestPaint();
@@ -132,6 +136,7 @@ export class App {
     const { picker, dialog } = this;
     picker.position.reveal(picker.listing.total, metrics.pickerRows);
     dialog?.list?.position.reveal(dialog.list.items.length, metrics.dialogRows);
+    if (dialog && metrics.dialogBody) noteShown(dialog, metrics.dialogBody);
     const { session } = this;
     if (!session) return true;
     session.chronicle.position.reveal(session.chronicle.items.length, metrics.chronicleRows);
@@ -182,6 +187,7 @@ export class App {
     this.focus = pane;
     this.isZoomed = isZoomed;
     this.picker.isSearching = false;
+    if (pane === 'prompt') this.work.recoverDraft();
     this.changed();
   }
 
@@ -209,8 +215,15 @@ export class App {
     this.changed();
   }
 
-  /** Runs long work with its progress in the footer, where Esc cancels it. Unless it `stopsItself`, it is not waited for then. */
-  async runJob<T>(label: string, work: (job: Job) => Promise<T>, { stopsItself = false } = {}): Promise<T> {
+  /**
+   * Runs long work with its progress in the footer, where Esc cancels it. After a cancel, only work that `stopsItself` is
+   * waited for. With `holdsKeys`, keys typed ahead wait for its end however long it takes.
+   */
+  async runJob<T>(
+    label: string,
+    work: (job: Job) => Promise<T>,
+    { stopsItself = false, holdsKeys = false } = {},
+  ): Promise<T> {
     this.job?.cancel();
     const controller = new AbortController();
     const job = { label, isSlow: false, isLong: false, signal: controller.signal, cancel: () => controller.abort() };
@@ -220,7 +233,7 @@ export class App {
         job[flag] = true;
         this.changed();
       }, ms);
-    const timers = [after(SLOW_JOB_MS, 'isSlow'), after(LONG_JOB_MS, 'isLong')];
+    const timers = [after(SLOW_JOB_MS, 'isSlow'), holdsKeys ? undefined : after(LONG_JOB_MS, 'isLong')];
     try {
       if (stopsItself) return await work(job);
       const cancelled = new Promise<never>((_resolve, reject) =>

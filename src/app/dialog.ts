@@ -1,9 +1,11 @@
 import { type Block, type Passage, passageBlocks } from '../session/blocks';
 import type { Marked } from '../text/roles';
 import type { Binding } from './commands/command';
+import type { Viewport } from './conversation/conversation';
 import type { Editor } from './editor';
+import type { Key } from './keys';
 import { ListPosition } from './list-position';
-import type { Place } from './scroll';
+import { advance, type Heights, type Place } from './scroll';
 
 export interface ListLine {
   left: Marked[];
@@ -40,12 +42,35 @@ export interface Dialog {
   top?: Place;
   /** It takes only the room that it needs, so that the panes stay in sight. */
   isSmall?: boolean;
+  /** How much of the body has been on screen. */
+  shown?: 'start' | 'end';
+  /** It cannot be agreed to until the end of its body has been on screen. */
+  mustBeRead?: boolean;
   bindings?: Binding[];
+  /** Gets each key first, and returns true to keep it from the bindings. */
+  intercept?(key: Key): boolean;
   onInput?(): void;
   onMove?(): void;
   /** However it is closed. */
   onClose?(): void;
 }
+
+export const heightsOf = (body: readonly Block[], viewport: Viewport): Heights => ({
+  count: body.length,
+  heightAt: (index) => viewport.heightOf(body[index] as Block, body[index - 1]),
+});
+
+export const hasMoreBelow = ({ body = [], top = { index: 0, row: 0 } }: Dialog, viewport: Viewport): boolean =>
+  advance(top, viewport.height, heightsOf(body, viewport)).index < body.length;
+
+/** The dialog is about to be painted in this viewport. */
+export function noteShown(dialog: Dialog, viewport: Viewport): void {
+  if (dialog.shown !== 'end') dialog.shown = hasMoreBelow(dialog, viewport) ? 'start' : 'end';
+}
+
+/** Whether the user has had the chance to read what a yes would agree to. */
+export const wasShown = ({ shown, mustBeRead }: Dialog): boolean =>
+  mustBeRead ? shown === 'end' : shown !== undefined;
 
 let bodies = 0;
 

@@ -79,6 +79,7 @@ export class KeyQueue {
     // A run of arrow keys need not open each session that it passes.
     if (key.name !== 'up' && key.name !== 'down') app.previewSelection();
     app.message = undefined;
+    if (app.dialog?.intercept?.(key)) return;
     const box = activeEditor(app);
     const binding =
       box && key.text !== undefined ? undefined : activeBindings(app).find(({ keys }) => keys?.includes(key.name));

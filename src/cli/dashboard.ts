@@ -1,5 +1,6 @@
 import tty from 'node:tty';
-import type { LaunchFlags } from '../agent/launch';
+import type { LaunchFlags, OnElsewhere } from '../agent/launch';
+import type { Pane } from '../app/app';
 import { cachedListing, newestListing } from '../app/picker/first-listing';
 import type { Listing } from '../app/picker/listing';
 import type { WorkOptions } from '../app/work/work';
@@ -7,6 +8,7 @@ import type { Environment } from '../runtime/environment';
 import { UserError } from '../runtime/errors';
 import { loadSettings } from '../settings/settings';
 import { loadTheme } from '../settings/theme';
+import { keepDraft } from '../store/drafts';
 import { locateSession, type SessionRef } from '../store/layout';
 import { inert } from '../text/inert';
 import { Dashboard } from '../tui/dashboard';
@@ -27,21 +29,33 @@ export function assertTerminal(): void {
   }
 }
 
-async function firstSession(environment: Environment, flags: DashboardFlags): Promise<SessionRef | undefined> {
+async function firstSession(
+  environment: Environment,
+  flags: DashboardFlags,
+  onElsewhere: OnElsewhere,
+): Promise<SessionRef | undefined> {
   const { resume, name } = flags;
   if (flags.continue !== undefined || name !== undefined)
-    return (await import('../agent/launch')).sessionToOpen(environment, flags);
+    return (await import('../agent/launch')).sessionToOpen(environment, flags, onElsewhere);
   if (typeof resume !== 'string') return undefined;
   return (
     locateSession(environment.home, resume) ?? (await import('../store/resolve')).resolveSession(environment, resume)
   );
 }
 
-export async function openDashboard(environment: Environment, flags: DashboardFlags): Promise<Dashboard> {
+/** `focus` is where the keys go if the flags name a session. */
+export async function openDashboard(
+  environment: Environment,
+  flags: DashboardFlags,
+  focus: Pane = 'prompt',
+): Promise<Dashboard> {
   const settings = await loadSettings(environment);
   const theme = await loadTheme(environment, flags.theme ?? settings.theme);
   assertTerminal();
-  const first = await firstSession(environment, flags);
+  let caution: string | undefined;
+  const first = await firstSession(environment, flags, ({ name, cwd }) => {
+    caution = `This folder has no session. "${name}" is the latest of all, and works in ${cwd || 'an unknown folder'}`;
+  });
   // The cached rows are in the order of relevance, and a bare --resume starts on the latest session.
   const sort = flags.resume === true ? 'last-used' : 'relevance';
   const cached = sort === 'relevance' ? cachedListing(environment) : undefined;
@@ -50,7 +64,11 @@ export async function openDashboard(environment: Environment, flags: DashboardFl
   const { app } = dashboard;
   app.picker.filter = { ...app.picker.filter, sort };
   app.work.options = { engine: flags.engine, allowAll: flags.allowAll };
-  if (first) app.focus = flags.name === undefined ? 'conversation' : 'prompt';
+  if (first) {
+    app.focus = focus;
+    app.work.recoverDraft();
+    app.work.draft.caution = caution;
+  }
 
   process.on('uncaughtException', (error) => {
     dashboard.leave();
@@ -58,7 +76,10 @@ export async function openDashboard(environment: Environment, flags: DashboardFl
     process.exit();
   });
   process.on('exit', () => {
-    for (const text of app.work.unsent) process.stderr.write(`This prompt was not sent:\n${inert(text)}\n\n`);
+    for (const { id, text } of app.work.unsent) {
+      if (dashboard.hasLostTerminal) keepDraft(environment.home, id, text);
+      else process.stderr.write(`This prompt was not sent:\n${inert(text)}\n\n`);
+    }
   });
   await dashboard.start().catch((error) => process.emit('uncaughtException', error));
   return dashboard;

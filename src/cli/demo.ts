@@ -7,8 +7,7 @@ const PAUSE_MS = 1500;
 export async function demo({ environment: own, flags }: Invocation<{ theme?: string }>): Promise<void> {
   assertTerminal();
   const { environment, sessionId, script } = await startDemo(own);
-  const { app } = await openDashboard(environment, { resume: sessionId, allowAll: true, theme: flags.theme });
-  app.focusOn('picker');
+  const { app } = await openDashboard(environment, { resume: sessionId, allowAll: true, theme: flags.theme }, 'picker');
   app.say(
     'A demo: a throwaway store, and the real agent on a scripted model. Nothing of yours is read or changed.',
     'warning',

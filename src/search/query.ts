@@ -1,6 +1,8 @@
+import path from 'node:path';
 import { messageOf, UserError } from '../runtime/errors';
 import type { SessionSummary } from '../store/summary';
 import { parseMoment } from '../text/quantity';
+import { realFolder } from '../workspace/same-folder';
 
 export interface Query {
   phrase: string;
@@ -47,15 +49,26 @@ export const hasFilters = ({ phrase, ...filters }: Query): boolean =>
 const plain = (text: string) => text.replaceAll('\\', '/').normalize().toLowerCase();
 const holds = (text: string | undefined, part: string | undefined) => !part || plain(text ?? '').includes(plain(part));
 
-/** A session outside a known repository goes by its folder's name. */
+/** A session outside a known repository goes by its folder's name, as it was recorded or as it really is. */
 export function isInPlace({ repository, gitRoot, cwd, branch }: SessionSummary, query: Query): boolean {
-  const folder = plain(gitRoot ?? cwd);
-  const folderName = query.repo && /[\\/]/.test(query.repo) ? folder : folder.slice(folder.lastIndexOf('/') + 1);
-  return (holds(repository, query.repo) || holds(folderName, query.repo)) && holds(branch, query.branch);
+  const { repo = '' } = query;
+  const folder = gitRoot ?? cwd;
+  const nameOf = (whole: string) => (/[\\/]/.test(repo) ? whole : plain(whole).split('/').at(-1));
+  const isInRepo =
+    holds(repository, repo) || holds(nameOf(folder), repo) || holds(nameOf(realFolder(folder)), realFolder(repo));
+  return isInRepo && holds(branch, query.branch);
 }
 
 /** Whole names count, from the end: `auth.ts` fits `src/auth.ts`, and not `src/oauth.ts`. */
-export function fileTest(wanted: string): (path: string) => boolean {
+export function fileTest(wanted: string): (file: string) => boolean {
+  const fits = tailTest(wanted);
+  if (!path.isAbsolute(wanted)) return fits;
+  const inRealFolder = (file: string) => file.replace(/^.+(?=[\\/][^\\/]*$)/s, (folder) => realFolder(folder));
+  const fitsReally = tailTest(inRealFolder(wanted));
+  return (file) => fits(file) || fitsReally(inRealFolder(file));
+}
+
+function tailTest(wanted: string): (file: string) => boolean {
   const tail = `/${plain(wanted).replace(/^(?:\.{0,2}\/)+/, '')}`;
-  return tail.endsWith('/') ? (path) => `/${plain(path)}`.includes(tail) : (path) => `/${plain(path)}`.endsWith(tail);
+  return tail.endsWith('/') ? (file) => `/${plain(file)}`.includes(tail) : (file) => `/${plain(file)}`.endsWith(tail);
 }

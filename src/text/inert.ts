@@ -24,3 +24,16 @@ export const inertJson = (value: unknown, indent?: number): string =>
     ACTIVE_IN_JSON,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
+
+/** What a terminal would act on, draw as nothing, or draw as a plain space. */
+const UNSEEN = /(?![\t\n ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\p{Emoji_Modifier}\u2800]|\u20e3/gu;
+const CONTROL_NAMES: Record<string, string> = { '\x07': 'BEL', '\t': 'TAB', '\n': 'LF', '\r': 'CR', '\x1b': 'ESC' };
+
+const spelledOut = (character: string) =>
+  `⟨${CONTROL_NAMES[character] ?? `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}`}⟩`;
+
+/** Inert text from which nothing is left out: what cannot be seen is named, as in ⟨ESC⟩ or ⟨U+202E⟩. Tabs and line feeds stay. */
+export const visible = (text: string): string => text.replace(UNSEEN, spelledOut);
+
+/** The same on one line, however long. */
+export const visibleLine = (text: string): string => visible(text).replace(/[\t\n]/g, spelledOut);

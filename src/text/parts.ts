@@ -5,14 +5,15 @@ const SOFT_LENGTH = 1500;
 const HARD_LENGTH = 6000;
 const FENCE = /^\s*(`{3,}|~{3,})(.{0,40})/;
 
-function* boundedLines(text: string): Generator<string> {
+function* boundedLines(text: string, format: TextFormat): Generator<string> {
   for (let line of text.split('\n')) {
     while (line.length > HARD_LENGTH) {
       const space = line.lastIndexOf(' ', HARD_LENGTH - 1) + 1;
       const end =
         space > HARD_LENGTH / 2 ? space : HARD_LENGTH - Number((line.codePointAt(HARD_LENGTH - 1) as number) > 0xffff);
       yield line.slice(0, end);
-      line = line.slice(end);
+      // The first character of a diff's line is its mark.
+      line = (format === 'diff' ? line.charAt(0) : '') + line.slice(end);
     }
     yield line;
   }
@@ -28,7 +29,7 @@ export function splitParts(text: string, format: TextFormat): string[] {
   let lines: string[] = [];
   let length = 0;
   let fence: RegExpExecArray | undefined;
-  for (const line of boundedLines(text)) {
+  for (const line of boundedLines(text, format)) {
     const isClean = format !== 'markdown' || (!fence && lines.at(-1)?.trim() === '' && /^\S/.test(line));
     if (lines.length > 0 && (length + line.length > HARD_LENGTH || (length > SOFT_LENGTH && isClean))) {
       parts.push(lines.join('\n') + (isClean && format === 'markdown' ? '\n' : ''));

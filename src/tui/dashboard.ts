@@ -63,6 +63,10 @@ export class Dashboard implements Shell {
     await this.#loadBlessed();
   }
 
+  get hasLostTerminal(): boolean {
+    return this.#terminal.isGone;
+  }
+
   requestPaint(): void {
     if (this.#isPaintDue) return;
     this.#isPaintDue = true;

@@ -27,6 +27,24 @@ const BY_NUMBER: Record<number, string> = {
 const BY_CODE: Record<number, string> = { 8: 'backspace', 9: 'tab', 13: 'enter', 27: 'escape', 127: 'backspace' };
 const MOUSE_ACTIONS: Record<number, Mouse['action']> = { 0: 'click', 64: 'wheel-up', 65: 'wheel-down' };
 
+const [SHIFT, ALT, CTRL] = [1, 2, 4];
+const MODIFIERS = [
+  [32, 'meta'],
+  [16, 'hyper'],
+  [8, 'super'],
+  [CTRL, 'ctrl'],
+  [ALT, 'alt'],
+  [SHIFT, 'shift'],
+] as const;
+const RELEASE = 3;
+/** The kitty protocol numbers the keys that type nothing in Unicode's private use area. */
+const [FIRST_FUNCTION_KEY, LAST_FUNCTION_KEY] = [0xe000, 0xf8ff];
+const FIRST_KEYPAD_KEY = 57399;
+const KEYPAD =
+  '0 1 2 3 4 5 6 7 8 9 . / * - + enter = , left right up down pageup pagedown home end insert delete'.split(' ');
+/** A terminal without the newer mouse reports sends this and three characters, which are no keys. */
+const OLD_MOUSE = '\x1b[M';
+
 function keyOf(code: number): Key {
   const named = BY_CODE[code];
   if (named) return { name: named };
@@ -35,21 +53,36 @@ function keyOf(code: number): Key {
   return { name: text, text };
 }
 
-function modified(key: Key, modifiers = 1): Key {
+/** The bits for caps lock and num lock are left out: they are states, and no modifiers. */
+function modified(key: Key, modifiers: number): Key {
   const bits = modifiers - 1;
-  const prefix = (bits & 4 ? 'ctrl+' : '') + (bits & 2 ? 'alt+' : '') + (bits & 1 && !key.text ? 'shift+' : '');
-  return prefix ? { name: prefix + key.name } : key;
+  const held = MODIFIERS.flatMap(([bit, name]) => (bits & bit && !(bit === SHIFT && key.text) ? `${name}+` : []));
+  return held.length > 0 ? { name: held.join('') + key.name } : key;
+}
+
+/** A key by its code, with the codes that it has with Shift and on a US layout, where the terminal reports them. */
+function codedKey([code = 0, shifted, base]: number[], modifiers: number): Key | undefined {
+  const bits = modifiers - 1;
+  if (code >= FIRST_FUNCTION_KEY && code <= LAST_FUNCTION_KEY) {
+    const name = KEYPAD[code - FIRST_KEYPAD_KEY];
+    return name ? modified(name.length === 1 ? { name, text: name } : { name }, modifiers) : undefined;
+  }
+  // Ctrl+C has to work on a layout that has no C.
+  const key = keyOf(bits & (CTRL | ALT) && code > 127 && base ? base : code);
+  const text = bits & SHIFT && key.text && (shifted ? keyOf(shifted).text : key.text.toUpperCase());
+  return modified(text ? { name: text, text } : key, modifiers);
 }
 
 function fromCsi(marker: string, parameters: string, final: string): Key | Mouse | undefined {
-  const [first = 0, second, third = 0] = parameters.split(';').map((part) => Number.parseInt(part, 10) || 0);
+  const fields = parameters.split(';').map((field) => field.split(':').map((part) => Number.parseInt(part, 10) || 0));
+  const [first = 0, second, third = 0] = fields.map(([number]) => number);
   if (marker === '<') {
     const action = final === 'M' && MOUSE_ACTIONS[first];
     return action ? { action, x: (second ?? 1) - 1, y: third - 1 } : undefined;
   }
-  if (marker) return undefined;
-  if (final === 'u') return modified(keyOf(first), second || 1);
-  if (final === '~' && first === 27) return modified(keyOf(third), second || 1);
+  if (marker || fields[1]?.[1] === RELEASE) return undefined;
+  if (final === 'u') return codedKey(fields[0] ?? [], second || 1);
+  if (final === '~' && first === 27) return codedKey([third], second || 1);
   const name = final === '~' ? BY_NUMBER[first] : BY_LETTER[final];
   return name ? modified({ name }, second || 1) : undefined;
 }
@@ -105,6 +138,7 @@ export class KeyDecoder {
       this.#paste = '';
       return PASTE_START.length;
     }
+    if (text.startsWith(OLD_MOUSE, at)) return text.length - at < OLD_MOUSE.length + 3 ? 0 : OLD_MOUSE.length + 3;
     UNFINISHED.lastIndex = CSI.lastIndex = at;
     if (UNFINISHED.test(text)) return 0;
     const [sequence, marker = '', parameters = '', final = ''] =

@@ -5,10 +5,10 @@ import { KeyDecoder } from './key-decoder';
 
 const ESCAPE_WAIT_MS = 12;
 /** The alternate screen, no wrapping, bracketed paste, and keys such as Shift+Enter in a form of their own. */
-const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h\x1b[>4;1m\x1b[>1u';
+const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h\x1b[>4;1m\x1b[>5u';
 const MOUSE_ON = '\x1b[?1000h\x1b[?1006h';
 const LEAVE = '\x1b[?1006l\x1b[?1000l\x1b[<u\x1b[>4m\x1b[?2004l\x1b[?7h\x1b[m\x1b[?25h\x1b[?1049l';
-const FATAL_SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 } as const;
+const FATAL_SIGNALS = { SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 } as const;
 
 export interface TerminalListener {
   onInput(events: (Key | Mouse)[]): void;
@@ -19,6 +19,8 @@ export interface TerminalListener {
 /** Owns the terminal's modes, and gives them back however the process ends. */
 export class Terminal {
   isActive = false;
+  /** It has been closed, so nobody will read what is printed. */
+  isGone = false;
   #listener?: TerminalListener;
   #isLent = false;
   /** Input from before raw mode, in which the terminal has turned Enter into a line feed, may still be waiting. */
@@ -60,8 +62,13 @@ export class Terminal {
   listen(listener: TerminalListener): void {
     this.#listener = listener;
     process.stdin.setEncoding('utf8').on('data', (input: string) => this.#onData(input));
-    for (const stream of [process.stdin, process.stdout]) stream.on('error', () => process.exit(1));
-    process.stdin.on('end', () => process.exit(1));
+    const onGone = (status: number) => () => {
+      this.isGone = true;
+      process.exit(status);
+    };
+    for (const stream of [process.stdin, process.stdout]) stream.on('error', onGone(1));
+    process.stdin.on('end', onGone(1));
+    process.on('SIGHUP', onGone(129));
     process.stdout.on('resize', () => listener.onReset());
     for (const [signal, number] of Object.entries(FATAL_SIGNALS)) {
       // A key that signals the program which has the terminal signals this one too.

@@ -1,5 +1,5 @@
 import type { App } from '../app/app';
-import type { Dialog, ListLine } from '../app/dialog';
+import { type Dialog, hasMoreBelow, heightsOf, type ListLine, wasShown } from '../app/dialog';
 import { advance } from '../app/scroll';
 import { type BoxContent, indented, listRows, type Rect, type Size } from './box';
 import { inputRow } from './input';
@@ -20,9 +20,11 @@ const SMALL_LIST_ROWS = 14;
 export const lineRow = ({ left, right = [], terms }: ListLine, width: number): Row =>
   spread(highlighted(rowOf(...left), terms), rowOf(...right), width);
 
+export const smallWidth = (screen: Size): number => Math.min(screen.width - 4, SMALL_WIDTH);
+
 export function dialogLayout(app: App, dialog: Dialog, screen: Size, painter: Painter): DialogLayout {
   const margin = screen.width > SMALL_WIDTH ? 6 : 0;
-  const width = dialog.isSmall ? Math.min(screen.width - 4, SMALL_WIDTH) : Math.min(screen.width - 2 * margin, 160);
+  const width = dialog.isSmall ? smallWidth(screen) : Math.min(screen.width - 2 * margin, 160);
   const most = screen.height - (screen.height > 30 ? 4 : 2);
   const inputRows = dialog.input ? (dialog.list || dialog.body ? 2 : 1) : 0;
   const { list, body } = dialog;
@@ -33,11 +35,8 @@ export function dialogLayout(app: App, dialog: Dialog, screen: Size, painter: Pa
   const shown = list ? (isElastic ? Math.max(1, Math.min(list.items.length, listCap)) : listCap) : 0;
   let bodyPainter = body && blockPainter(app, painter, width - 4, Math.max(1, room - shown));
   if (body && bodyPainter && dialog.isSmall) {
-    const { height, heightOf } = bodyPainter;
-    const { short } = advance({ index: 0, row: 0 }, height, {
-      count: body.length,
-      heightAt: (at) => heightOf(body[at] as (typeof body)[number], body[at - 1]),
-    });
+    const { height } = bodyPainter;
+    const { short } = advance({ index: 0, row: 0 }, height, heightsOf(body, bodyPainter));
     bodyPainter = blockPainter(app, painter, width - 4, height - short);
   }
   const height = Math.min(screen.height, 2 + inputRows + shown + rule + (bodyPainter?.height ?? 0));
@@ -65,13 +64,19 @@ export function dialogBox(dialog: Dialog, layout: DialogLayout): BoxContent {
     rows.push(...Array.from({ length: layout.listRows }, (_, at) => lines[at] ?? []), rule);
   }
   const shown = layout.body?.rowsFrom(body, top) ?? [];
-  const hasMore = layout.body && layout.body.rowsFrom(body, { ...top, row: top.row + 1 }).length === layout.body.height;
+  const more = [(top.index > 0 || top.row > 0) && '↑', layout.body && hasMoreBelow(dialog, layout.body) && '↓'].filter(
+    Boolean,
+  );
+  const sign = dialog.mustBeRead && !wasShown(dialog) ? 'read on to answer: more' : 'more';
   const place = list && list.items.length > layout.listRows ? `${list.position.index + 1}/${list.items.length}` : '';
   return {
     title: rowOf([dialog.title, 'title']),
     rows: [...rows, ...indented(shown.map(({ row }) => row))],
     foot: rowOf([dialog.note ?? '', 'muted']),
-    note: rowOf([[place, hasMore && 'more ↓'].filter(Boolean).join(' · '), 'muted']),
+    note: rowOf(
+      [place && more.length > 0 ? `${place} · ` : place, 'muted'],
+      [more.length > 0 ? `${sign} ${more.join('')}` : '', 'warning'],
+    ),
     caret: input && { x: 3 + input.caret, y: 0 },
   };
 }

@@ -1,8 +1,9 @@
 import type { App, Metrics, Pane } from '../app/app';
+import type { Dialog } from '../app/dialog';
 import { type BoxContent, boxed, inside, type Point, type Rect, type Size } from './box';
 import { chronicleBox } from './chronicle';
 import { conversationBox } from './conversation';
-import { type DialogLayout, dialogBox, dialogLayout } from './dialog';
+import { type DialogLayout, dialogBox, dialogLayout, smallWidth } from './dialog';
 import { footerRow, messageRows } from './footer';
 import { GAUGE_HEAD_ROWS, gaugeBox } from './gauge';
 import { type Layout, layoutOf, MIN_SIZE } from './layout';
@@ -26,6 +27,17 @@ export interface Arrangement {
   dialog?: DialogLayout;
 }
 
+const isTooSmall = ({ width, height }: Size) => width < MIN_SIZE.width || height < MIN_SIZE.height;
+
+/** A message lies over the bottom of the screen, so a dialog that reaches that far makes way for it. */
+function dialogAbove(app: App, dialog: Dialog, body: Size, painter: Painter): DialogLayout {
+  const layout = dialogLayout(app, dialog, body, painter);
+  const height = body.height - messageRows(app, body.width).length;
+  return layout.rect.y + layout.rect.height <= height
+    ? layout
+    : dialogLayout(app, dialog, { ...body, height }, painter);
+}
+
 export function arrange(app: App, size: Size, painter: Painter): Arrangement {
   const body = { width: Math.max(size.width, MIN_SIZE.width), height: Math.max(size.height, MIN_SIZE.height) - 1 };
   const panes = layoutOf(app, body);
@@ -34,7 +46,7 @@ export function arrange(app: App, size: Size, painter: Painter): Arrangement {
     size,
     panes,
     conversation: blockPainter(app, painter, width - 2, height),
-    dialog: app.dialog && dialogLayout(app, app.dialog, body, painter),
+    dialog: app.dialog && dialogAbove(app, app.dialog, body, painter),
   };
 }
 
@@ -46,13 +58,14 @@ export function metricsOf({ panes, conversation, dialog, size }: Arrangement): M
     heaviestRows: Math.max(1, rowsIn('gauge') - GAUGE_HEAD_ROWS),
     dialogRows: dialog?.listRows ?? 1,
     conversation,
-    dialogBody: dialog?.body,
+    dialogBody: isTooSmall(size) ? undefined : dialog?.body,
+    titleColumns: smallWidth(size) - 4,
   };
 }
 
 export function frameOf(app: App, { size, panes, conversation, dialog }: Arrangement, painter: Painter): Frame {
   const { width, height } = size;
-  if (width < MIN_SIZE.width || height < MIN_SIZE.height) {
+  if (isTooSmall(size)) {
     const text = wrap([[`ctxdeck needs at least ${MIN_SIZE.width}×${MIN_SIZE.height}.`, 'warning']], width);
     return { rows: Array.from({ length: height }, (_, y) => fit(text[y] ?? [], width)) };
   }

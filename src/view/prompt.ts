@@ -38,10 +38,11 @@ function textRows({ text, caret }: Editor, width: number): { rows: Row[]; caret:
 /** What the user should know before sending: each reference's cost, a refusal, or trouble with the engine. */
 function remarkRows({ work, focus }: App, width: number): Row[] {
   if (focus !== 'prompt') return [];
-  const { price } = work.draft;
+  const { price, caution } = work.draft;
   const { problem, change } = work.state ?? {};
   const references = price?.references.filter(({ fault }) => !fault) ?? [];
   const remarks: Marked[] = [
+    [caution ?? '', 'warning'],
     [problem ?? change ?? '', 'warning'],
     [price?.refusal ?? '', 'error'],
     ...references.map(

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { listSessions, sessionRef } from '../../src/store/layout';
 import { locksOf } from '../../src/store/locks';
 import { summarize } from '../../src/store/summarize';
-import { prompt, reply, turn } from '../support/events';
+import { call, prompt, reply, turn } from '../support/events';
 import { startProvider } from '../support/providers';
 import { sandbox } from '../support/sandbox';
 import { calling, typesIn, until } from './support';
@@ -39,6 +39,42 @@ test('--name, --resume and --continue find their sessions', async () => {
   expect((await box.json(['--continue', '-p', 'here'])).id).toBe(id);
   expect((await box.json(['--resume=登录 fix', '-p', 'by name'], { cwd: box.root })).id).toBe(id);
   expect(model.requests.at(-1).text).toMatch(new RegExp(`Working folder: ${box.project}\n[^]*apricot[^]*here`));
+});
+
+test('a refusal names every character of a long command', async () => {
+  const command = `echo ${'x'.repeat(2000)} \x1b]0;t; touch hidden; : \x07\r\nls\u202e`;
+  const { box } = await setUp([{ calls: [{ name: 'bash', args: { command } }] }]);
+  expect((await box.run(['-p', 'go'])).stderr).toContain(
+    `${'x'.repeat(2000)} ⟨ESC⟩]0;t; touch hidden; : ⟨BEL⟩⟨CR⟩⟨LF⟩ls⟨U+202E⟩`,
+  );
+});
+
+test('--continue never acts in another project, and says how to resume the latest', async () => {
+  const { box, model } = await setUp();
+  const { id } = box.addSession(turn('one'), { cwd: box.root });
+  for (const [args, advice] of [
+    [['--continue'], `--resume=${id}`],
+    [['--continue', '1'], `--continue ${id}:1`],
+  ])
+    expect(await box.run([...args, '--yes', '-p', 'two'])).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringContaining(advice),
+    });
+  expect([model.requests.length, listSessions(box.home).length]).toEqual([0, 1]);
+});
+
+test('a session that was run through a link to this folder is one of this folder', async () => {
+  const { box } = await setUp();
+  const link = `${box.root}/old-place`;
+  fs.symlinkSync(box.project, link);
+  const edit = call('create', { path: `${link}/a.txt`, file_text: 'a' });
+  const { id } = box.addSession(turn('apricot', 'Done.', edit), { cwd: link });
+  box.addSession(turn('apricot'), { cwd: box.root });
+  expect(await box.json(['list', '--here'])).toMatchObject([{ id }]);
+  expect(await box.json(['list'])).toMatchObject([{ id }, {}]);
+  for (const filter of ['repo:project', 'repo:old-place', `repo:${box.project}`, `file:${box.project}/a.txt`])
+    expect(await box.json(['search', 'apricot', filter])).toMatchObject([{ id }]);
+  expect(await box.json(['--continue', '--yes', '-p', 'two'])).toMatchObject({ id });
 });
 
 test('--continue SESSION:N forks from that checkpoint, and a history needs --yes', async () => {

@@ -71,7 +71,7 @@ async function conversation(bench, { home, sessions }, at) {
   const { id, bytes, turns, lastMessageNeedle, userNeedle } = sessions.at(-1);
   const log = path.join(home, 'session-state', id, 'events.jsonl');
   const screen = openDashboard(bench, home, [`--resume=${id}`]);
-  await screen.waitFor(lastMessageNeedle);
+  await screen.press(KEYS.shiftTab).waitFor(lastMessageNeedle);
   const indexed = settled(screen).then(() => screen.shownAt - screen.startedAt);
   reportKeys(
     bench,

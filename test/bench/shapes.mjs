@@ -49,7 +49,7 @@ async function oneLog(bench, name, lines) {
   const home = bench.folder('shape');
   const { id } = addSession(home, `${ask('Go')}${lines}${say('The last message.')}`);
   const screen = openDashboard(bench, home, [`--resume=${id}`]);
-  await screen.waitFor('The last message.', PATIENCE_MS);
+  await screen.press(KEYS.shiftTab).waitFor('The last message.', PATIENCE_MS);
   bench.report(`${name}: start to the last message`, screen.shownAt - screen.startedAt, 'ms');
   reportKeys(bench, `${name}: keys meanwhile`, await timeKeys(screen, PANE_KEYS, footer));
   await settled(screen);

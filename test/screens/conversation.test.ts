@@ -5,7 +5,11 @@ import { command, dashboard, KEYS } from '../support/dashboard';
 import { append, call, prompt, reply, turn } from '../support/events';
 import { sandbox } from '../support/sandbox';
 
-const open = (box, ref, options = {}) => dashboard(box, [`--resume=${ref.id}`], options);
+async function open(box, ref, options = {}) {
+  const screen = await dashboard(box, [`--resume=${ref.id}`], options);
+  await screen.press(KEYS.shiftTab).waitFor('q quit');
+  return screen;
+}
 const turns = (count) =>
   Array.from({ length: count }, (_, at) =>
     turn(`Question ${at + 1}.`, `Answer ${at + 1}.`, call('view', { path: 'a.txt' }, 'x'.repeat(2000))),

@@ -6,13 +6,13 @@ import { call, eventsOf, turn } from '../support/events';
 import { startProvider } from '../support/providers';
 import { sandbox } from '../support/sandbox';
 
-async function working(respond, { args = ['--name', 'work'], keys = '' } = {}, prepare = (_box) => {}) {
+async function working(respond, { args = ['--name', 'work'] } = {}, prepare = (_box) => {}) {
   const box = sandbox();
   const model = await startProvider(respond);
   Object.assign(box.variables, model.variables);
   prepare(box);
   const screen = await dashboard(box, args);
-  await screen.press(keys).waitFor(/Prompt · \S+ engine/);
+  await screen.waitFor(/Prompt · \S+ engine/);
   return { box, model, screen };
 }
 
@@ -232,7 +232,7 @@ test('when a session is removed under a prompt, the rest of the typing does noth
   const box = sandbox();
   const [bystander, doomed] = ['bystander', 'doomed'].map((name) => box.addSession(turn(name)));
   const screen = await dashboard(box, [`--resume=${doomed.id}`]);
-  await screen.press('i', 'the ne').waitFor('❯ the ne');
+  await screen.press('the ne').waitFor('❯ the ne');
   fs.rmSync(doomed.dir, { recursive: true });
   await screen.waitFor('The session is gone');
   await screen.press('xt quix', KEYS.enter, 'x', KEYS.escape, 'q').exited;
@@ -254,7 +254,7 @@ test('a prompt for a session in use is offered a fork, which needs no new consen
 test('a session whose folder is gone is not moved unasked', async () => {
   const { model, screen } = await working(
     () => 'Noted.',
-    { args: ['--resume=lost'], keys: 'i' },
+    { args: ['--resume=lost'] },
     (box) => box.addSession([], { name: 'lost', cwd: '/no/such/folder' }),
   );
   await screen.press('hello', KEYS.enter).waitFor('/no/such/folder no longer exists');

@@ -11,6 +11,16 @@ const SAMPLES = [
   ['\x1b[13;2u', { name: 'shift+enter' }],
   ['\x1b[27;2;13~', { name: 'shift+enter' }],
   ['\x1b[99;5u', { name: 'ctrl+c' }],
+  ['\x1b[97;9u', { name: 'super+a' }],
+  ['\x1b[121;17u', { name: 'hyper+y' }],
+  ['\x1b[13;33u', { name: 'meta+enter' }],
+  ['\x1b[27;9;121~', { name: 'super+y' }],
+  ['\x1b[121;2u', { name: 'Y', text: 'Y' }],
+  ['\x1b[121;129u', { name: 'y', text: 'y' }],
+  ['\x1b[99;197u', { name: 'ctrl+c' }],
+  ['\x1b[1089::99;5u', { name: 'ctrl+c' }],
+  ['\x1b[45:95;6u', { name: 'ctrl+_' }],
+  ['\x1b[57414u', { name: 'enter' }],
   ['\x1bOA', { name: 'up' }],
   ['\x1b[1;5D', { name: 'ctrl+left' }],
   ['\x1b[6~', { name: 'pagedown' }],
@@ -39,4 +49,8 @@ test('a lone Esc waits to be flushed, and two in one read are two', () => {
   expect(decoder.decode('\x1b\x1b')).toEqual([{ name: 'escape' }]);
   expect(decoder.isWaiting).toBe(true);
   expect(decoder.flush()).toEqual([{ name: 'escape' }]);
+});
+
+test('a release, a media key and an old mouse report are no keys', () => {
+  expect(new KeyDecoder().decode('\x1b[121;1:3u\x1b[57428u\x1b[M ya')).toEqual([]);
 });

@@ -1,6 +1,6 @@
 import type { Passage } from '../../session/blocks';
 import type { App } from '../app';
-import { bodyOf, type Dialog, DialogList, type ListLine } from '../dialog';
+import { bodyOf, type Dialog, DialogList, type ListLine, wasShown } from '../dialog';
 import { Editor } from '../editor';
 
 /** Opens a dialog whose bindings may give an answer. Closing it in any other way answers undefined. */
@@ -33,15 +33,16 @@ export const askText = (app: App, title: string, placeholder: string, initial = 
     };
   });
 
-/** Only `y` agrees, so that an Enter typed ahead cannot. */
+/** Only `y` agrees, so that an Enter typed ahead cannot. Nor can a `y` that was typed ahead for the prompt. */
 export async function confirm(app: App, title: string, label: string, ...passages: Passage[]): Promise<boolean> {
+  const mayAnswer = ({ dialog, focus }: App) => focus !== 'prompt' || Boolean(dialog && wasShown(dialog));
   const answer = await awaitAnswer<boolean>(app, (give) => ({
     title,
     body: bodyOf(...passages),
     isSmall: true,
     bindings: [
-      { keys: ['y'], label, run: () => give(true) },
-      { keys: ['n'], label: 'no', run: () => give(false) },
+      { keys: ['y'], label, when: mayAnswer, run: () => give(true) },
+      { keys: ['n'], label: 'no', when: mayAnswer, run: () => give(false) },
     ],
   }));
   return answer === true;

@@ -1,37 +1,56 @@
 import { themeNames } from '../../settings/theme';
 import { plural } from '../../text/format';
 import type { App } from '../app';
-import { run, slashName } from '../commands/command';
-import { commandLine, completeSlash } from '../commands/completion';
+import { run } from '../commands/command';
+import { completeLine, parseCommand } from '../commands/completion';
+import { moveBy } from '../commands/navigation';
 import { referenceSections } from '../commands/reference';
-import { parseSlash } from '../commands/table';
 import { bodyOf, DialogList, pairs, plain } from '../dialog';
 import { Editor } from '../editor';
 import { choose, confirm } from './ask';
 
 export function openPalette(app: App): void {
   const input = new Editor();
-  const list = new DialogList(completeSlash(''), commandLine, 'No command has that name.');
+  const list = new DialogList(completeLine(app, ''), ({ line }) => line, 'Nothing fits.');
+  let hasChosen = false;
   const onInput = () => {
-    list.items = completeSlash(input.text);
+    list.items = completeLine(app, input.text);
     list.position.index = 0;
+    hasChosen = false;
+  };
+  const onMove = () => {
+    hasChosen = true;
+  };
+  const step = (steps: number) => () => {
+    moveBy(app, 'dialog', steps);
+    onMove();
   };
   const complete = () => {
-    if (list.selected) input.set(`${slashName(list.selected)} `);
+    if (list.selected) input.set(list.selected.text);
     onInput();
   };
   const submit = () => {
-    const typed = parseSlash(input.text);
-    const command = list.selected;
-    if (!command) return undefined;
+    if (hasChosen) complete();
+    const { command, argument } = parseCommand(input.text);
     app.closeDialog();
-    return run(app, command, typed?.command === command ? typed.argument : '');
+    return run(app, command, argument);
   };
   const bindings = [
     { keys: ['enter'], label: 'run', run: submit },
     { keys: ['tab'], label: 'complete', run: complete },
+    { keys: ['up', 'ctrl+p'], run: step(-1) },
+    { keys: ['down', 'ctrl+n'], run: step(1) },
   ];
-  app.openDialog({ title: 'Command', input, placeholder: 'type a command', list, isSmall: true, onInput, bindings });
+  app.openDialog({
+    title: 'Command',
+    input,
+    placeholder: 'type a command',
+    list,
+    isSmall: true,
+    onInput,
+    onMove,
+    bindings,
+  });
 }
 
 export function showHelp(app: App): void {

@@ -64,8 +64,9 @@ export async function deleteSelected(app: App): Promise<void> {
     await deleteSessions(app, ids);
 }
 
+/** What is typed meanwhile is meant for the session, and not for the pane that has the focus now. */
 const resolve = (app: App, given: string): Promise<SessionRef> =>
-  app.runJob('Looking for the session', () => app.picker.resolve(given));
+  app.runJob('Looking for the session', () => app.picker.resolve(given), { holdsKeys: true });
 
 export async function deleteNamed(app: App, given: string): Promise<void> {
   const { id } = given ? await resolve(app, given) : app.current.ref;

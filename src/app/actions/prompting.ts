@@ -1,22 +1,26 @@
 import { isFolder } from '../../agent/place';
 import type { Runner } from '../../agent/runner';
-import { UserError } from '../../runtime/errors';
 import { otherHolderOf } from '../../store/hold';
 import type { App } from '../app';
-import { run } from '../commands/command';
-import { parseSlash } from '../commands/table';
+import { isCommandLine, run } from '../commands/command';
+import { parseCommand } from '../commands/completion';
 import { plain } from '../dialog';
 import { askText, confirm } from './ask';
 
-const COMMAND_SHAPED = /^\/[a-z][a-z-]*(?:\s|$)/i;
-
 export async function complete(app: App): Promise<void> {
-  const { draft } = app.work;
+  const { work } = app;
+  const { draft } = work;
+  // The list may have been closed, or Tab typed before the editor had loaded.
+  if (draft.completions.length === 0) {
+    await work.load();
+    work.sync();
+    work.onInput();
+  }
   await draft.completed;
   const chosen = draft.completions[draft.position.index];
   if (!chosen) return;
-  draft.editor.replace(chosen.from, draft.editor.caret, chosen.insert);
-  app.work.onInput();
+  draft.editor.replace(chosen.from, chosen.to, chosen.insert);
+  work.onInput();
 }
 
 /** Undefined if the user would rather not go on: in a fork of a session that is in use, or in another folder. */
@@ -27,7 +31,7 @@ async function runnerToSendOn(app: App): Promise<Runner | undefined> {
     const text = `Process ${holder} has this session open, and two writers would corrupt it. Send the prompt to a fork?`;
     if (!(await confirm(app, 'The session is in use', 'fork', plain(text)))) return undefined;
     const { forkWhole } = await import('../../compaction/branch');
-    await app.show(await app.runJob('Forking', () => forkWhole(ref)));
+    await app.show(await app.runJob('Forking', () => forkWhole(ref), { holdsKeys: true }));
   }
   const runner = await app.work.runner();
   const { cwd, engine } = runner.state;
@@ -42,27 +46,26 @@ export async function submit(app: App): Promise<void> {
   const { editor } = draft;
 
   if (editor.text[editor.caret - 1] === '\\') return editor.replace(editor.caret - 1, editor.caret, '\n');
-  // Enter takes a path only if the user went to it, since what was typed may be meant as it is.
-  const offered = draft.completions[draft.position.index];
-  if (offered && (draft.hasChosen || (offered.isCommand && !parseSlash(editor.text)))) {
+  // Enter takes a completion only if the user went to it, since what was typed may be meant as it is.
+  const chosen = draft.hasChosen ? draft.completions[draft.position.index] : undefined;
+  if (chosen) {
     await complete(app);
-    if (!offered.isCommand) return;
+    if (!chosen.isCommand) return;
   }
-  const text = editor.text.trimEnd();
+  const typed = editor.text;
+  const text = typed.trimEnd();
   if (!text) return;
-  const slash = text.startsWith('/') ? parseSlash(text) : undefined;
-  if (!slash && COMMAND_SHAPED.test(text))
-    throw new UserError(
-      `${text.split(/\s/)[0]} is not a command. /help lists them. To send it as a prompt, begin with a space.`,
-    );
+  const slash = isCommandLine(text) ? parseCommand(text, 'To send it as a prompt, begin with a space.') : undefined;
   const runner = slash ? undefined : await runnerToSendOn(app);
   if (!slash && !runner) return;
   (await work.load()).composer.history.push(text);
-  editor.set('');
-  draft.price = undefined;
+  draft.removeSent(typed);
   work.onInput();
   if (slash) await run(app, slash.command, slash.argument);
-  else app.current.conversation.follow();
+  else {
+    draft.caution = undefined;
+    app.current.conversation.follow();
+  }
   void runner?.submit(text);
 }
 
@@ -119,7 +122,10 @@ async function foldersChanged(app: App, text: string): Promise<void> {
 export async function changeFolder(app: App, given: string): Promise<void> {
   const runner = await app.work.runner();
   const typed = given || (await askText(app, 'Folder', 'a path', runner.state.cwd));
-  if (typed) await foldersChanged(app, `The session's folder is now ${await runner.changeFolder(typed)}.`);
+  if (!typed) return;
+  const folder = await runner.changeFolder(typed);
+  app.work.draftOf(runner.ref.id).caution = undefined;
+  await foldersChanged(app, `The session's folder is now ${folder}.`);
 }
 
 export async function addFolder(app: App, given: string): Promise<void> {

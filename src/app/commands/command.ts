@@ -24,6 +24,9 @@ export interface Command extends Binding {
 
 export const slashName = ({ slash = '' }: Command): string => slash.replace(/ [[A-Z].*/, '');
 
+/** A line whose first word begins with a slash, and is no path or comment. */
+export const isCommandLine = (text: string): boolean => /^\/[^\s/*]*(?:\s|$)/.test(text);
+
 export const needsSession = (app: App): string | undefined => (app.session ? undefined : 'No session is selected.');
 
 export const needsIndex = (app: App): string | undefined =>

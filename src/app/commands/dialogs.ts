@@ -15,7 +15,11 @@ export function dialogBindings(dialog: Dialog): Binding[] {
     { keys: ['up', 'k', 'ctrl+p'], run: (app) => moveBy(app, 'dialog', -1) },
     { keys: ['down', 'j', 'ctrl+n'], run: (app) => moveBy(app, 'dialog', 1) },
     { keys: ['pageup'], run: page(-1) },
-    { keys: ['pagedown', ' '], label: dialog.body && !dialog.isSmall ? 'scroll' : undefined, run: page(1) },
+    {
+      keys: ['pagedown', ' '],
+      label: dialog.body && (!dialog.isSmall || dialog.shown === 'start') ? 'scroll' : undefined,
+      run: page(1),
+    },
     { keys: ['home', 'g'], when: hasNoInput, run: (app) => moveBy(app, 'dialog', -FAR) },
     { keys: ['end', 'G'], when: hasNoInput, run: (app) => moveBy(app, 'dialog', FAR) },
     { keys: ['escape', 'q', 'ctrl+c'], label: 'close', run: (app) => app.closeDialog() },

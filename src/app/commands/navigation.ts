@@ -1,5 +1,5 @@
 import { type App, PANES, type Pane } from '../app';
-import type { Dialog } from '../dialog';
+import { type Dialog, heightsOf } from '../dialog';
 import { lastScreen, scrolled } from '../scroll';
 import type { Command } from './command';
 
@@ -9,10 +9,7 @@ export function scrollDialog(app: App, dialog: Dialog, rows: number): void {
   const viewport = app.metrics.dialogBody;
   const { body = [], top = { index: 0, row: 0 } } = dialog;
   if (!viewport) return;
-  const heights = {
-    count: body.length,
-    heightAt: (index: number) => viewport.heightOf(body[index] as (typeof body)[number], body[index - 1]),
-  };
+  const heights = heightsOf(body, viewport);
   if (Math.abs(rows) < FAR) dialog.top = scrolled(top, rows, viewport.height, heights);
   else dialog.top = rows > 0 ? lastScreen(viewport.height, heights) : undefined;
 }

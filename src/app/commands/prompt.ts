@@ -1,10 +1,25 @@
+import { mentionAt } from '../../references/mentions';
 import type { App } from '../app';
-import { type Command, from, needsSession } from './command';
+import { type Command, from, isCommandLine, needsSession } from './command';
 import { cyclePanes } from './navigation';
 
 const prompting = from(() => import('../actions/prompting'));
 
 const isOffering = ({ work: { draft } }: App) => draft.completions.length > 0;
+
+/** By the text alone, so that Tab keeps the focus also when nothing fits, or nothing has been offered yet. */
+const isCompletable = ({
+  work: {
+    draft: { editor },
+  },
+}: App) => isCommandLine(editor.text) || mentionAt(editor.text, editor.caret) !== undefined;
+
+function clearPrompt(app: App): void {
+  const { draft } = app.work;
+  const { text } = draft.editor;
+  edit(app, (editor) => editor.set(''));
+  draft.cleared = text;
+}
 
 function chooseCompletion({ work: { draft } }: App, steps: number): void {
   draft.position.moveTo(draft.position.index + steps, draft.completions.length);
@@ -28,8 +43,8 @@ export const PROMPT: Command[] = [
     scope: 'prompt',
     keys: ['tab'],
     label: 'complete',
-    description: 'Complete a /command or an @path',
-    when: (app) => isOffering(app) || app.work.draft.isCompleting,
+    description: 'Complete a /command, its folder or an @path',
+    when: isCompletable,
     run: prompting('complete'),
   },
   {
@@ -96,7 +111,7 @@ export const PROMPT: Command[] = [
     keys: ['ctrl+c'],
     description: 'Clear the prompt. Ctrl+_ brings it back',
     when: (app) => app.work.draft.editor.text !== '' && !app.job,
-    run: (app) => edit(app, (editor) => editor.set('')),
+    run: clearPrompt,
   },
   {
     scope: 'prompt',

@@ -31,13 +31,28 @@ export const SCOPE_TITLES: Record<Scope, string> = {
   everywhere: 'Everywhere',
 };
 
-/** The command that a line such as `/session checkpoints 2` names, with its argument. */
-export function parseSlash(line: string): { command: Command; argument: string } | undefined {
-  const text = line.trim().replace(/^[/:]/, '');
-  const fitting = SLASH_COMMANDS.flatMap((command) => {
-    const named = new RegExp(`^${slashName(command).replace(' ', '\\s+')}(?:\\s+|$)`, 'i').exec(text)?.[0];
-    const argument = text.slice(named?.length);
-    return named && (!argument || command.slash !== slashName(command)) ? { command, argument } : [];
-  });
-  return fitting.sort((a, b) => a.argument.length - b.argument.length)[0];
+export const withoutSlash = (line: string): string => line.trim().replace(/^[/:]\s*/, '');
+
+export const takesArgument = (command: Command): boolean => command.slash !== slashName(command);
+
+/**
+ * The command that a line such as `/session checkpoints 2` names, with the text that follows the name.
+ * Each word of the name is whole, or the start of only one.
+ */
+export function commandNamedIn(line: string): { command: Command; argument: string } | undefined {
+  let named: ReturnType<typeof commandNamedIn>;
+  let candidates = SLASH_COMMANDS;
+  let rest = withoutSlash(line);
+  for (let depth = 0; rest; depth++) {
+    const [taken = '', typed = ''] = /^(\S+)\s*/.exec(rest) ?? [];
+    const wordOf = (command: Command) => slashName(command).split(' ')[depth];
+    const words = new Set(candidates.map(wordOf).filter((word) => word?.startsWith(typed.toLowerCase())));
+    const [word] = words.has(typed.toLowerCase()) ? [typed.toLowerCase()] : words.size === 1 ? words : [];
+    if (!word) break;
+    candidates = candidates.filter((command) => wordOf(command) === word);
+    rest = rest.slice(taken.length);
+    const command = candidates.find((candidate) => slashName(candidate).split(' ').length === depth + 1);
+    named = command && { command, argument: rest };
+  }
+  return named;
 }

@@ -1,4 +1,5 @@
-import { byRecency, isIn, type SessionSummary } from '../../store/summary';
+import { byRecency, type SessionSummary } from '../../store/summary';
+import { isIn } from '../../workspace/same-folder';
 
 export const SORTS = ['relevance', 'last-used', 'created', 'name'] as const;
 export type Sort = (typeof SORTS)[number];

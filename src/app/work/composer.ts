@@ -3,12 +3,17 @@ import { ReferenceAssistant } from '../../references/assistant';
 import { mentionAt } from '../../references/mentions';
 import type { ReferenceOptions } from '../../references/reference';
 import type { App } from '../app';
-import { slashName } from '../commands/command';
-import { commandLine, completeSlash } from '../commands/completion';
-import { parseSlash } from '../commands/table';
+import { isCommandLine } from '../commands/command';
+import { completeLine, hasArgument } from '../commands/completion';
 import type { Completion, Draft } from './draft';
 
-const COMMAND_BEING_TYPED = /^\/[a-z-]{0,20}(?: [a-z-]{0,20})?$/i;
+/** A command's name is not offered again once its argument has begun. */
+function commandCompletions(app: App, text: string): Completion[] {
+  if (!isCommandLine(text) || text.includes('\n')) return [];
+  return completeLine(app, text)
+    .filter(({ isCommand }) => !isCommand || !hasArgument(text))
+    .map(({ line, text: whole, isCommand }) => ({ line, insert: `/${whole}`, from: 0, to: text.length, isCommand }));
+}
 
 /** Completes and prices the draft as it is typed. */
 export class Composer {
@@ -30,24 +35,12 @@ export class Composer {
   update(): void {
     const { draft } = this.app.work;
     const { text, caret } = draft.editor;
-    const isCommand = COMMAND_BEING_TYPED.test(text) && !parseSlash(text)?.argument && !draft.recalled;
     const mention = draft.recalled ? undefined : mentionAt(text, caret);
     const runner = this.#runner;
     const isCurrent = () => draft.editor.text === text;
     // What was offered for other text must not be taken for this.
     draft.isCompleting = Boolean(mention && runner);
-    if (!draft.isCompleting)
-      this.#offer(
-        draft,
-        isCommand
-          ? completeSlash(text).map((command) => ({
-              line: commandLine(command),
-              insert: `/${slashName(command)} `,
-              from: 0,
-              isCommand,
-            }))
-          : [],
-      );
+    if (!draft.isCompleting) this.#offer(draft, draft.recalled ? [] : commandCompletions(this.app, text));
     if (mention && runner) {
       draft.completed = this.#assistant
         .complete(runner.state.cwd, mention.query, runner.state.addedFolders)
@@ -60,6 +53,7 @@ export class Composer {
               line: { left: [[path]], terms: [mention.query] },
               insert: path.endsWith('/') ? insert : `${insert} `,
               from: mention.start,
+              to: caret,
               isCommand: false,
             })),
           );

@@ -1,7 +1,35 @@
 import type { Answer, Question } from '../../agent/engine';
 import type { Runner } from '../../agent/runner';
+import type { Passage } from '../../session/blocks';
+import { visible, visibleLine } from '../../text/inert';
+import { textWidth } from '../../text/width';
 import type { App } from '../app';
-import { bodyOf, type Dialog, diff, plain } from '../dialog';
+import { bodyOf, type Dialog, diff, plain, wasShown } from '../dialog';
+import { activeBindings } from '../input';
+import type { Key } from '../keys';
+
+/** For this long, the user may not have noticed that a question has come. */
+const NOTICE_MS = 1000;
+/** The next letter of a word comes within this time. */
+const NEXT_LETTER_MS = 400;
+
+/** Padding is counted, so that it cannot push the rest out of sight. A line's end is marked, to tell it from a wrap. */
+const commandText = (command: string) =>
+  visible(command)
+    .replace(/\n(?:[ \t]*\n){3,}/g, (gap) => `\n⟨${gap.split('\n').length - 2} blank lines⟩\n`)
+    .replace(/[ \t]{40,}/g, (gap) => ` ⟨${gap.length} blanks⟩ `)
+    .replaceAll('\n', '↵\n');
+
+/** All that the question holds. The title is repeated if the border has no room for it. */
+function passagesOf({ title, command, diff: lines, detail }: Question, titleColumns: number): Passage[] {
+  const passages = [
+    command && plain(`$ ${commandText(command)}`, 'tool'),
+    lines && diff(lines.map(visible)),
+    detail && plain(visible(detail)),
+  ].filter((passage) => !!passage);
+  const heading = visibleLine(title);
+  return passages.length === 0 || textWidth(heading) > titleColumns ? [plain(heading), ...passages] : passages;
+}
 
 /** Shows the question of the session that the user is working in. */
 export class QuestionDialogs {
@@ -23,34 +51,61 @@ export class QuestionDialogs {
 
   #open(runner: Runner, question: Question): void {
     const { app } = this;
-    const { title, command, detail, kind } = question;
-    const answer = (given: Answer) => () => {
-      runner.answer(given);
-      app.closeDialog(dialog);
+    const { title, covers, kind } = question;
+    const openedAt = Date.now();
+    let held: { letter: string; timer: NodeJS.Timeout } | undefined;
+    // An answer's letter may be the first of a word, so it counts only once no other has followed.
+    const answer = (letter: string, given: Answer) => () => {
+      const give = () => {
+        if (runner.state.question === question) runner.answer(given);
+        app.closeDialog(dialog);
+      };
+      if (app.focus !== 'prompt') return give();
+      const mayBeTyping = app.work.draft.editor.text !== '' || Date.now() - openedAt < NOTICE_MS;
+      held ??= { letter, timer: setTimeout(give, mayBeTyping ? NEXT_LETTER_MS : 0) };
     };
-    const passages = [
-      command && plain(`$ ${command}`, 'tool'),
-      question.diff && diff(question.diff),
-      detail && plain(detail),
-    ].filter((passage) => !!passage);
+    const mayAgree = () => wasShown(dialog);
     const dialog: Dialog = {
-      title,
+      title: visibleLine(title),
       isSmall: true,
-      note: question.covers && `a allows ${question.covers}`,
-      body: bodyOf(...(passages.length > 0 ? passages : [plain(title)])),
+      mustBeRead: kind !== 'edit',
+      note: covers && `a allows ${visibleLine(covers)}`,
+      body: bodyOf(...passagesOf(question, app.metrics.titleColumns)),
       bindings: [
-        { keys: ['y'], label: kind === 'send' ? 'yes' : 'once', run: answer('once') },
-        { keys: ['a'], label: 'for this session', when: () => kind !== 'send', run: answer('session') },
-        { keys: ['n'], label: 'no', run: answer('no') },
+        { keys: ['y'], label: covers ? 'once' : 'yes', when: mayAgree, run: answer('y', 'once') },
+        { keys: ['a'], label: 'for this session', when: () => !!covers && mayAgree(), run: answer('a', 'session') },
+        { keys: ['n'], label: 'no', run: answer('n', 'no') },
         { keys: ['tab'], label: 'later', run: () => app.focusOn('picker', false) },
         { keys: ['escape', 'ctrl+c'], label: 'cancel the turn', run: () => app.work.cancel() },
         { keys: ['q'], run: () => {} },
       ],
+      intercept: (key) => {
+        if (!this.#isTyping(key, held?.letter)) return false;
+        app.closeDialog(dialog);
+        app.work.draft.editor.insert((held?.letter ?? '') + key.text);
+        app.work.noteKey(key, true);
+        app.work.onInput();
+        return true;
+      },
       onClose: () => {
+        clearTimeout(held?.timer);
         this.#shown = undefined;
       },
     };
     this.#shown = { question, dialog };
     app.openDialog(dialog);
+  }
+
+  /** Whether a key shows that the user is writing a prompt, so that the question has to wait for another pause. */
+  #isTyping({ name, text }: Key, heldLetter: string | undefined): boolean {
+    const { app } = this;
+    if (app.focus !== 'prompt' || text === undefined || name === 'paste') return false;
+    if (heldLetter) return text !== heldLetter;
+    if (/^[yan]$/i.test(text)) return false;
+    const isWhole = app.dialog?.shown === 'end' && !app.dialog.top;
+    // With nothing to scroll, a space or a j in the middle of a prompt is text.
+    return (
+      (isWhole && app.work.draft.editor.text !== '') || !activeBindings(app).some(({ keys }) => keys?.includes(name))
+    );
   }
 }

@@ -11,7 +11,8 @@ export function wire(app: App, options: WorkOptions) {
   const seen = new WeakMap<Runner, RunnerState>();
   const questions = new QuestionDialogs(app);
   const composer = new Composer(app);
-  let focusedOn: Runner | undefined;
+  /** The session whose prompt had the focus in the last frame. */
+  let focusedOn: string | undefined;
 
   function onChange(runner: Runner): void {
     const { state } = runner;
@@ -34,17 +35,16 @@ export function wire(app: App, options: WorkOptions) {
     const ref = app.session?.ref;
     let runner = ref && runners.find(ref.id);
     const isWriting = ref && app.focus === 'prompt';
-    if (isWriting && (!runner || runner !== focusedOn)) {
+    if (isWriting && ref.id !== focusedOn) {
       try {
         if (runner && !runner.state.isRunning) runner.refresh();
         runner ??= runners.open(ref);
         composer.refresh(runner);
       } catch (error) {
         app.fail(error);
-        app.focusOn('conversation');
       }
     }
-    focusedOn = isWriting ? runner : undefined;
+    focusedOn = isWriting ? ref.id : undefined;
     questions.sync(runner);
   }
 

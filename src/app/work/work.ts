@@ -4,6 +4,7 @@ import type { RunnerState } from '../../agent/runner-state';
 import type { Runners } from '../../agent/runners';
 import { UserError } from '../../runtime/errors';
 import { type Block, passageBlocks } from '../../session/blocks';
+import { takeDraft } from '../../store/drafts';
 import type { App } from '../app';
 import type { Key } from '../keys';
 import type { Composer } from './composer';
@@ -87,11 +88,29 @@ export class Work {
     return this.#loaded?.runners.all.filter(({ state }) => state.isRunning).length ?? 0;
   }
 
-  /** All that was written and is in no log. */
-  get unsent(): string[] {
-    const held =
-      this.#loaded?.runners.all.flatMap(({ state }) => [state.sending ?? '', ...state.queue, ...state.unsent]) ?? [];
-    return [...held, ...Array.from(this.#drafts.values(), ({ editor }) => editor.text)].filter((text) => text.trim());
+  /** All that was written and is in no log, with the id of its session. */
+  get unsent(): { id: string; text: string }[] {
+    const held = (this.#loaded?.runners.all ?? []).flatMap(({ ref: { id }, state }) =>
+      [state.sending ?? '', ...state.queue, ...state.unsent].map((text) => ({ id, text })),
+    );
+    const written = [...this.#drafts].flatMap(([id, draft]) => draft.unsent.map((text) => ({ id, text })));
+    return [...held, ...written].filter(({ text }) => text.trim());
+  }
+
+  /** The folder that a typed path starts from. */
+  get cwd(): string {
+    return this.state?.cwd || this.app.session?.cwd || this.app.environment.cwd;
+  }
+
+  /** Brings back what was being written for the shown session when a terminal was closed. */
+  recoverDraft(): void {
+    const { session, environment, fail } = this.app;
+    try {
+      const text = session && takeDraft(environment.home, session.ref.id);
+      if (text) this.draft.restore(text);
+    } catch (error) {
+      fail(error);
+    }
   }
 
   load(): Promise<{ runners: Runners; composer: Composer }> {
@@ -115,7 +134,7 @@ export class Work {
   }
 
   onInput(): void {
-    this.draft.recalled = undefined;
+    this.draft.noteEdit();
     this.refreshDraft();
   }
 

@@ -6,7 +6,7 @@ import { Runner } from '../../agent/runner';
 import type { RunnerState } from '../../agent/runner-state';
 import { startSession } from '../../agent/start';
 import { UserError } from '../../runtime/errors';
-import { oneLine } from '../../text/inert';
+import { visibleLine } from '../../text/inert';
 import { print, printJson, warn } from '../output';
 import type { Invocation } from '../subcommand';
 
@@ -18,7 +18,7 @@ interface PromptFlags extends LaunchFlags {
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-const described = ({ title, command }: Question) => oneLine(command ? `${title}: ${command}` : title);
+const described = ({ title, command }: Question) => visibleLine(command ? `${title}: ${command}` : title);
 
 /** Tells standard error each notice, wait and compaction once. */
 function progressTeller(): (state: RunnerState) => void {
@@ -38,7 +38,12 @@ export async function runPrompt({ environment, flags }: Invocation<PromptFlags>)
   const problem =
     flags.resume || flags.continue === true ? undefined : chooseEngine(environment, undefined, flags.engine).problem;
   if (problem) throw new UserError(problem);
-  const named = await sessionToOpen(environment, flags);
+  const named = await sessionToOpen(environment, flags, ({ id, name, cwd }) => {
+    const flag = flags.continue === true ? `--resume=${id}` : `--continue ${id}:${String(flags.continue).trim()}`;
+    throw new UserError(
+      `There is no session to continue in ${environment.cwd}. The latest of all is "${name}", in ${cwd || 'an unknown folder'}.\nTo run the prompt there, give ${flag}. To start a session here, leave --continue out.`,
+    );
+  });
   if (!named && flags.resume) throw new UserError('There is no session to resume.');
 
   const replies: string[] = [];

@@ -5,12 +5,13 @@ import { type Sort, sortSessions } from '../../app/picker/order';
 import { loadSettings } from '../../settings/settings';
 import { readCatalog } from '../../store/catalog';
 import { sessionsDir } from '../../store/layout';
-import { isIn, type SessionSummary, statusOf } from '../../store/summary';
+import { type SessionSummary, statusOf } from '../../store/summary';
 import { formatAge, formatBytes, plural } from '../../text/format';
 import { oneLine } from '../../text/inert';
 import { ellipsize } from '../../text/width';
 import { placeText } from '../../view/picker';
 import { percent } from '../../view/status';
+import { isIn } from '../../workspace/same-folder';
 import { print, printJson, table } from '../output';
 import type { Invocation } from '../subcommand';
 
