@@ -5,7 +5,7 @@ import { fileEdit, folderEdits } from '../store/edits';
 import { commit, type Edit } from '../store/journal/commit';
 import { entriesOf, isInterrupted, type JournalEntry } from '../store/journal/entries';
 import { LOG_FILE, locateSession, type SessionRef, workspaceFile } from '../store/layout';
-import { locksOf } from '../store/locks';
+import { holdersOf, locksOf } from '../store/locks';
 import { recoveryBackups } from '../store/recovery-backups';
 import { statQuietly } from '../store/stamp';
 import { summarize } from '../store/summarize';
@@ -44,7 +44,7 @@ function examine(
   if (statQuietly(ref.log)?.isFile() === false) throw new UserError(`${ref.log} is not a file.`);
   const summary = summarize(ref);
   const locks = locksOf(ref);
-  const inUseBy = locks.find(({ pid, isLive }) => isLive && pid !== process.pid)?.pid;
+  const inUseBy = holdersOf(ref).find((pid) => pid !== process.pid);
   const isSkipped = isUnused(ref, summary) && (!options.includeUnused || inUseBy !== undefined);
   const {
     edit,

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { codeOf, UserError } from '../runtime/errors';
 import { makePrivateDir } from './files';
-import type { SessionRef } from './layout';
+import { lockName, type SessionRef } from './layout';
 import { holdersOf, lockDir } from './locks';
 import { programOf } from './processes';
 
@@ -34,7 +34,7 @@ export function assertSoleWriter(ref: SessionRef): void {
   if (pid !== undefined) throw new SessionInUse(ref, pid);
 }
 
-export const ownLockName = `inuse.${process.pid}.lock`;
+export const ownLockName = lockName(process.pid);
 
 /** A lock that stays behind counts for nothing once this process has ended, so failing here must not hide a result. */
 function removeLock(file: string): void {

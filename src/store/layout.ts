@@ -27,6 +27,8 @@ export const dataDir = (home: string): string => path.join(home, 'ctxdeck');
 
 export const workspaceFile = (ref: SessionRef): string => path.join(ref.dir, 'workspace.yaml');
 
+export const lockName = (pid: number): string => `inuse.${pid}.lock`;
+
 // Thousands of these are made before the first frame, and path.join is slow.
 function refIn(root: string, home: string, id: string, flat: boolean): SessionRef {
   const dir = root + path.sep + id;
