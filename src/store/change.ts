@@ -3,6 +3,7 @@ import { holdSession } from './hold';
 import { type Action, entriesOf, interruptedEntriesOf, isInterrupted, type JournalEntry } from './journal/entries';
 import { assertNoOtherWriter, holdJournal, isJournalHeld } from './journal/lock';
 import { type Restored, takeBack } from './journal/restore';
+import { markUsed } from './last-use';
 import { locateSession, type SessionRef } from './layout';
 
 const queues = new Map<string, Promise<unknown>>();
@@ -101,7 +102,11 @@ export function restoreSession(
       throw new UserError(`Session ${id.slice(0, 8)} is in the trash. Restore it first.`);
     return back(home, entry);
   };
-  return enqueue(home, id, () => whileHeld(home, id, restore, back));
+  return enqueue(home, id, async () => {
+    const restored = await whileHeld(home, id, restore, back);
+    markUsed(home, id);
+    return restored;
+  });
 }
 
 /** Finishes or takes back whatever a crash left half done, and nothing else. Every other change begins with this too. */

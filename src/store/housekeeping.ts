@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Environment } from '../runtime/environment';
-import { ifExists, UserError } from '../runtime/errors';
+import { codeOf, explain, ifExists, UserError } from '../runtime/errors';
 import { oneLine } from '../text/inert';
 import { takeColumns } from '../text/width';
 import { changeSession } from './change';
@@ -18,7 +18,8 @@ import {
   removeEntry,
 } from './journal/entries';
 import { isJournalHeld } from './journal/lock';
-import { type SessionRef, workspaceFile } from './layout';
+import { dropStaleMarks, markUsed, usedAt } from './last-use';
+import { locateSession, type SessionRef, workspaceFile } from './layout';
 import { statQuietly } from './stamp';
 import { summarize } from './summarize';
 import { readWorkspace } from './workspace';
@@ -66,10 +67,18 @@ export const renameSession = (session: SessionRef, name: string): Promise<Journa
   });
 
 /** For deleting many at once. The caller follows it with `forgetSessions`. */
-export const trashSession = (session: SessionRef): Promise<JournalEntry> =>
-  changeSession(session, (ref) =>
-    commit(ref, 'delete', 'deleted', [{ kind: 'move', from: ref.flat ? ref.log : ref.dir }]),
-  );
+export async function trashSession(session: SessionRef): Promise<JournalEntry> {
+  try {
+    return await changeSession(session, (ref) =>
+      commit(ref, 'delete', 'deleted', [{ kind: 'move', from: ref.flat ? ref.log : ref.dir }]),
+    );
+  } catch (error) {
+    if (codeOf(error) !== 'ENOSPC' && codeOf(error) !== 'EDQUOT') throw error;
+    throw new UserError(
+      `${explain(error)} Session ${session.id.slice(0, 8)} stays, since a move to the trash takes a few KB. Free that much first: \`ctxdeck trash --empty\` needs no room.`,
+    );
+  }
+}
 
 /** Moves a session to the trash, and takes its text out of the caches. */
 export async function deleteSession(environment: Environment, session: SessionRef): Promise<JournalEntry> {
@@ -110,5 +119,7 @@ export function destroyEntries(home: string, entries: readonly JournalEntry[]): 
       const isDue = entry ? confirmed.has(`${dir}:${entry.time}`) && !isInterrupted(entry) : isAbandoned(dir);
       if (isDue) removeEntry(dir);
     }
+    if (locateSession(home, id)) markUsed(home, id, Math.max(0, ...[...current.values()].map(usedAt)));
   }
+  dropStaleMarks(home);
 }

@@ -1,8 +1,11 @@
 import fs from 'node:fs';
+import path from 'node:path';
 import type { Environment } from '../runtime/environment';
-import { ifExists } from '../runtime/errors';
 import { readCatalog } from './catalog';
+import { checkpointFiles } from './checkpoints';
+import { namesIn } from './files';
 import { diskUse } from './housekeeping';
+import { lastUseOf } from './last-use';
 import { type SessionRef, sessionRef, workspaceFile } from './layout';
 import { filesDir, planFile } from './notes';
 import { readPins } from './pins';
@@ -37,7 +40,8 @@ const MAX_LEFTOVER_BYTES = 300;
 const holdsWork = (ref: SessionRef) =>
   !ref.flat &&
   (fs.existsSync(planFile(ref)) ||
-    Boolean(ifExists(() => fs.readdirSync(filesDir(ref)))?.length) ||
+    [filesDir(ref), path.join(ref.dir, 'research')].some((dir) => namesIn(dir).length > 0) ||
+    checkpointFiles(ref).size > 0 ||
     recoveryBackups(ref).length > 0 ||
     (![ref.log, workspaceFile(ref)].some(fs.existsSync) && diskUse(ref.dir) > MAX_LEFTOVER_BYTES));
 
@@ -47,8 +51,10 @@ export function selectSessions(environment: Environment, criteria: PruneCriteria
   const ids = criteria.ids && new Set(criteria.ids);
   const pins = readPins(environment.home);
   const plan: PrunePlan = { sessions: [], skipped: [], bytes: 0 };
-  for (const { id, flat, name, bytes, updatedAt, hasPrompt, holders } of readCatalog(environment)) {
+  for (const summary of readCatalog(environment)) {
+    const { id, flat, name, bytes, updatedAt, hasPrompt, holders } = summary;
     if ((ids && !ids.has(id)) || updatedAt >= before || bytes <= largerThan) continue;
+    if (criteria.before !== undefined && lastUseOf(environment.home, summary) >= before) continue;
     if (empty && (hasPrompt || holdsWork(sessionRef(environment.home, id, flat)))) continue;
     const candidate = { id, flat, name, bytes, updatedAt };
     if (pins.has(id)) plan.skipped.push({ ...candidate, reason: 'pinned' });

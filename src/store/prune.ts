@@ -1,6 +1,8 @@
 import type { Environment } from '../runtime/environment';
+import { explain, isExpected, UserError } from '../runtime/errors';
 import { nextTurnOfLoop } from '../runtime/slices';
 import { withThread } from '../runtime/threads';
+import { plural } from '../text/format';
 import { forgetSessions } from './forget';
 import { SessionInUse } from './hold';
 import { trashSession } from './housekeeping';
@@ -53,6 +55,9 @@ export async function applyPrune(
       onProgress?.(done + 1, plan.sessions.length);
       await nextTurnOfLoop();
     }
+  } catch (error) {
+    if (pruned.deleted.length === 0 || !isExpected(error)) throw error;
+    throw new UserError(`${explain(error)} ${plural(pruned.deleted.length, 'session')} went to the trash before that.`);
   } finally {
     forgetSessions(
       environment,

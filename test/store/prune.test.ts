@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { listSessions } from '../../src/store/layout';
+import { listSessions, workspaceFile } from '../../src/store/layout';
 import { readPins, setPinned } from '../../src/store/pins';
 import { applyPrune, planPrune } from '../../src/store/prune';
 import { append, turn } from '../support/events';
@@ -13,11 +13,8 @@ function store() {
   const box = sandbox();
   const add = (name, events, year?) => {
     const ref = box.addSession(events, { name });
-    if (year)
-      fs.writeFileSync(
-        ref.log,
-        fs.readFileSync(ref.log, 'utf8').replace(/"timestamp":"\d{4}-\d\d-\d\d/g, `"timestamp":"${year}-06-01`),
-      );
+    for (const file of year ? [ref.log, workspaceFile(ref)] : [])
+      fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(/\d{4}-\d\d-\d\dT/g, `${year}-06-01T`));
     return ref;
   };
   const large = turn('x'.repeat(20_000));
@@ -89,4 +86,36 @@ test('a prune that is killed half-way loses nothing', async () => {
     await box.run(['prune', '--older-than=1y', '--yes'], faultAt(n, 'kill', box.home));
   for (const { id, dir } of [old, oldLarge]) if (!fs.existsSync(dir)) await box.json(['restore', id]);
   expect(logs()).toEqual(before);
+});
+
+test('a fork, a handoff, a restore and an undo each count as a use, also once the trash is emptied', async () => {
+  const { box, old, oldLarge } = store();
+  const stale = async () => namesOf((await box.json(['prune', '--older-than=30d', '--dry-run'])).sessions);
+  for (const command of ['fork', 'handoff']) await box.json([command, oldLarge.id, '--yes']);
+  append(old, turn('the only recent turn'));
+  await box.json(['undo', old.id, '--yes']);
+  expect(await stale()).toEqual(['oldLarge']);
+  await box.json(['prune', '--older-than=30d', '--yes']);
+  await box.json(['restore', oldLarge.id]);
+  expect(await stale()).toEqual([]);
+  await box.json(['trash', '--empty', '--yes']);
+  expect(await stale()).toEqual([]);
+});
+
+test('a session with no prompt is not empty while it has research or a checkpoint', async () => {
+  const box = sandbox();
+  for (const file of ['research/report.md', 'checkpoints/001-all-that-is-left.md'])
+    box.write(path.join(box.addSession([]).dir, file), 'Work.');
+  expect((await box.json(['prune', '--empty', '--dry-run'])).sessions).toEqual([]);
+});
+
+test('on a full disk a prune says how far it got, and the trash can still be emptied', async () => {
+  const { box, old, oldLarge } = store();
+  const prune = (n) => box.run(['prune', '--older-than=1y', '--yes'], faultAt(n, 'ENOSPC', box.home));
+  expect((await prune(1)).stderr).toMatch(/The disk is full.* stays, since a move to the trash takes a few KB/);
+  let last = { stderr: '' };
+  for (let n = 4; fs.existsSync(oldLarge.dir); n += 3) last = await prune(n);
+  expect([last.stderr, fs.existsSync(old.log)]).toEqual([expect.stringContaining('1 session went to the trash'), true]);
+  expect((await box.run(['trash', '--empty', '--yes'], faultAt(1, 'ENOSPC', box.home))).exitCode).toBe(0);
+  expect(await box.json(['trash'])).toEqual([]);
 });
