@@ -7,6 +7,7 @@ import { LOG_FILE, type SessionRef } from '../store/layout';
 import { Log } from '../store/log';
 import { recoveryBackups } from '../store/recovery-backups';
 import type { SessionSummary } from '../store/summary';
+import { repointAttachments } from './attachments';
 import { type Diagnosis, type Finding, LEFT_ALONE, type Note, type Notes } from './findings';
 import { dataOf, type Line, lineBeside, uuidOf } from './line';
 import { withoutOversized } from './oversized';
@@ -104,6 +105,7 @@ export function examineLog(
     lines = withStartFirst(lines, source, summary, notes);
     lines = withoutOversized(lines, notes, options.removeOversized ?? false, summary.loggedLimit);
     lines = withCallsPaired(lines, notes);
+    repointAttachments(lines, ref, notes);
     const findings = {
       faults: located(notes.faults, sources),
       oversized: located(notes.oversized, sources),

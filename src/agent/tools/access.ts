@@ -1,8 +1,8 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import { readStart } from '../../references/content';
 import { UserError } from '../../runtime/errors';
 import { displayPath } from '../../session/paths';
+import { inheritedBy } from '../../store/inherited';
 import { dataDir, sessionsDir } from '../../store/layout';
 import { filesDir, planFile } from '../../store/notes';
 import { statQuietly } from '../../store/stamp';
@@ -73,11 +73,6 @@ export function permissionToWrite(
   };
 }
 
-/** A fork's history names saved output in the session that it was copied from, and it has its own copy of that. */
-export function resolveGiven(given: string, { cwd, environment, ref }: Workplace): string {
-  const file = expandPath(given, cwd, environment);
-  const own = path.join(filesDir(ref), path.basename(file));
-  const isSavedOutput =
-    /^output-/.test(path.basename(file)) && path.resolve(file, '../../..') === sessionsDir(ref.home);
-  return isSavedOutput && fs.existsSync(own) ? own : file;
-}
+/** The file that a tool's argument means. */
+export const resolveGiven = (given: string, { cwd, environment, ref }: Workplace): string =>
+  inheritedBy(ref)(expandPath(given, cwd, environment));
