@@ -4,8 +4,10 @@ import { describeLeftOut, describeReference, type ReferenceOptions } from '../re
 import { resolveReferences } from '../references/resolve';
 import { UserError } from '../runtime/errors';
 import { limitOf } from '../session/models';
+import { displayPath } from '../session/paths';
 import { loadSettings } from '../settings/settings';
 import { summarize } from '../store/summarize';
+import { realPathOf } from '../workspace/containment';
 import type { Engine, EngineName, EngineOptions, PreparedPrompt, TurnListener, TurnRequest } from './engine';
 
 export type Seat = EngineOptions & { engine: EngineName | undefined };
@@ -63,22 +65,30 @@ export async function preparePrompt(
   if (!text.includes('@')) return { text, sent: text, attachments: [], images: [] };
   const options = { ...(await referenceOptionsOf(seat, request)), ref: seat.ref, signal: request.signal };
   const allowOutside: string[] = [];
+  const allowSecrets: string[] = [];
+
+  async function agreeTo(verb: string, paths: string[], detail: string, why: string): Promise<string[]> {
+    const names = paths.map((file) => displayPath(request.cwd, realPathOf(file) ?? file)).join(', ');
+    if ((await listener.ask({ kind: 'read', title: `${verb} ${names}`, detail })) === 'no')
+      throw new UserError(`The prompt was not sent, because it refers to ${names}, ${why}.`);
+    return paths;
+  }
+
   for (;;) {
-    const { outside, references, sent, attachments, images } = await resolveReferences(text, {
-      ...options,
-      allowOutside,
-    });
-    const unasked = outside.filter((file) => !allowOutside.includes(file));
-    if (unasked.length === 0) {
+    const resolved = await resolveReferences(text, { ...options, allowOutside, allowSecrets });
+    const { secrets, references, typos, sent, attachments, images } = resolved;
+    const outside = resolved.outside.filter((file) => !allowOutside.includes(file));
+    if (outside.length > 0)
+      allowOutside.push(
+        ...(await agreeTo('Read', outside, "It is outside the session's folders.", 'outside the session’s folders')),
+      );
+    else if (secrets.length > 0)
+      allowSecrets.push(...(await agreeTo('Send', secrets, 'It may hold secrets.', 'which may hold secrets')));
+    else {
       for (const reference of references)
         if (reference.warning || describeLeftOut(reference.leftOut)) listener.onNotice(describeReference(reference));
+      for (const typo of typos) listener.onNotice(typo);
       return { text, sent, attachments, images };
     }
-    const title = `Read ${unasked.join(', ')}`;
-    if ((await listener.ask({ kind: 'read', title, detail: "It is outside the session's folders." })) === 'no')
-      throw new UserError(
-        `The prompt was not sent, because it refers to ${unasked.join(', ')}, outside the session’s folders.`,
-      );
-    allowOutside.push(...unasked);
   }
 }

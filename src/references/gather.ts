@@ -2,7 +2,7 @@ import { explain, UserError } from '../runtime/errors';
 import { labelled } from './content';
 import type { Disk } from './disk';
 import { countLeftOut, membersOf } from './members';
-import { fetchPage } from './page';
+import { fetchPage, type Page } from './page';
 import { type Part, PartReader } from './parts';
 import { describeLeftOut, type Reference, type ReferenceOptions } from './reference';
 import { findTargets, isAllowed, rootsOf, type Target } from './targets';
@@ -29,8 +29,8 @@ export async function gather(prompt: string, options: ReferenceOptions, disk: Di
   const urls = [...new Set(targets.flatMap((target) => (target.kind === 'url' ? target.label : [])))];
   if (urls.length > MOST_URLS)
     throw new UserError(`The prompt has ${urls.length} URLs, and the limit is ${MOST_URLS}.`);
-  const pages = new Map(sending && outside.length === 0 ? urls.map((url) => [url, fetchPage(url)]) : []);
-  await Promise.allSettled(pages.values());
+  const pages = new Map<string, Promise<Page>>();
+  const secrets = new Set<string>();
   const reader = new PartReader(options);
 
   async function partsOf(target: Target, reference: Reference): Promise<Part[] | undefined> {
@@ -52,7 +52,7 @@ export async function gather(prompt: string, options: ReferenceOptions, disk: Di
     if (reader.isOnDemand && (!folder || members.length <= MOST_PATHS_OF_FOLDER)) return members;
     if (reader.isOnDemand && folder) {
       reference.leftOut = {};
-      return [{ ...folder, warning: 'attached whole, as one path' }];
+      return [{ ...folder, warning: 'attached whole, as one path', isSecret: Boolean(leftOut.secret) }];
     }
     const about = { path: target.label, files: String(members.length), left_out: describeLeftOut(leftOut) };
     return [
@@ -63,7 +63,7 @@ export async function gather(prompt: string, options: ReferenceOptions, disk: Di
 
   const gathered: Gathered[] = [];
   const sent = new Set<string>();
-  for (const target of targets) {
+  async function read(target: Target): Promise<void> {
     const { kind, label, start, end } = target;
     const isOutside = target.outside.length > 0;
     const reference: Reference = {
@@ -81,8 +81,17 @@ export async function gather(prompt: string, options: ReferenceOptions, disk: Di
       return undefined;
     });
     if (parts?.[0]?.image) Object.assign(reference, { kind: 'image', isOnDemand: false });
-    reference.warning = parts?.find((part) => part.warning)?.warning;
+    const secret = parts?.find((part) => part.isSecret)?.attachment?.path;
+    if (secret && !options.allowSecrets?.includes(secret)) secrets.add(secret);
+    reference.warning = parts?.find((part) => part.warning)?.warning ?? (secret && 'may hold secrets');
     gathered.push({ reference, parts: parts?.filter(({ key }) => !sent.has(key) && sent.add(key)) });
   }
-  return { gathered, outside, unmatched };
+
+  for (const target of targets) if (target.kind !== 'url') await read(target);
+  // Nothing is fetched for a prompt that the user may yet refuse to send.
+  if (sending && outside.length + secrets.size === 0) for (const url of urls) pages.set(url, fetchPage(url));
+  await Promise.allSettled(pages.values());
+  for (const target of targets) if (target.kind === 'url') await read(target);
+  gathered.sort((a, b) => a.reference.start - b.reference.start);
+  return { gathered, outside, secrets: [...secrets], unmatched };
 }

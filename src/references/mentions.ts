@@ -1,4 +1,5 @@
 import os from 'node:os';
+import { withoutCode } from './code';
 
 /** An `@` and what follows it. Whether it is a reference, and where it ends, depends on what is on the disk. */
 export interface Mention {
@@ -15,8 +16,9 @@ export interface Reading {
 }
 
 /** Not in an e-mail address or a path, and not escaped. Chinese text has no space before it. */
-const AT_SIGN = /(?<![\w@/\\])@(?=[^\s@])/g;
-const FENCED_CODE = /^ {0,3}(```|~~~)[^\n`]*\n[\s\S]*?^ {0,3}\1/gm;
+const STARTS_WORD = String.raw`(?<![\w@/\\\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}])`;
+const AT_SIGN = new RegExp(String.raw`${STARTS_WORD}@(?=[^\s@])`, 'gu');
+const BEING_TYPED = new RegExp(String.raw`${STARTS_WORD}@(?:"([^"\n]*)|((?:[^\s"@]|(?<=/)@)*))$`, 'u');
 const QUOTED = /^(?:"([^"\n]+)"|'([^'\n]+)'|“([^”\n]+)”)(:\d+(?:-\d+)?)?/;
 const LONGEST_MENTION = 1024;
 const MOST_READINGS = 24;
@@ -79,9 +81,9 @@ function readingsAt(text: string, from: number): Reading[] {
 /** Quick enough for the thread that paints, whatever has been pasted. */
 export const mayHaveMentions = (prompt: string): boolean => prompt.search(AT_SIGN) >= 0;
 
-/** The places in a prompt that may be references. Fenced code has none. It reads nothing from the disk. */
+/** The places in a prompt that may be references. Code has none. It reads nothing from the disk. */
 export function findMentions(prompt: string): Mention[] {
-  const prose = prompt.replace(FENCED_CODE, (code) => ' '.repeat(code.length));
+  const prose = withoutCode(prompt);
   return Array.from(prose.matchAll(AT_SIGN), ({ index }) => ({
     start: index,
     readings: readingsAt(prose, index + 1),
@@ -91,7 +93,7 @@ export function findMentions(prompt: string): Mention[] {
 /** The path being typed at the caret. A completion replaces the text from `start` to the caret. */
 export function mentionAt(text: string, caret: number): { start: number; query: string } | undefined {
   const from = Math.max(0, caret - LONGEST_MENTION);
-  const match = /(?<![\w@/\\])@(?:"([^"\n]*)|((?:[^\s"@]|(?<=\/)@)*))$/.exec(text.slice(from, caret));
+  const match = BEING_TYPED.exec(text.slice(from, caret));
   const query = match?.[1] ?? match?.[2];
   return match && query !== undefined && !isUrl(query) ? { start: from + match.index, query } : undefined;
 }

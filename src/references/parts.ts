@@ -39,6 +39,8 @@ export interface Part {
   /** What has to be saved at the attachment's path. */
   download?: Uint8Array;
   warning?: string;
+  /** The user has to agree before it is sent. */
+  isSecret?: boolean;
 }
 
 /** Reads the parts of one prompt, and no more text in all than could ever be sent. */
@@ -56,7 +58,7 @@ export class PartReader {
     return { name, key: file, attachment: { type, path: file, displayName: name } };
   }
 
-  /** A file that the user named. It is sent even if it is ignored or secret. */
+  /** A file that the user named. It is read even if it is ignored or secret. */
   file(file: string, lines: LineRange | undefined): Part {
     const part = this.path(file);
     const { bytes, size } = readStart(file, SNIFFED_BYTES);
@@ -67,7 +69,10 @@ export class PartReader {
       return { ...part, image, text: this.isOnDemand ? undefined : labelled('image', { path: part.name }) };
     }
     if (/\.(?:png|jpe?g|gif|webp)$/i.test(file)) throw new UserError('is not a PNG, JPEG, GIF or WebP image.');
-    if (isSecret(file) || isSecret(realPathOf(file) ?? file)) part.warning = 'may hold secrets';
+    part.isSecret =
+      isSecret(file) ||
+      isSecret(realPathOf(file) ?? file) ||
+      holdsPrivateKey(textOfFile(readStart(file, MOST_TEXT_BYTES).bytes));
     if (this.isOnDemand) return part;
     if (isBinary(bytes)) throw new UserError('is a binary file. Only text and images can be sent.');
     if (!lines) return { ...part, ...this.#contents(part, size) };

@@ -7,6 +7,8 @@ export interface ReferenceOptions {
   folders?: readonly string[];
   /** True, or the paths from an earlier result's `outside` that the user has agreed to. */
   allowOutside?: boolean | readonly string[];
+  /** The paths from an earlier result's `secrets` that the user has agreed to. */
+  allowSecrets?: readonly string[];
   /** The most tokens that the references may take together. */
   budget?: number;
   /** `contents` puts the files' text in the prompt. `paths` attaches paths, which the model reads on demand. */
@@ -47,13 +49,15 @@ export interface Price {
   tokens: number;
   /** Real paths outside the session's folders, to ask about. Nothing has been read from them. */
   outside: string[];
+  /** Paths that may hold secrets, to ask about. */
+  secrets: string[];
   /** Mentions that look like paths but name nothing, and so stay text. */
   unmatched: string[];
   /** Why the prompt cannot be sent as it is. */
   refusal?: string;
 }
 
-export const NO_REFERENCES: Price = { references: [], tokens: 0, outside: [], unmatched: [] };
+export const NO_REFERENCES: Price = { references: [], tokens: 0, outside: [], secrets: [], unmatched: [] };
 
 export const describeLeftOut = (leftOut: LeftOut): string =>
   REASONS_LEFT_OUT.flatMap((reason) => (leftOut[reason] ? `${leftOut[reason]} ${reason}` : [])).join(', ');

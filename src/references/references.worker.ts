@@ -4,6 +4,7 @@ import { costOf, rememberingCounter, surelyFits } from './cost';
 import { viewOfDisk } from './disk';
 import { gather, type Sending } from './gather';
 import type { Price, ReferenceOptions } from './reference';
+import { describeTypos } from './typos';
 
 /** How long searches of the disk are reused while the user types. */
 const VIEW_MS = 4000;
@@ -19,11 +20,13 @@ const service = {
   },
 
   async resolve(prompt: string, options: ReferenceOptions, sending: Sending) {
-    const { gathered, ...rest } = await gather(prompt, options, viewOfDisk(), sending);
+    const disk = viewOfDisk();
+    const { gathered, ...rest } = await gather(prompt, options, disk, sending);
     const parts = gathered.flatMap((one) => one.parts ?? []);
     const count = surelyFits(parts, options) ? estimateTokens : await rememberingCounter();
     const price: Price = { ...rest, ...costOf(gathered, options, count) };
-    return { price, parts: price.refusal ? [] : parts };
+    if (price.refusal || price.secrets.length > 0) return { price, parts: [], typos: [] };
+    return { price, parts, typos: await describeTypos(price.unmatched, options, disk) };
   },
 };
 

@@ -17,6 +17,8 @@ export interface ResolvedPrompt extends Omit<Price, 'refusal'> {
   /** Each image has one too. */
   attachments: PathAttachment[];
   images: { path: string; mimeType: string; base64: string }[];
+  /** A notice for each mention that seems to be a mistyped path. */
+  typos: string[];
 }
 
 export interface ResolveOptions extends ReferenceOptions {
@@ -29,14 +31,15 @@ const PREFACE = 'The user attached the following, as it was when they sent this 
 
 /**
  * Reads and fetches what a prompt refers to, off this thread. It rejects with a `UserError` if a reference cannot be
- * read or the set does not fit. If the result has `outside` paths, do not send it: ask, and call again with `allowOutside`.
+ * read or the set does not fit. If the result has `outside` paths or `secrets`, do not send it: ask, and call again with
+ * `allowOutside` or `allowSecrets`.
  */
 export async function resolveReferences(
   text: string,
   { ref, signal, ...options }: ResolveOptions,
 ): Promise<ResolvedPrompt> {
-  if (!mayHaveMentions(text)) return { ...NO_REFERENCES, text, sent: text, attachments: [], images: [] };
-  const { price, parts } = await withThread(
+  if (!mayHaveMentions(text)) return { ...NO_REFERENCES, text, sent: text, attachments: [], images: [], typos: [] };
+  const { price, parts, typos } = await withThread(
     'references',
     (thread: Thread<ReferenceWork>) => thread.call('resolve', text, options, { saveDir: ref && filesDir(ref) }),
     { signal },
@@ -54,6 +57,7 @@ export async function resolveReferences(
   return {
     ...cost,
     text,
+    typos,
     sent: blocks.length > 0 ? [text, PREFACE, ...blocks].join('\n\n') : text,
     attachments: parts.flatMap((part) => part.attachment ?? []),
     images: parts.flatMap(({ image, attachment }) => (image && attachment ? { ...image, path: attachment.path } : [])),

@@ -21,7 +21,7 @@ type Named =
 export type Target = Named & { label: string; start: number; end: number; outside: string[] };
 
 const LINE_RANGE = /^(.+?)(?::|#L)(\d+)(?:-L?(\d+))?$/;
-const LOOKS_LIKE_PATH = /^[.~]*\/|\/.*\.\w+$|\*/;
+const LOOKS_LIKE_PATH = /\/|\.\w+$|\*\./;
 const HOLDS_SENTENCE = /[.,;:!?)]$|\w\*\*$|[，。；、]|[^/]@/;
 const MOST_ALTERNATIVES = 1000;
 const MOST_GLOB_READINGS = 3;
@@ -31,7 +31,7 @@ export const rootsOf = ({ cwd, folders = [] }: ReferenceOptions): string[] => [.
 export const isAllowed = ({ allowOutside = false }: ReferenceOptions, outside: string[]): boolean =>
   outside.every((place) => (typeof allowOutside === 'boolean' ? allowOutside : allowOutside.includes(place)));
 
-function statOf(file: string): fs.Stats | undefined {
+export function statOf(file: string): fs.Stats | undefined {
   try {
     return fs.statSync(file, { throwIfNoEntry: false });
   } catch {

@@ -148,3 +148,27 @@ test('a working folder that is gone leaves mentions as text', async () => {
     unmatched: ['src/a.ts', '*.md'],
   });
 });
+
+test('a mistyped path gets a notice, with the nearest one, and a handle or a package gets none', async () => {
+  const box = project({ 'src/auth.py': '', 'docs/auth.py': '', 'app/routes.ts': '' });
+  const { typos } = await box.resolve(
+    '看@src/auht.py然后 @rotues.ts @lib/zzz.go @types/node @app.route **@bob** @x.com',
+  );
+  expect(typos).toEqual([
+    '@src/auht.py names no file, so it was sent as text. Did you mean @src/auth.py?',
+    '@rotues.ts names no file, so it was sent as text. Did you mean @app/routes.ts?',
+    '@lib/zzz.go names no file, so it was sent as text.',
+  ]);
+});
+
+test.each(['contents', 'paths'])('a secret file is held back until the user agrees (%s)', async (delivery) => {
+  const key = `${'#\n'.repeat(9000)}-----BEGIN RSA ${'PRIVATE'} KEY-----\n${'A'.repeat(60)}`;
+  const box = project({ '.env': 'HIDDEN', 'deploy.txt': key, 'a.py': '' });
+  fs.symlinkSync('.env', path.join(box.project, 'settings'));
+  const prompt = '@.env:1 @settings @deploy.txt @a.py';
+  const { secrets, sent, attachments } = await box.resolve(prompt, { delivery });
+  expect(secrets.map((file) => path.basename(file))).toEqual(['.env', 'settings', 'deploy.txt']);
+  expect([sent, attachments]).toEqual([prompt, []]);
+  const agreed = await box.resolve(prompt, { delivery, allowSecrets: secrets });
+  expect([agreed.secrets, agreed.attachments.length]).toEqual([[], 4]);
+});
