@@ -1,7 +1,9 @@
 import os from 'node:os';
 import path from 'node:path';
 import { reportFailure } from './cli/failure';
+import { keysIn } from './model/secrets';
 import type { Environment } from './runtime/environment';
+import { rememberKeys } from './text/mask';
 
 function readEnvironment(): Environment {
   const variables = { ...process.env };
@@ -31,6 +33,7 @@ function currentFolder(): string | undefined {
 
 async function main(): Promise<void> {
   const environment = readEnvironment();
+  rememberKeys(keysIn(environment.variables));
   const args = process.argv.slice(2);
   // The plain dashboard has nothing to parse, and its first frame should not wait for the parser.
   if (args.length === 0) await (await import('./cli/dashboard')).openDashboard(environment, {});

@@ -1,12 +1,11 @@
-import fs from 'node:fs';
 import path from 'node:path';
-import { fieldsOf, parseJson, textOf } from '../events/fields';
-import { ifExists } from '../runtime/errors';
+import { type Fields, textOf } from '../events/fields';
 import { summaryEditsDir } from '../store/checkpoints';
 import { fileEdit } from '../store/edits';
-import { readText } from '../store/files';
+import { namesIn, readVersioned } from '../store/files';
 import type { Edit } from '../store/journal/commit';
 import type { SessionRef } from '../store/layout';
+import { mask } from '../text/mask';
 
 // A ledger is made afresh from the log each time, so what the user wrote into one is kept beside the log.
 const VERSION = 1;
@@ -22,12 +21,15 @@ export function additionsEdits(ref: SessionRef, eventId: string, unedited: strin
   return added ? [fileEdit(file, `${JSON.stringify({ version: VERSION, added })}\n`)] : [];
 }
 
+/** By the id of each completion event. It refuses a damaged or newer record, whose lines a summary would lose. */
 export function readAdditions(ref: SessionRef): Map<string, string> {
   const dir = summaryEditsDir(ref);
   return new Map(
-    (ifExists(() => fs.readdirSync(dir)) ?? []).flatMap((name) => {
-      const { version, added } = fieldsOf(parseJson(readText(path.join(dir, name)) ?? ''));
-      return version === VERSION && textOf(added) ? [[path.basename(name, '.json'), textOf(added)]] : [];
-    }),
+    namesIn(dir)
+      .filter((name) => /^[^.].*\.json$/.test(name))
+      .flatMap((name) => {
+        const added = textOf(readVersioned<Fields>(path.join(dir, name), VERSION)?.added);
+        return added ? [[path.basename(name, '.json'), mask(added)]] : [];
+      }),
   );
 }

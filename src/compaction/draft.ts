@@ -1,4 +1,3 @@
-import { redact } from '../model/secrets';
 import { BUFFER_SHARE } from '../session/gauge';
 import { weigh } from '../session/messages';
 import { assertUtf8 } from '../store/append';
@@ -55,7 +54,6 @@ export async function draftCompaction(job: Job, log: Log, channel: Channel): Pro
   const carriedTokens = carried.reduce((sum, { text }) => sum + estimateTokens(text), 0);
   const hasNewMessages = context.items.some((item) => item.kind !== 'summary');
 
-  const masked = (text: string) => redact(text, job.configured);
   const compose = (title: string, narrative?: string) => {
     // The narrative comes out of the ledger's room as far as it can, so that asking a model costs little more.
     const ledgerBudget = Math.max(0.75 * budget.ledger, budget.ledger - count(narrative ?? ''));
@@ -66,13 +64,13 @@ export async function draftCompaction(job: Job, log: Log, channel: Channel): Pro
     // Prompts that overflow their share lose their oldest anyway, and must not be why nothing can be compacted.
     const givesWay = hasNewMessages && carriedTokens > usualRoom && roomThatShrinks > usualRoom / 4;
     const promptRoom = givesWay ? Math.min(usualRoom, roomThatShrinks) : usualRoom;
-    const verbatim = masked(joinSections(promptsSection(carried, promptRoom, count), notes));
-    const summary = masked(titled(title, ledger, verbatim));
+    const verbatim = joinSections(promptsSection(carried, promptRoom, count), notes);
+    const summary = titled(title, ledger, verbatim);
     const after = floor + Math.ceil(factor * count(summary));
-    return { title: masked(title), summary, verbatim, after, refusal: refusalOf(found, overhead, floor, after) };
+    return { title, summary, verbatim, after, refusal: refusalOf(found, overhead, floor, after) };
   };
 
-  const plain = compose(focus || titleFor(history.seen, masked));
+  const plain = compose(focus || titleFor(history.seen));
   if (plain.refusal) return { refusal: plain.refusal };
   const narrative = await narrativeOf(found, job, log, budget.narrative, channel);
   const told = narrative && 'text' in narrative ? compose(narrative.title || plain.title, narrative.text) : undefined;

@@ -1,6 +1,5 @@
 import path from 'node:path';
 import type { Draft } from '../events/encode';
-import { redact } from '../model/secrets';
 import { UserError } from '../runtime/errors';
 import type { Overhead } from '../session/context';
 import { weigh } from '../session/messages';
@@ -13,6 +12,7 @@ import { CONSENTS, type SessionRef } from '../store/layout';
 import type { Log } from '../store/log';
 import { summarize } from '../store/summarize';
 import { formatTokens } from '../text/format';
+import { mask } from '../text/mask';
 import { estimateTokens } from '../text/tokens';
 import { ASSUMED_LIMIT } from './budget';
 import { budgetOf, type Channel, fallbackNotice, joinSections, ledgerOf, narrativeOf, titled } from './compose';
@@ -76,15 +76,15 @@ export async function draftHandoff(job: Job, log: Log, channel: Channel): Promis
     .filter((prompt) => prompt.human && prompt.replayable)
     .map(({ turn, text }) => ({
       turn,
-      text: redact(text, job.configured),
+      text,
       tokens: estimateTokens(text),
       suggested: false,
     }));
   suggest(prompts, limit ?? ASSUMED_LIMIT);
   return {
     source: ref,
-    name: `${redact(summarize(ref).name, job.configured).slice(0, 80)} (handoff)`,
-    summary: redact(summary, job.configured),
+    name: `${summarize(ref).name.slice(0, 80)} (handoff)`,
+    summary,
     prompts,
     plan: notes.plan,
     notice: notices.join(' ') || undefined,
@@ -145,10 +145,12 @@ export function makeHandoff(plan: HandoffPlan, turns: number[]): SessionRef {
     throw new UserError(
       `These prompts take ~${formatTokens(tokens)} tokens, and a handoff carries up to ${formatTokens(room)}. Choose fewer.`,
     );
+  // The user may have edited it.
+  const summary = mask(plan.summary);
   return seedSession(plan.source, {
     ...plan,
-    title: titleOf(plan.summary) || 'Handoff',
-    summary: joinSections(plan.summary, promptsSection(carried, Number.POSITIVE_INFINITY, estimateTokens)),
+    title: titleOf(summary) || 'Handoff',
+    summary: joinSections(summary, promptsSection(carried, Number.POSITIVE_INFINITY, estimateTokens)),
     prompts: ticked.map(({ text }) => text),
   });
 }

@@ -2,10 +2,10 @@ import { generateText } from 'ai';
 import { classifyFailure } from '../model/failure';
 import { languageModel } from '../model/language-model';
 import type { Provider } from '../model/provider';
-import { redact } from '../model/secrets';
 import { UserError } from '../runtime/errors';
 import type { Message } from '../session/messages';
 import { titleOf } from '../session/summary-text';
+import { mask } from '../text/mask';
 import type { CountTokens } from '../text/tokens';
 import { clip } from './clip';
 import { transcriptParts } from './transcript';
@@ -82,13 +82,13 @@ export async function writeNarrative(request: NarrativeRequest, count: CountToke
       const { text, finishReason } = await generateText({
         model: languageModel(provider),
         system: instructions(budget),
-        prompt: redact(promptFor(part, notes.text, focus), provider).toWellFormed(),
+        prompt: promptFor(part, notes.text, focus).toWellFormed(),
         maxRetries: 0,
         abortSignal: AbortSignal.any([signal, late]),
       });
       if (['length', 'content-filter', 'error'].includes(finishReason))
         return { failure: "The model's answer was cut off." };
-      const answer = readAnswer(redact(text, provider));
+      const answer = readAnswer(mask(text));
       notes = { title: answer.title, text: clip(answer.text, budget, count) };
     } catch (error) {
       if (late.aborted || signal.aborted) return { failure: 'The model did not answer in time.' };

@@ -3,6 +3,7 @@ import { UserError } from '../runtime/errors';
 import { titleOf } from '../session/summary-text';
 import { checkpointTitle } from '../store/checkpoints';
 import type { SessionRef } from '../store/layout';
+import { mask } from '../text/mask';
 import { CannotCompact, type CompactionPreview, claimJob } from './job';
 import { inWorker, manualJob, type SummaryOptions, type Watch, withNotice } from './thread';
 
@@ -24,8 +25,8 @@ export async function previewCompaction(
 }
 
 /**
- * The preview with another summary. An `edited` one is taken as it is. An `external` one, such as Copilot's own, gets
- * the prompts, the plan and the todo list added.
+ * The preview with another summary. Keys are masked in it. An `edited` one is otherwise taken as it is.
+ * An `external` one, such as Copilot's own, gets the prompts, the plan and the todo list added.
  */
 export async function revisePreview(
   preview: CompactionPreview,
@@ -34,7 +35,7 @@ export async function revisePreview(
   watch: Watch = {},
 ): Promise<CompactionPreview> {
   const { basis } = preview;
-  const text = given.trim();
+  const text = mask(given).trim();
   if (!text) throw new UserError('The summary is empty, so it was not taken.');
   if (text === preview.summary) return preview;
   const summary = source === 'external' && basis.verbatim ? `${text}\n\n${basis.verbatim}` : text;

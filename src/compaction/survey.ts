@@ -6,6 +6,7 @@ import { limitOf } from '../session/models';
 import { readShellChanges } from '../store/changes';
 import type { Log } from '../store/log';
 import { readPlan, readTodos } from '../store/notes';
+import { maskAll } from '../text/mask';
 import { estimateTokens, loadTokenizer } from '../text/tokens';
 import { readAdditions } from './additions';
 import { HistoryFold } from './history';
@@ -50,14 +51,14 @@ export async function survey(job: Job, log: Log, report: (progress: Progress) =>
     return [];
   });
   const byShell = readShellChanges(ref, log, index.digest).filter(({ turn }) => turn > seen.since.turns);
-  const changed = new Chronicle([...index.digest.changes.slice(seen.since.changes), ...byShell]).files;
+  const changed = new Chronicle([...index.digest.changes.slice(seen.since.changes), ...maskAll(byShell)]).files;
   const meter = new ContextMeter(index.context, await loadTokenizer());
   const isHuge = index.context.roughTokens > MAX_COUNTED_TOKENS;
   const use = (isHuge ? new ContextMeter(index.context, estimateTokens) : meter).measure(log.entryAt);
   return {
     history,
     material: { seen, cwd, changed, additions: readAdditions(ref), read: log.entryAt },
-    notes: { plan: readPlan(ref) ?? '', todos },
+    notes: maskAll({ plan: readPlan(ref) ?? '', todos }),
     use,
     scale: meter.scale(log.entryAt),
     limit:

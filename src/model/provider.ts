@@ -1,4 +1,4 @@
-import type { Environment } from '../runtime/environment';
+import type { Surroundings } from '../runtime/programs';
 
 const TYPES = ['openai', 'azure', 'anthropic'] as const;
 const WIRE_APIS = ['completions', 'responses'] as const;
@@ -16,7 +16,7 @@ export interface Provider {
   apiKey?: string;
   bearerToken?: string;
   /** Prints a fresh key, for each request. */
-  keyCommand?: { command: string; variables: Environment['variables'] };
+  keyCommand?: { command: string } & Surroundings;
   headers: Record<string, string>;
   maxPromptTokens?: number;
   maxOutputTokens?: number;
@@ -32,11 +32,20 @@ const headerLines = (text = ''): string[] =>
     .map((line) => line.trim())
     .filter(Boolean);
 
+/** The lines that have the form of a header. */
+export const headersIn = (text?: string): Record<string, string> =>
+  Object.fromEntries(
+    headerLines(text).flatMap((line) => {
+      const [, name, value = ''] = HEADER.exec(line) ?? [];
+      return name ? [[name, value]] : [];
+    }),
+  );
+
 /**
  * The provider that the variables configure, if any. `chosenModel` is the user's choice in place of `COPILOT_MODEL`.
  * It never throws, so that a mistake in a variable stops only what needs a model.
  */
-export function providerOf({ variables }: Pick<Environment, 'variables'>, chosenModel?: string): Provider | undefined {
+export function providerOf({ variables, cwd }: Surroundings, chosenModel?: string): Provider | undefined {
   const read = (name: string) => variables[`COPILOT_PROVIDER_${name}`]?.trim() || undefined;
   const baseUrl = read('BASE_URL');
   if (!baseUrl) return undefined;
@@ -59,8 +68,8 @@ export function providerOf({ variables }: Pick<Environment, 'variables'>, chosen
   }
 
   if (!/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl)) refuse('BASE_URL', 'an http:// or https:// URL');
-  const headers = headerLines(read('HEADERS')).map((line) => HEADER.exec(line));
-  if (headers.includes(null)) refuse('HEADERS', 'lines of the form "Name: Value"');
+  if (!headerLines(read('HEADERS')).every((line) => HEADER.test(line)))
+    refuse('HEADERS', 'lines of the form "Name: Value"');
   const named = variables.COPILOT_MODEL?.trim() || undefined;
   const configured = read('MODEL_ID') ?? named ?? read('WIRE_MODEL');
   const model = chosenModel || configured || '';
@@ -77,8 +86,8 @@ export function providerOf({ variables }: Pick<Environment, 'variables'>, chosen
     azureApiVersion: read('AZURE_API_VERSION'),
     apiKey: credential('API_KEY'),
     bearerToken: credential('BEARER_TOKEN'),
-    keyCommand: command ? { command, variables } : undefined,
-    headers: Object.fromEntries(headers.flatMap((match) => (match ? [[match[1], match[2]]] : []))),
+    keyCommand: command ? { command, variables, cwd } : undefined,
+    headers: headersIn(read('HEADERS')),
     maxPromptTokens: count('MAX_PROMPT_TOKENS'),
     maxOutputTokens: count('MAX_OUTPUT_TOKENS'),
   };

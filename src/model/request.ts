@@ -1,7 +1,9 @@
 import { UserError } from '../runtime/errors';
 import { fetchUrl } from '../runtime/network';
+import { withSafePath } from '../runtime/programs';
+import { rememberKeys } from '../text/mask';
 import { addressOf, type Provider } from './provider';
-import { rememberKey } from './secrets';
+import { keysOf, rememberPrintedKey } from './secrets';
 
 const KEY_COMMAND_MS = 60_000;
 const KEY_HEADERS = { openai: 'authorization', azure: 'api-key', anthropic: 'x-api-key' } as const;
@@ -24,13 +26,13 @@ function endpointOf(provider: Provider): string {
 export class KeyCommandFailed extends UserError {}
 
 async function runKeyCommand(
-  { command, variables }: NonNullable<Provider['keyCommand']>,
+  { command, ...surroundings }: NonNullable<Provider['keyCommand']>,
   signal: AbortSignal | undefined,
 ): Promise<string> {
   const { execa } = await import('execa');
   const { failed, timedOut, exitCode, stdout, stderr } = await execa(command, {
     shell: true,
-    env: variables,
+    env: withSafePath(surroundings),
     extendEnv: false,
     stdin: 'ignore',
     timeout: KEY_COMMAND_MS,
@@ -45,8 +47,22 @@ async function runKeyCommand(
   }
   if (!/^[\x20-\x7e]+$/.test(key))
     throw new KeyCommandFailed('COPILOT_PROVIDER_API_KEY_COMMAND must print a key: one line of ASCII.');
-  rememberKey(key);
+  rememberPrintedKey(key);
   return key;
+}
+
+/** A run of the key command that `learnKeys` began, and that no request has used yet. */
+let earlyKey: Promise<string> | undefined;
+
+/**
+ * Has the provider's keys masked on this thread before its first request is made. To that end the key command runs now,
+ * and not again for that request, which also reports its failure.
+ */
+export async function learnKeys(provider: Provider, signal: AbortSignal): Promise<void> {
+  rememberKeys(keysOf(provider));
+  const { keyCommand, bearerToken, fault } = provider;
+  earlyKey = keyCommand && !bearerToken && !fault ? runKeyCommand(keyCommand, signal) : undefined;
+  await earlyKey?.catch(() => {});
 }
 
 async function headersFor(provider: Provider, given: RequestInit | undefined): Promise<Record<string, string>> {
@@ -59,7 +75,11 @@ async function headersFor(provider: Provider, given: RequestInit | undefined): P
   if (bearerToken) headers.set('authorization', `Bearer ${bearerToken}`);
   else if (apiKey) setKey(apiKey);
   for (const [name, value] of Object.entries(provider.headers)) headers.set(name, value);
-  if (keyCommand && !bearerToken) setKey(await runKeyCommand(keyCommand, given?.signal ?? undefined));
+  if (keyCommand && !bearerToken) {
+    const key = earlyKey ?? runKeyCommand(keyCommand, given?.signal ?? undefined);
+    earlyKey = undefined;
+    setKey(await key);
+  }
   return Object.fromEntries(headers);
 }
 

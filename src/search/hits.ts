@@ -1,5 +1,6 @@
 import type { SessionRef } from '../store/layout';
-import { type Log, withLog } from '../store/log';
+import { type Log, withMaskedLog } from '../store/log';
+import { maskAll } from '../text/mask';
 import type { Match, Matcher } from './match';
 import { checkpointText, type Messages, type Spot } from './message-index';
 import { entriesFound, type Finder } from './scan';
@@ -41,7 +42,7 @@ function* toolHits(log: Log, spots: Spot[], matcher: Matcher, finder: Finder): G
       starts[turn - 1] ?? 0,
       Math.min(starts[turn] ?? log.size, log.size),
     )) {
-      const match = matcher.inEntry(entry);
+      const match = matcher.inEntry(maskAll(entry));
       if (!match) continue;
       yield { ...match, turn, offset: entry.offset };
       break;
@@ -59,7 +60,7 @@ export function hitsIn(
 ): TurnHit[] {
   const holding = spotsHolding(messages, Buffer.from(matcher.needle));
   if (holding.length === 0 && !finder) return [];
-  return withLog(ref.log, (log) => {
+  return withMaskedLog(ref.log, (log) => {
     const hits = new Map<number, TurnHit>();
     for (const hit of finder ? toolHits(log, messages.spots(), matcher, finder) : []) {
       if (hits.set(hit.turn, hit).size >= limit) break;

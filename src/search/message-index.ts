@@ -9,10 +9,11 @@ import { type Log, withLog } from '../store/log';
 import type { CacheFolders } from '../store/search-files';
 import { statQuietly } from '../store/stamp';
 import { decodeText } from '../text/decode';
+import { knownKeys, mask } from '../text/mask';
 import { fold, textsOf, withoutSummaryTags } from './match';
 import { entriesFound, findMessages } from './scan';
 import { Shelf } from './shelf';
-import { sketchOf } from './sketch';
+import { gramsOf, sketchOf } from './sketch';
 
 /** A smaller log is read again whole, which also catches an edit in its middle. */
 const INCREMENTAL_BYTES = 8 << 20;
@@ -53,7 +54,7 @@ interface Table {
 const checkpointFile = (ref: SessionRef, name: string) => `${ref.dir}${path.sep}checkpoints${path.sep}${name}`;
 
 export const checkpointText = (ref: SessionRef, name: string): string =>
-  withoutSummaryTags(ifExists(() => decodeText(fs.readFileSync(checkpointFile(ref, name)))) ?? '');
+  withoutSummaryTags(mask(ifExists(() => decodeText(fs.readFileSync(checkpointFile(ref, name)))) ?? ''));
 
 const checkpointFilesOf = (ref: SessionRef) =>
   (ifExists(() => fs.readdirSync(checkpointFile(ref, ''), { withFileTypes: true })) ?? [])
@@ -83,6 +84,10 @@ export function lastUsedIn(log: Log): number {
 /** The folded prompts, replies and checkpoints of each session, kept between runs and checked against the disk. */
 export class MessageIndex {
   readonly shelf: Shelf<Label>;
+  readonly #keys = knownKeys().map((key) => {
+    const folded = Buffer.from(fold(key));
+    return { folded, grams: gramsOf(folded) };
+  });
 
   constructor(folders: CacheFolders) {
     this.shelf = new Shelf(folders, '.messages');
@@ -91,7 +96,7 @@ export class MessageIndex {
   /** When the session was last used. Undefined if the cache is not up to date with it. */
   lastUsed(ref: SessionRef, { size, stamp }: LogState): number | undefined {
     const label = this.shelf.label(ref.id);
-    if (label?.[0] !== size || label[1] !== stamp) return undefined;
+    if (label?.[0] !== size || label[1] !== stamp || this.#holdsKey(ref)) return undefined;
     return !label[4] || label[4].stamp === stampOf(ref, label[4].names) ? label[2] : undefined;
   }
 
@@ -123,7 +128,7 @@ export class MessageIndex {
       };
       let turn = spots.at(-1)?.[1] ?? 0;
       for (const entry of entriesFound(log, findMessages, from)) {
-        const line = fold(textsOf(entry).join('\n'));
+        const line = fold(mask(textsOf(entry).join('\n')));
         if (startsTurn(entry)) turn++;
         if (line || startsTurn(entry)) add(line, turn, entry.offset, entry.length);
         if (line && entry.kind === 'compactionEnd' && entry.checkpoint)
@@ -154,6 +159,13 @@ export class MessageIndex {
     });
   }
 
+  /** A run that did not know a key has cached it. */
+  #holdsKey(ref: SessionRef): boolean {
+    return this.#keys.some(
+      ({ folded, grams }) => this.shelf.mayHold(ref.id, grams) && this.#stored(ref)?.text.includes(folded),
+    );
+  }
+
   #stored(ref: SessionRef): { text: Buffer; table(): Table } | undefined {
     const textBytes = this.shelf.label(ref.id)?.[3];
     const block = this.shelf.block(ref.id);
@@ -163,7 +175,7 @@ export class MessageIndex {
   /** 0 unless the log is a large one that has grown since it was indexed. */
   #sizeBeforeGrowth(ref: SessionRef, size: number): number {
     const before = this.shelf.label(ref.id)?.[0] ?? 0;
-    return before >= INCREMENTAL_BYTES && size > before ? before : 0;
+    return before >= INCREMENTAL_BYTES && size > before && !this.#holdsKey(ref) ? before : 0;
   }
 
   /** What need not be read again, of a large log that has only grown. */

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { atBestEffort } from '../runtime/errors';
+import { cacheEpoch, dropOutdatedCaches } from '../store/cache';
 import { locateSession } from '../store/layout';
 import { type CacheFolders, searchCacheDir, shardOf } from '../store/search-files';
 import { fileStamp, statQuietly } from '../store/stamp';
@@ -16,6 +17,7 @@ export class Shelf<Label> {
   #unsavedBytes = 0;
   #fds: number[] = [];
   #openedVersions = '';
+  #epoch: string | undefined;
   #openSlots?: Map<string, Slot<Label>>;
 
   constructor(
@@ -23,6 +25,8 @@ export class Shelf<Label> {
     private readonly extension: string,
   ) {
     this.#dir = searchCacheDir(folders);
+    this.#epoch = cacheEpoch(folders);
+    dropOutdatedCaches(folders);
   }
 
   label(id: string): Label | undefined {
@@ -56,10 +60,15 @@ export class Shelf<Label> {
   }
 
   save(): void {
+    this.revalidate();
     const shards = new Map([...this.#unsaved.keys()].map((id) => [shardOf(id), [] as string[]]));
     if (shards.size === 0) return;
     for (const id of new Set([...this.#slots.keys(), ...this.#unsaved.keys()])) shards.get(shardOf(id))?.push(id);
     for (const [name, ids] of shards) atBestEffort(() => this.#write(path.join(this.#dir, name + this.extension), ids));
+    this.#reset();
+  }
+
+  #reset(): void {
     this.#unsaved.clear();
     this.#unsavedBytes = 0;
     this.close();
@@ -71,8 +80,11 @@ export class Shelf<Label> {
     this.#openSlots = undefined;
   }
 
-  /** Closes the files only if another process has replaced, added or removed one. */
+  /** Closes the files only if another process has replaced, added or removed one. If it emptied the cache, what is unsaved goes too. */
   revalidate(): void {
+    const epoch = cacheEpoch(this.folders);
+    if (epoch !== this.#epoch) this.#reset();
+    this.#epoch = epoch;
     if (this.#openSlots && this.#openedVersions !== this.#versions()) this.close();
   }
 
@@ -118,7 +130,7 @@ export class Shelf<Label> {
       fs.closeSync(fd);
     }
     writeShard(file, contents);
-    // A session that was deleted during the write must not come back into the cache.
-    if (!contents.every(({ id }) => exists(id))) fs.rmSync(file);
+    // Text that was deleted during the write must not come back into the cache.
+    if (cacheEpoch(this.folders) !== this.#epoch || !contents.every(({ id }) => exists(id))) fs.rmSync(file);
   }
 }

@@ -2,8 +2,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { fieldsOf, parseJson } from '../events/fields';
 import type { Environment } from '../runtime/environment';
+import { atBestEffort } from '../runtime/errors';
 
-const CACHE_VERSION = 1;
+/** In the name of each store's folder, so that all that an earlier version cached can be found and removed. */
+const CACHE_VERSION = 2;
+const STORE_FOLDER = /^store-[0-9a-f]+(?:-v(\d+))?$/;
+/** Replaced each time that the caches are emptied. */
+const EMPTIED = 'emptied';
 
 /** Begins the names of the caches that hold the top of the picker. */
 export const FIRST_LISTING_PREFIX = 'first-';
@@ -18,7 +23,8 @@ export function shortHash(text: string): string {
 }
 
 /** The folder of one store's caches. */
-export const storeCacheDir = ({ home, cacheDir }: Folders): string => path.join(cacheDir, `store-${shortHash(home)}`);
+export const storeCacheDir = ({ home, cacheDir }: Folders): string =>
+  path.join(cacheDir, `store-${shortHash(home)}-v${CACHE_VERSION}`);
 
 // One flipped byte can leave valid JSON. Size alone would miss it, and this is cheap even for megabytes.
 function checksum(bytes: Buffer): number {
@@ -30,15 +36,13 @@ function checksum(bytes: Buffer): number {
   return sum;
 }
 
-/** Undefined if the cache is missing, damaged, or from another version or store. */
+/** Undefined if the cache is missing, damaged, or from another store. */
 export function readCache<T>(folders: Folders, name: string): T | undefined {
   try {
     const bytes = fs.readFileSync(path.join(storeCacheDir(folders), name));
     const body = bytes.subarray(bytes.indexOf('\n') + 1);
-    const { version, home, sum } = fieldsOf(parseJson(bytes.toString('utf8', 0, bytes.length - body.length)));
-    return version === CACHE_VERSION && home === folders.home && sum === checksum(body)
-      ? (parseJson(body.toString()) as T)
-      : undefined;
+    const { home, sum } = fieldsOf(parseJson(bytes.toString('utf8', 0, bytes.length - body.length)));
+    return home === folders.home && sum === checksum(body) ? (parseJson(body.toString()) as T) : undefined;
   } catch {
     return undefined;
   }
@@ -49,7 +53,7 @@ export function writeCache(folders: Folders, name: string, value: unknown): void
   const file = path.join(storeCacheDir(folders), name);
   const draft = `${file}.${process.pid}.tmp`;
   const body = Buffer.from(JSON.stringify(value));
-  const header = JSON.stringify({ version: CACHE_VERSION, home: folders.home, sum: checksum(body) });
+  const header = JSON.stringify({ home: folders.home, sum: checksum(body) });
   try {
     fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
     fs.writeFileSync(draft, Buffer.concat([Buffer.from(`${header}\n`), body]), { mode: 0o600 });
@@ -59,12 +63,28 @@ export function writeCache(folders: Folders, name: string, value: unknown): void
   }
 }
 
-export function dropCaches(folders: Folders, prefix: string): void {
-  const dir = storeCacheDir(folders);
-  try {
-    for (const name of fs.readdirSync(dir))
-      if (name.startsWith(prefix)) fs.rmSync(path.join(dir, name), { force: true });
-  } catch {
-    // Where the folder cannot be changed, nothing could be cached in it either.
-  }
+/** Best effort: where a folder cannot be changed, nothing could be cached in it either. */
+export function removeFrom(dir: string, isDue: (name: string) => boolean): void {
+  for (const name of atBestEffort(() => fs.readdirSync(dir))?.filter(isDue) ?? [])
+    atBestEffort(() => fs.rmSync(path.join(dir, name), { recursive: true, force: true }));
+}
+
+export const dropCaches = (folders: Folders, prefix: string): void =>
+  removeFrom(storeCacheDir(folders), (name) => name.startsWith(prefix));
+
+/** Nothing reads or renews what an earlier version cached, so its keys and deleted text would stay for ever. */
+export const dropOutdatedCaches = ({ cacheDir }: Folders): void =>
+  removeFrom(cacheDir, (name) => {
+    const match = STORE_FOLDER.exec(name);
+    return match !== null && Number(match[1] ?? 1) < CACHE_VERSION;
+  });
+
+/** Changes when the caches are emptied. What a process read before that may be gone, and must not be cached again. */
+export const cacheEpoch = (folders: Folders): string | undefined => readCache(folders, EMPTIED);
+
+/** Removes all of a store's caches. The epoch changes first, so that a save under way is either removed or sees it. */
+export function emptyCaches(folders: Folders): void {
+  writeCache(folders, EMPTIED, crypto.randomUUID());
+  removeFrom(storeCacheDir(folders), (name) => name !== EMPTIED);
+  dropOutdatedCaches(folders);
 }

@@ -1,7 +1,8 @@
 import type fs from 'node:fs';
 import type { Environment } from '../runtime/environment';
-import { readCache, writeCache } from './cache';
-import { listSessions, type SessionRef } from './layout';
+import { mask } from '../text/mask';
+import { cacheEpoch, dropOutdatedCaches, emptyCaches, readCache, writeCache } from './cache';
+import { listSessions, locateSession, type SessionRef } from './layout';
 import { holdersOf } from './locks';
 import { openSessions } from './open-sessions';
 import { stampOf } from './stamp';
@@ -10,16 +11,25 @@ import { byRecency, type SessionSummary } from './summary';
 
 const CACHE_NAME = 'catalog';
 
+const holdsKey = ({ name, firstPrompt, question = '' }: SessionSummary) =>
+  [name, firstPrompt, question].some((text) => mask(text) !== text);
+
 /** The summaries of all sessions, kept between runs and checked against the disk before they are believed. */
 export class Catalog {
   readonly summaries: Map<string, SessionSummary>;
   /** Opening these may have changed nothing in their folders. */
   #openInCopilot: string[] = [];
   #isSaved = true;
+  readonly #epoch: string | undefined;
 
   constructor(private readonly environment: Environment) {
+    dropOutdatedCaches(environment);
+    this.#epoch = cacheEpoch(environment);
     const cached = readCache<SessionSummary[]>(environment, CACHE_NAME) ?? [];
-    this.summaries = new Map(cached.map((summary) => [summary.id, summary]));
+    const masked = cached.filter((summary) => !holdsKey(summary));
+    // A run that did not know the key has cached it, and not only here.
+    if (masked.length < cached.length) emptyCaches(environment);
+    this.summaries = new Map(masked.map((summary) => [summary.id, summary]));
     this.checkOpenSessions();
   }
 
@@ -53,8 +63,17 @@ export class Catalog {
     return gone;
   }
 
+  /** Those of these summaries that may be cached. Once the trash has been emptied, an outdated one may hold its text. */
+  fitToCache(summaries: SessionSummary[]): SessionSummary[] {
+    if (cacheEpoch(this.environment) === this.#epoch) return summaries;
+    return summaries.filter(({ id, stamp }) => {
+      const ref = locateSession(this.environment.home, id);
+      return ref && stampOf(ref) === stamp;
+    });
+  }
+
   save(): void {
-    if (!this.#isSaved) writeCache(this.environment, CACHE_NAME, [...this.summaries.values()]);
+    if (!this.#isSaved) writeCache(this.environment, CACHE_NAME, this.fitToCache([...this.summaries.values()]));
     this.#isSaved = true;
   }
 }

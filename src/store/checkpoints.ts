@@ -5,6 +5,7 @@ import { interpret } from '../events/interpret';
 import { ifExists, UserError } from '../runtime/errors';
 import { summaryMarkdown, titleOf } from '../session/summary-text';
 import { oneLine } from '../text/inert';
+import { mask, maskAll } from '../text/mask';
 import { readText } from './files';
 import type { SessionRef } from './layout';
 import { withLog } from './log';
@@ -84,11 +85,11 @@ export const checkpointFiles = (ref: SessionRef): Map<number, string> =>
 const loggedCompactions = (ref: SessionRef) =>
   withLog(ref.log, (log) =>
     Array.from(recordsContaining(log, 'compaction_complete"'), interpret).flatMap((entry) =>
-      entry.kind === 'compactionEnd' && entry.ok && !entry.agent ? entry : [],
+      entry.kind === 'compactionEnd' && entry.ok && !entry.agent ? maskAll(entry) : [],
     ),
   );
 
-/** Newest first, from the index, the files and the log together: any of the three may be missing. */
+/** Newest first, from the index, the files and the log together: any of the three may be missing. Keys are masked. */
 export function readCheckpoints(ref: SessionRef): Checkpoint[] {
   const found = new Map<number, Checkpoint>();
   const numbered = (number: number): Checkpoint => {
@@ -96,9 +97,9 @@ export function readCheckpoints(ref: SessionRef): Checkpoint[] {
     return found.get(number) as Checkpoint;
   };
   for (const row of parseCheckpointIndex(readText(checkpointIndexFile(ref)) ?? ''))
-    Object.assign(numbered(row.number), row);
+    Object.assign(numbered(row.number), row, { title: mask(row.title) });
   for (const [number, file] of checkpointFiles(ref))
-    Object.assign(numbered(number), { file, summary: readText(path.join(checkpointsDir(ref), file)) ?? '' });
+    Object.assign(numbered(number), { file, summary: mask(readText(path.join(checkpointsDir(ref), file)) ?? '') });
   const logged = loggedCompactions(ref);
   const claimed = new Set(logged.map((entry) => entry.checkpoint));
   let last = 0;

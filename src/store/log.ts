@@ -6,6 +6,7 @@ import { type ByteSource, bufferSource, type Span } from '../events/record';
 import { ifExists } from '../runtime/errors';
 import { DigestFold } from '../session/digest';
 import { decodeText } from '../text/decode';
+import { maskAll } from '../text/mask';
 
 export function readRange(fd: number, offset: number, length: number): Buffer {
   const bytes = Buffer.allocUnsafe(Math.max(0, length));
@@ -13,6 +14,10 @@ export function readRange(fd: number, offset: number, length: number): Buffer {
   for (let got = 1; got > 0 && filled < length; filled += got)
     got = fs.readSync(fd, bytes, filled, length - filled, offset + filled);
   return bytes.subarray(0, filled);
+}
+
+function* masking(entries: Iterable<Entry>): Generator<Entry> {
+  for (const entry of entries) yield maskAll(entry);
 }
 
 /** A log as it was when opened. A missing log is an empty one. */
@@ -23,8 +28,10 @@ export class Log implements ByteSource {
   readonly isTranscoded: boolean = false;
   readonly read: ByteSource['read'];
   readonly #fd?: number;
+  readonly #isMasked: boolean;
 
-  constructor(file: string) {
+  constructor(file: string, { isMasked = false } = {}) {
+    this.#isMasked = isMasked;
     const fd = ifExists(() => fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK));
     let source = bufferSource(Buffer.alloc(0));
     this.#fd = fd;
@@ -40,10 +47,14 @@ export class Log implements ByteSource {
   }
 
   entries(from = 0, to = this.size): Generator<Entry> {
-    return readEntries(this, from, to);
+    const entries = readEntries(this, from, to);
+    return this.#isMasked ? masking(entries) : entries;
   }
 
-  readonly entryAt = (span: Span): Entry | undefined => readEntry(this, span);
+  readonly entryAt = (span: Span): Entry | undefined => {
+    const entry = readEntry(this, span);
+    return this.#isMasked ? maskAll(entry) : entry;
+  };
 
   close(): void {
     if (this.#fd !== undefined) fs.closeSync(this.#fd);
@@ -51,8 +62,13 @@ export class Log implements ByteSource {
 }
 
 /** Opens a log for the length of one call, which may be asynchronous. */
-export function withLog<T>(file: string, use: (log: Log) => T): T {
-  const log = new Log(file);
+export const withLog = <T>(file: string, use: (log: Log) => T): T => closeAfter(new Log(file), use);
+
+/** The same, for whatever derives text from the log: its entries come with their keys masked. Its bytes do not. */
+export const withMaskedLog = <T>(file: string, use: (log: Log) => T): T =>
+  closeAfter(new Log(file, { isMasked: true }), use);
+
+function closeAfter<T>(log: Log, use: (log: Log) => T): T {
   let result: T | undefined;
   try {
     result = use(log);

@@ -1,7 +1,6 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import type { Environment } from '../runtime/environment';
-import { shortHash, storeCacheDir } from './cache';
+import { removeFrom, shortHash, storeCacheDir } from './cache';
 
 export type CacheFolders = Pick<Environment, 'home' | 'cacheDir'>;
 
@@ -15,12 +14,6 @@ export const shardOf = (id: string): string => String(Number.parseInt(shortHash(
 
 /** Takes these sessions' text out of the search cache. It only unlinks files, so the thread that paints may call it. */
 export function forgetSearchText(folders: CacheFolders, ids: readonly string[]): void {
-  const dir = searchCacheDir(folders);
   const shards = new Set(ids.map(shardOf));
-  try {
-    for (const name of fs.readdirSync(dir))
-      if (shards.has(name.slice(0, name.indexOf('.')))) fs.rmSync(path.join(dir, name), { force: true });
-  } catch {
-    // There is no cache, or none that ctxdeck could have written to.
-  }
+  removeFrom(searchCacheDir(folders), (name) => shards.has(name.slice(0, name.indexOf('.'))));
 }

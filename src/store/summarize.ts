@@ -5,6 +5,7 @@ import { messageOf } from '../runtime/errors';
 import { ActivityFold } from '../session/activity';
 import { ContextFold } from '../session/context';
 import { oneLine } from '../text/inert';
+import { mask, maskAll } from '../text/mask';
 import { type SessionRef, workspaceFile } from './layout';
 import { holdersOf } from './locks';
 import { type Log, withLog } from './log';
@@ -67,9 +68,11 @@ function summarizeLog(ref: SessionRef, stamp: string, log: Log): SessionSummary 
   const head = readHead(log);
   const tail = readTail(log, head);
   const activity = new ActivityFold();
-  for (const entry of tail.entries) activity.push(entry);
+  // The row's question comes from one of these two. Masking every entry would slow a long listing.
+  for (const entry of tail.entries)
+    activity.push(entry.kind === 'callStart' || entry.kind === 'permissionAsked' ? maskAll(entry) : entry);
   const prompt = head.find(startsTurn);
-  const firstPrompt = oneLine(prompt?.text ?? '', 200);
+  const firstPrompt = oneLine(mask(prompt?.text ?? ''), 200);
   const saved = {
     cwd: workspace.cwd,
     gitRoot: workspace.git_root,
@@ -101,7 +104,7 @@ function summarizeLog(ref: SessionRef, stamp: string, log: Log): SessionSummary 
     id: ref.id,
     flat: ref.flat,
     stamp,
-    name: oneLine(workspace.name ?? workspace.summary ?? '', 200) || firstPrompt || ref.id.slice(0, 8),
+    name: oneLine(mask(workspace.name ?? workspace.summary ?? ''), 200) || firstPrompt || ref.id.slice(0, 8),
     isNamed: workspace.user_named === 'true',
     firstPrompt,
     hasPrompt,

@@ -1,12 +1,13 @@
 import type { Attachment, ToolCall } from '../../events/entry';
 import type { ModelFailure } from '../../model/failure';
 import type { Provider } from '../../model/provider';
-import { redact } from '../../model/secrets';
+import { learnKeys } from '../../model/request';
 import { explain, isExpected, UserError } from '../../runtime/errors';
 import { Cancelled, notify, serve } from '../../runtime/threads';
 import { IMAGE_TOKENS, MESSAGE_TOKENS } from '../../session/messages';
 import { tokenFactorOf } from '../../session/models';
 import { withLog } from '../../store/log';
+import { mask, maskAll } from '../../text/mask';
 import { type CountTokens, estimateTokens, loadTokenizer } from '../../text/tokens';
 import type { PreparedPrompt } from '../engine';
 import { markUsed } from '../session-changes';
@@ -14,6 +15,7 @@ import { fitOutput, outputBytesOf } from '../tools/output';
 import { toolsFor } from '../tools/table';
 import type { CallPlan, PreparedCall, ToolResult, Workplace } from '../tools/tool';
 import { type Image, readImage, saveImage } from './images';
+import { MaskGuard } from './mask-guard';
 import { openLog } from './opening';
 import { type Reply, type Streamed, streamReply } from './stream';
 import { systemPrompt } from './system-prompt';
@@ -36,10 +38,9 @@ let count: CountTokens = estimateTokens;
 let system = '';
 let prepared: PreparedCall;
 
-const masked = <T>(value: T): T =>
-  JSON.parse(JSON.stringify(value), (_key, child) =>
-    typeof child === 'string' ? redact(child, turn.provider) : child,
-  );
+const guard = new MaskGuard();
+/** The calls of the last reply as the model made them. The log has them masked, and a tool must not. */
+let lastCalls: ToolCall[] = [];
 
 function prepare({ name, args }: ToolCall): PreparedCall {
   const tools = toolsFor(turn.place.isPlanMode);
@@ -47,17 +48,19 @@ function prepare({ name, args }: ToolCall): PreparedCall {
   const mode = turn.place.isPlanMode ? ' in plan mode' : '';
   if (!tool) throw new UserError(`There is no tool "${name}"${mode}. There are: ${Object.keys(tools).join(', ')}.`);
   if (typeof args === 'string') throw new UserError('The arguments are not a JSON object. They may have been cut off.');
+  guard.check({ name, args }, turn.place);
   return tool.prepare(args, turn.place);
 }
 
 /** All of a turn that reads, counts or waits. The thread that starts it asks the questions and writes the events. */
 const service = {
   /** Gives the prompt limit. With none `configured`, it is the one that the log holds for this model, if any. */
-  begin(where: Omit<Workplace, 'outputBytes'>, provider: Provider, configured: number | undefined) {
+  async begin(where: Omit<Workplace, 'outputBytes'>, provider: Provider, configured: number | undefined) {
     withLog(where.ref.log, (log) => window.follow(log));
     window.thoughts = new Map();
     const limit = configured ?? (window.context.model === provider.model ? window.context.limit : undefined);
     turn = { place: { ...where, outputBytes: outputBytesOf(limit, 1) }, provider, limit, stop: new AbortController() };
+    await learnKeys(provider, turn.stop.signal);
     return limit;
   },
 
@@ -66,25 +69,28 @@ const service = {
   /** Writes, so it is called inside `changeSession`. */
   open(prompt: string) {
     const opened = openLog(turn.place, window);
-    markUsed(turn.place.ref, window.context.prompts.length === 0 ? masked(prompt) : undefined);
+    markUsed(turn.place.ref, window.context.prompts.length === 0 ? mask(prompt) : undefined);
     return opened;
   },
 
   /** Writes too. The prompt with no secret in it, and its images saved. */
-  keep: ({ text, sent, attachments, images: given }: PreparedPrompt) => ({
-    ...masked({ text, sent }),
-    attachments: attachments.filter(({ path }) => !given.some((image) => image.path === path)),
-    images: given.map((image) => ({
-      original: image.path,
-      path: saveImage(turn.place.ref, image),
-      mimeType: image.mimeType,
-    })),
-  }),
+  keep({ text, sent, attachments, images: given }: PreparedPrompt) {
+    guard.notePrompt(text);
+    return {
+      ...guard.hide({ text, sent }),
+      attachments: attachments.filter(({ path }) => !given.some((image) => image.path === path)),
+      images: given.map((image) => ({
+        original: image.path,
+        path: saveImage(turn.place.ref, image),
+        mimeType: image.mimeType,
+      })),
+    };
+  },
 
   /** The size of the next request. With a prompt that is `coming`, that counts too. */
   async measure(coming?: { sent: string; images: number }) {
     const { place, provider, limit = Number.POSITIVE_INFINITY } = turn;
-    system = masked(systemPrompt(place));
+    system = guard.hide(systemPrompt(place));
     const schemas = JSON.stringify(toolsFor(place.isPlanMode));
     const size = (counter: CountTokens) =>
       withLog(place.ref.log, (log) => {
@@ -120,7 +126,7 @@ const service = {
       return wirePrompt(
         system,
         // Copilot may have logged the key.
-        masked(window.context.messages(log.entryAt)),
+        guard.hide(window.context.messages(log.entryAt)),
         imageOf,
         window.thoughts,
         reasoners.has(provider.model),
@@ -128,7 +134,8 @@ const service = {
     });
     const result = await streamReply(provider, prompt, toolsFor(place.isPlanMode), stop.signal, notify<AgentNotice>);
     if ('failure' in result) {
-      if (reasoners.has(provider.model) || !result.failure.message.includes('reasoning_content')) return masked(result);
+      if (reasoners.has(provider.model) || !result.failure.message.includes('reasoning_content'))
+        return maskAll(result);
       reasoners.add(provider.model);
       return service.request();
     }
@@ -137,16 +144,19 @@ const service = {
     for (const call of calls) call.callId = window.unusedCallId(call.callId);
     if (calls[0]) window.thoughts.set(calls[0].callId, result.thoughts);
     place.outputBytes = outputBytesOf(limit, calls.length);
-    return masked({ reply: result.reply });
+    lastCalls = calls;
+    return maskAll({ reply: result.reply });
   },
 
   planCall(call: ToolCall): CallPlan {
     try {
-      prepared = prepare(call);
+      prepared = prepare(lastCalls.find(({ callId }) => callId === call.callId) ?? call);
     } catch (error) {
       prepared = { run: () => Promise.reject(error) };
     }
-    return masked(prepared);
+    // The question shows what will really run. Only the request goes in the log.
+    const { run: _, permission, ...plan } = prepared;
+    return { ...plan, permission: permission && { ...permission, request: maskAll(permission.request) } };
   },
 
   /** Runs the call that was planned last. */
@@ -155,11 +165,11 @@ const service = {
     try {
       if (stop.signal.aborted) throw new Cancelled();
       const onProcess = (pid: number | undefined) => notify<AgentNotice>({ kind: 'process', pid });
-      const result = masked(await prepared.run({ signal: stop.signal, onProcess }));
+      const result = guard.hide(await prepared.run({ signal: stop.signal, onProcess }));
       return { ...result, text: fitOutput(result.text, place) };
     } catch (error) {
       const why = isExpected(error) ? explain(error) : `The tool failed: ${explain(error)}`;
-      return { ok: false, text: masked(why) };
+      return { ok: false, text: guard.hide(why) };
     }
   },
 };

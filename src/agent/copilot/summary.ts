@@ -4,6 +4,7 @@ import type { Environment } from '../../runtime/environment';
 import { codeOf, UserError } from '../../runtime/errors';
 import { Cancelled } from '../../runtime/threads';
 import { makePrivateDir } from '../../store/files';
+import { dropAbandonedCopies, summaryCopiesDir } from '../../store/forget';
 import { type SessionRef, sessionRef } from '../../store/layout';
 import { planFile } from '../../store/notes';
 import { LogTail } from './log-tail';
@@ -11,7 +12,6 @@ import { CopilotProcess } from './process';
 
 /** What Copilot needs from its home to be signed in, with the user's choice of model. */
 const HOME_FILES = ['config.json', 'settings.json'];
-const ABANDONED_MS = 3_600_000;
 
 export interface SummaryRequest {
   focus?: string;
@@ -24,15 +24,12 @@ const copyIfExists = (from: string, to: string) =>
     if (codeOf(error) !== 'ENOENT') throw error;
   });
 
-const remove = (dir: string) => fs.rm(dir, { recursive: true, force: true, maxRetries: 3 });
-
 /** A private, empty Copilot home. Those that a crash left behind go first. */
-async function scratchHome({ cacheDir }: Environment): Promise<string> {
-  const parent = path.join(cacheDir, 'copilot-summaries');
+function scratchHome(environment: Environment): Promise<string> {
+  const parent = summaryCopiesDir(environment);
   makePrivateDir(parent);
-  for (const name of await fs.readdir(parent))
-    if (Number.parseInt(name, 10) < Date.now() - ABANDONED_MS) await remove(path.join(parent, name));
-  return fs.mkdtemp(path.join(parent, `${Date.now()}-`));
+  dropAbandonedCopies(environment);
+  return fs.mkdtemp(path.join(parent, `${process.pid}-`));
 }
 
 async function compactCopy(environment: Environment, copy: SessionRef, { focus = '', model, signal }: SummaryRequest) {
@@ -80,6 +77,6 @@ export async function copilotSummary(
   } catch (error) {
     throw request.signal?.aborted ? new Cancelled() : error;
   } finally {
-    await remove(copy.home);
+    await fs.rm(copy.home, { recursive: true, force: true, maxRetries: 3 });
   }
 }

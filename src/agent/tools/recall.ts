@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type Entry, startsTurn } from '../../events/entry';
 import { nextTurnOfLoop } from '../../runtime/slices';
 import { argumentsText } from '../../session/calls';
-import { type Log, withLog } from '../../store/log';
+import { type Log, withMaskedLog } from '../../store/log';
 import { plural } from '../../text/format';
 import { startOf } from './output';
 import { defineTool } from './tool';
@@ -84,7 +84,7 @@ export const recall = defineTool(
   },
   ({ query, turn, skip }, { ref, outputBytes }) => ({
     run: ({ signal }) =>
-      withLog(ref.log, async (log) => {
+      withMaskedLog(ref.log, async (log) => {
         const found = await findPassages(log, query, turn, signal);
         const page = found.slice(skip, skip + MAX_SHOWN).map((match) => {
           const text = passageOf(log.entryAt(match) as Entry, new Map())?.[1] ?? '';

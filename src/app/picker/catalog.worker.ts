@@ -79,6 +79,8 @@ function saveFirstListing(): void {
     .map(({ id, summary }) => `${id} ${summary?.name} ${Math.floor((summary?.updatedAt ?? 0) / 60_000)}`)
     .join();
   if (ids === savedFirst) return;
+  const summaries = listing.rows.flatMap(({ summary }) => summary ?? []);
+  if (live.catalog.fitToCache(summaries).length < summaries.length) return;
   savedFirst = ids;
   // Who has a session open is not worth remembering until the next run.
   const rows = listing.rows.map((row) => ({ ...row, summary: row.summary && { ...row.summary, holders: [] } }));

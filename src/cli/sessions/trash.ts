@@ -1,7 +1,9 @@
+import path from 'node:path';
 import type { Environment } from '../../runtime/environment';
 import { UserError } from '../../runtime/errors';
 import { type Blob, listBlobs, totalBytes } from '../../store/blobs';
 import { nextToRestore, restoreSession } from '../../store/change';
+import { forgetDestroyedText } from '../../store/forget';
 import { destroyEntries, diskUse, listTrash } from '../../store/housekeeping';
 import { isInterrupted, type JournalEntry } from '../../store/journal/entries';
 import { describeRestored } from '../../store/journal/restore';
@@ -76,7 +78,8 @@ function listingOf(entries: readonly JournalEntry[]) {
 const sizeOf = (blobs: readonly Blob[]) =>
   `${plural(blobs.length, 'copy', 'copies')}, ${formatBytes(totalBytes(blobs))}`;
 
-async function empty(home: string, flags: CommonFlags): Promise<void> {
+async function empty(environment: Environment, flags: CommonFlags): Promise<void> {
+  const { home } = environment;
   const entries = listTrash(home).filter((entry) => !isInterrupted(entry));
   const { items, bytes, text } = listingOf(entries);
   const unused = unusedBlobs(home, new Set(entries.map(({ dir }) => dir)));
@@ -86,18 +89,23 @@ async function empty(home: string, flags: CommonFlags): Promise<void> {
   if (needsYes && !(await confirm(flags, { text: preview, json, question: 'Destroy all of this for good?' }))) return;
   destroyEntries(home, entries);
   const collected = collectBlobs(home);
+  forgetDestroyedText(environment);
   const kept = listTrash(home);
+  const outcome =
+    kept.length > 0
+      ? `Kept ${plural(kept.length, 'item')}: in use, or interrupted. ${INTERRUPTED}`
+      : 'The trash is empty.';
+  const index = path.join(home, 'session-store.db');
   await report(
     flags,
     { ...json, blobs: collected.length, blobBytes: totalBytes(collected), kept: kept.length },
-    kept.length > 0
-      ? `Kept ${plural(kept.length, 'item')}: in use, or interrupted. ${INTERRUPTED}`
-      : 'The trash is empty.',
+    `${outcome}\nCopilot's own index, ${index}, keeps a copy of the turns that Copilot ran. ctxdeck does not change it.`,
   );
 }
 
-export async function trash({ environment: { home }, flags }: Invocation<{ empty?: boolean }>): Promise<void> {
-  if (flags.empty) return empty(home, flags);
+export async function trash({ environment, flags }: Invocation<{ empty?: boolean }>): Promise<void> {
+  if (flags.empty) return empty(environment, flags);
+  const { home } = environment;
   const entries = listTrash(home);
   const { items, text } = listingOf(entries);
   const blobs = listBlobs(home);

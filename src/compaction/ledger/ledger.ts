@@ -54,11 +54,11 @@ function standing({ ending, prompts }: Seen): string {
 }
 
 /** The prompt that led to the most work since the previous summary. A short one such as "yes" tells less, so it counts for less. */
-export function titleFor({ prompts, summaries }: Seen, masked: (text: string) => string): string {
+export function titleFor({ prompts, summaries }: Seen): string {
   const typed = prompts.filter((prompt) => prompt.human);
   const fresh = typed.filter(({ turn }) => turn > (summaries.at(-1)?.turn ?? 0));
   const candidates = (fresh.length > 0 ? fresh : typed.slice(-1)).slice(-TITLE_TURNS).map(({ text, calls }) => {
-    const name = nameFromPrompt(masked(text), '…');
+    const name = nameFromPrompt(text, '…');
     return { name, weight: textWidth(name) ** 2 * (1 + calls) };
   });
   return candidates.sort((a, b) => a.weight - b.weight).at(-1)?.name || 'Earlier turns';
