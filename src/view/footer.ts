@@ -31,7 +31,7 @@ export function footerRow(app: App, width: number): Row {
   );
 }
 
-/** What just happened, or what is being waited for. It lies over the bottom of the panes, so that nothing moves. */
+/** What just happened, or what is being waited for. It lies over the bottom of the panes. */
 export function messageRows({ message, job }: App, width: number): Row[] {
   const rows = message
     ? wrap([[message.text.slice(0, 2000), message.role]], width - 2)

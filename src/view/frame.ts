@@ -40,7 +40,9 @@ function dialogAbove(app: App, dialog: Dialog, body: Size, painter: Painter): Di
 
 export function arrange(app: App, size: Size, painter: Painter): Arrangement {
   const body = { width: Math.max(size.width, MIN_SIZE.width), height: Math.max(size.height, MIN_SIZE.height) - 1 };
-  const panes = layoutOf(app, body);
+  // A message may cover the prompt's border, but not the text that it is about.
+  const lift = app.focus === 'prompt' && app.message ? messageRows(app, body.width).length - 1 : 0;
+  const panes = layoutOf(app, { ...body, height: body.height - lift });
   const { width, height } = inside(panes.conversation ?? body);
   return {
     size,

@@ -50,7 +50,7 @@ test.each([
 });
 
 test('in the prompt and after :, Enter runs no guess and keeps the text, but runs what was chosen', async () => {
-  const { box, screen } = await resumed();
+  const { box, screen } = await resumed({ cols: 80, rows: 24 });
   expect(await screen.press('/delete', KEYS.enter).waitFor('/delete is not a command')).toContain('❯ /delete ');
   await screen.press(CLEAR, '/renme first', KEYS.down, KEYS.up, KEYS.enter).waitFor('Renamed to "first"');
   await screen.press(KEYS.shiftTab, command('delete')).waitFor('/delete is not a command');

@@ -8,7 +8,7 @@ import { type Command, slashName } from './command';
 import { commandNamedIn, SLASH_COMMANDS, takesArgument, withoutSlash } from './table';
 
 const NAME_COLUMNS = 26;
-const MAX_SUGGESTIONS = 4;
+const MAX_SUGGESTIONS = 5;
 const MAX_NAME_LENGTH = 40;
 
 /** Copilot CLI's commands that ctxdeck lacks. Whoever types one has made no typo. */
