@@ -36,7 +36,3 @@ export const statusOf = (summary: SessionSummary): Status => (summary.holders.le
 
 export const byRecency = (a: SessionSummary, b: SessionSummary): number =>
   b.updatedAt - a.updatedAt || (a.id < b.id ? -1 : 1);
-
-/** Whether the session was run in this folder, or in the repository whose root this is. */
-export const isIn = (summary: SessionSummary, folder: string): boolean =>
-  summary.cwd === folder || summary.gitRoot === folder;

@@ -21,10 +21,10 @@ test.each([
   box.setClock('2027-01-04T09:00:00Z');
   for (const name of ['1.0.102-attachments-cjk', '1.0.102-permissions', '1.0.102-compaction']) box.addRecorded(name);
   const screen = await dashboard(box, [`--resume=${box.addRecorded('1.0.102-tools').id}`], { cols, rows });
-  await screen.waitFor(/3 files/);
+  await screen.waitFor((text) => text.includes('3 files') && text.includes('Copilot engine'));
   const frames = [];
   for (const [keys, sign] of [
-    [KEYS.shiftTab, 's sort'],
+    [KEYS.shiftTab.repeat(2), 's sort'],
     [KEYS.shiftTab, 'by turn'],
     ['?', 'Keys and commands'],
   ]) {
