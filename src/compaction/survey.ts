@@ -1,3 +1,5 @@
+import { readEntry } from '../events/interpret';
+import type { Span } from '../events/record';
 import { messageOf } from '../runtime/errors';
 import { Chronicle } from '../session/chronicle';
 import { ContextMeter, type ContextUse } from '../session/gauge';
@@ -54,13 +56,15 @@ export async function survey(job: Job, log: Log, report: (progress: Progress) =>
   const changed = new Chronicle([...index.digest.changes.slice(seen.since.changes), ...maskAll(byShell)]).files;
   const meter = new ContextMeter(index.context, await loadTokenizer());
   const isHuge = index.context.roughTokens > MAX_COUNTED_TOKENS;
-  const use = (isHuge ? new ContextMeter(index.context, estimateTokens) : meter).measure(log.entryAt);
+  // Copilot sends the keys, so they count.
+  const unmasked = (span: Span) => readEntry(log, span);
+  const use = (isHuge ? new ContextMeter(index.context, estimateTokens) : meter).measure(unmasked);
   return {
     history,
     material: { seen, cwd, changed, additions: readAdditions(ref), read: log.entryAt },
     notes: maskAll({ plan: readPlan(ref) ?? '', todos }),
     use,
-    scale: meter.scale(log.entryAt),
+    scale: meter.scale(unmasked),
     limit:
       job.window?.limit ?? limitOf(use.model, use.loggedLimit ?? job.configured?.maxPromptTokens, job.limits)?.tokens,
     cut,
