@@ -6,7 +6,7 @@ import { execa } from 'execa';
 import { parseArgsStringToArgv } from 'string-argv';
 import type { Environment } from './environment';
 import { UserError } from './errors';
-import { findProgram } from './programs';
+import { findCommand } from './programs';
 
 function editorOf({ VISUAL, EDITOR }: Environment['variables']): string[] {
   const command = VISUAL?.trim() || EDITOR?.trim() || (process.platform === 'win32' ? 'notepad' : 'vi');
@@ -20,14 +20,15 @@ export async function editInEditor(environment: Environment, text: string, name 
   const [editor = '', ...args] = editorOf(variables);
   const cannotStart = new UserError(`The editor "${editor}" cannot be started. Set VISUAL or EDITOR to one that can.`);
   // A path is the user's own choice, wherever it leads.
-  const program = path.basename(editor) === editor ? findProgram(editor, environment) : editor;
-  if (!program) throw cannotStart;
+  const command =
+    path.basename(editor) === editor ? findCommand(editor, environment) : { file: editor, args: [], env: variables };
+  if (!command) throw cannotStart;
   const dir = fs.mkdtempSync(path.join(os.tmpdir(), 'ctxdeck-'));
   const file = path.join(dir, name);
   try {
     fs.writeFileSync(file, text, { mode: 0o600 });
-    const options = { stdio: 'inherit', env: variables, extendEnv: false, reject: false } as const;
-    const { failed, exitCode, signal } = await execa(program, [...args, file], options);
+    const options = { stdio: 'inherit', env: command.env, extendEnv: false, reject: false } as const;
+    const { failed, exitCode, signal } = await execa(command.file, [...command.args, ...args, file], options);
     if (failed && exitCode === undefined && !signal) throw cannotStart;
     if (failed)
       throw new UserError(`The editor ended with ${signal ?? `status ${exitCode}`}, so the edit was not taken.`);

@@ -2,12 +2,14 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import type { Environment } from './environment';
+import { atBestEffort } from './errors';
 
 /** The folder of the bundle. The build defines it. */
 declare const BUNDLE_DIR: string;
 
 const IS_WINDOWS = process.platform === 'win32';
 const EXTENSIONS = IS_WINDOWS ? ['.exe', '.com', '.cmd', '.bat'] : [''];
+const NO_CURRENT_FOLDER = IS_WINDOWS ? { NoDefaultCurrentDirectoryInExePath: '1' } : {};
 
 /** The variables that hold the PATH, and the folder that ctxdeck was started in. */
 export type Surroundings = Pick<Environment, 'variables'> & Partial<Pick<Environment, 'cwd'>>;
@@ -24,13 +26,7 @@ const SYSTEM_FOLDERS = IS_WINDOWS
 /** For the programs that come with the operating system, whatever the PATH says. */
 export const SYSTEM: Surroundings = { variables: { PATH: SYSTEM_FOLDERS.join(path.delimiter) } };
 
-function realPath(file: string): string {
-  try {
-    return fs.realpathSync.native(file);
-  } catch {
-    return path.resolve(file);
-  }
-}
+const realPath = (file: string) => atBestEffort(() => fs.realpathSync.native(file)) ?? path.resolve(file);
 
 const withParents = (file: string): string[] =>
   path.dirname(file) === file ? [file] : [file, ...withParents(path.dirname(file))];
@@ -87,6 +83,31 @@ export function findProgram(name: string, surroundings: Surroundings, folder?: s
     .find((file) => isExecutable(file) && !isInProject(file));
 }
 
+/** The name in a first line such as `#!/usr/bin/env node`. */
+function interpreterOf(program: string): string | undefined {
+  const start = Buffer.alloc(128);
+  atBestEffort(() => {
+    const fd = fs.openSync(program, 'r');
+    fs.readSync(fd, start);
+    fs.closeSync(fd);
+  });
+  return /^#!\s*\/usr\/bin\/env\s+([\w.-]+)[ \t]*\n/.exec(start.toString('latin1'))?.[1];
+}
+
+/**
+ * How to start a program that keeps the user's whole PATH, as Copilot does for its commands. npm installs a launcher
+ * that would look for `node` on that PATH, and on Windows in the current folder, so its interpreter is found here too.
+ */
+export function findCommand(name: string, surroundings: Surroundings, folder?: string) {
+  const program = findProgram(name, surroundings, folder);
+  if (!program) return undefined;
+  const env: Environment['variables'] = { ...surroundings.variables, ...NO_CURRENT_FOLDER };
+  const interpreter = interpreterOf(program);
+  if (!interpreter) return { file: program, args: [], env };
+  const file = findProgram(interpreter, surroundings, folder) ?? (interpreter === 'node' && process.execPath);
+  return file ? { file, args: [program], env } : undefined;
+}
+
 /** The variables for a program that starts others by name, with a PATH that keeps to the rule of `findProgram`. */
 export function withSafePath(surroundings: Surroundings, folder?: string): Environment['variables'] {
   const isInProject = projectTest(surroundings, folder);
@@ -94,6 +115,6 @@ export function withSafePath(surroundings: Surroundings, folder?: string): Envir
   return {
     ...Object.fromEntries(Object.entries(surroundings.variables).filter(([name]) => !isPathVariable(name))),
     PATH: (folders.length > 0 ? folders : SYSTEM_FOLDERS).join(path.delimiter),
-    ...(IS_WINDOWS && { NoDefaultCurrentDirectoryInExePath: '1' }),
+    ...NO_CURRENT_FOLDER,
   };
 }

@@ -1,6 +1,6 @@
 import { execa } from 'execa';
 import type { Environment } from '../runtime/environment';
-import { findProgram } from '../runtime/programs';
+import { findProgram, withSafePath } from '../runtime/programs';
 import { inert } from '../text/inert';
 
 const TIMEOUT_MS = 2000;
@@ -21,6 +21,14 @@ export function copyText(raw: string, environment: Environment, write: (text: st
   for (const [name = '', ...args] of toolsFor(environment)) {
     const program = findProgram(name, environment);
     if (!program) continue;
-    void execa(program, args, { input: text, stdout: 'ignore', stderr: 'ignore', timeout: TIMEOUT_MS, reject: false });
+    void execa(program, args, {
+      env: withSafePath(environment),
+      extendEnv: false,
+      input: text,
+      stdout: 'ignore',
+      stderr: 'ignore',
+      timeout: TIMEOUT_MS,
+      reject: false,
+    });
   }
 }

@@ -2,6 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { findProgram, SYSTEM, withSafePath } from '../../src/runtime/programs';
+import { dashboard, KEYS } from '../support/dashboard';
+import { turn } from '../support/events';
+import { startProvider } from '../support/providers';
 import { ROOT, sandbox } from '../support/sandbox';
 
 /** A user with a `tool` in each of these folders, which are relative to their home. */
@@ -53,4 +56,41 @@ test('the home folder, even as a repository, the system’s folders and ctxdeck�
     expect(findProgram('tool', within(cwd, at('.local/bin')))).toBe(at('.local/bin/tool'));
   expect(findProgram('env', within('/usr', '/usr/bin'))).toBe('/usr/bin/env');
   expect(findProgram('ctxdeck.js', within(ROOT, path.join(ROOT, 'bin')))).toBe(path.join(ROOT, 'bin/ctxdeck.js'));
+});
+
+/** A project with its own copy of each program, first on the PATH in three spellings. Each notes that it was run. */
+function projectWith(...programs: string[]) {
+  const box = sandbox();
+  const noted = box.write('../ran', '');
+  for (const folder of ['.', 'node_modules/.bin'])
+    for (const name of programs)
+      fs.chmodSync(box.write(`${folder}/${name}`, `#!/bin/sh\necho ${name} >> ${noted}\n`), 0o755);
+  box.variables.PATH = ['', '.', `${box.project}/node_modules/.bin`, box.variables.PATH].join(path.delimiter);
+  return { box, ran: () => fs.readFileSync(noted, 'utf8') };
+}
+
+test('the agent runs neither the project’s shell nor its git, and a command still finds the project’s tools', async () => {
+  const { box, ran } = projectWith('bash', 'sh', 'git', 'linter');
+  const calls = [
+    { name: 'bash', args: { command: 'linter' } },
+    { name: 'glob', args: { pattern: '*' } },
+  ];
+  Object.assign(box.variables, (await startProvider([{ calls }, 'Done.'])).variables);
+  expect((await box.run(['-p', 'Lint it', '--allow-all'])).exitCode).toBe(0);
+  expect(ran()).toBe('linter\n');
+});
+
+test('the Copilot engine runs neither the project’s copilot nor its node', async () => {
+  const { box, ran } = projectWith('copilot', 'node');
+  Object.assign(box.variables, (await startProvider(['From the real one.'])).variables);
+  expect((await box.run(['-p', 'Hello', '--engine', 'copilot'])).stdout).toContain('From the real one.');
+  expect(ran()).toBe('');
+});
+
+test('the dashboard does not take the editor from the project', async () => {
+  const { box, ran } = projectWith('my-editor');
+  box.addSession(turn('Hello'));
+  const screen = await dashboard(box, [], { env: { EDITOR: 'my-editor' } });
+  await screen.press(KEYS.enter, KEYS.ctrl('g')).waitFor('"my-editor" cannot be started');
+  expect(ran()).toBe('');
 });

@@ -6,7 +6,7 @@ import { providerOf } from '../../model/provider';
 import { redact, withoutSecrets } from '../../model/secrets';
 import type { Environment } from '../../runtime/environment';
 import { messageOf, UserError } from '../../runtime/errors';
-import { findProgram } from '../../runtime/programs';
+import { findCommand } from '../../runtime/programs';
 import { adoptProcess } from '../../store/hold';
 import { killTree } from '../process-tree';
 import { withDescendants } from './descendants';
@@ -30,8 +30,8 @@ export interface Handlers {
 }
 
 function spawnCopilot({ environment, home, cwd, addedFolders }: Launch) {
-  const program = findProgram('copilot', environment, cwd);
-  if (!program)
+  const copilot = findCommand('copilot', environment, cwd);
+  if (!copilot)
     throw new UserError('GitHub Copilot CLI is not on the PATH. Install it: npm install -g @github/copilot');
   const { variables } = environment;
   const open = withoutSecrets(variables);
@@ -40,9 +40,9 @@ function spawnCopilot({ environment, home, cwd, addedFolders }: Launch) {
     ...addedFolders.map((folder) => `--add-dir=${folder}`),
     ...secret.map((name) => `--secret-env-vars=${name}`),
   ];
-  return execa(program, ['--acp', ...flags], {
+  return execa(copilot.file, [...copilot.args, '--acp', ...flags], {
     cwd,
-    env: { ...variables, COPILOT_HOME: home },
+    env: { ...copilot.env, COPILOT_HOME: home },
     extendEnv: false,
     buffer: false,
     reject: false,

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { execa } from 'execa';
 import { UserError } from '../../runtime/errors';
-import { findProgram } from '../../runtime/programs';
+import { findCommand } from '../../runtime/programs';
 import { assertSoleWriter } from '../../store/hold';
 import type { App } from '../app';
 import { plain } from '../dialog';
@@ -11,8 +11,8 @@ import { changing } from './changing';
 export async function openInCopilot(app: App): Promise<void> {
   const { environment } = app;
   const { ref, cwd } = app.current;
-  const program = findProgram('copilot', environment, cwd);
-  if (!program) throw new UserError('Copilot CLI is not on the PATH. Install it with: npm install -g @github/copilot');
+  const copilot = findCommand('copilot', environment, cwd);
+  if (!copilot) throw new UserError('Copilot CLI is not on the PATH. Install it with: npm install -g @github/copilot');
   if (ref.flat)
     throw new UserError('Copilot no longer opens a session that is one flat file. /doctor moves it into a folder.');
   const hasFolder = cwd !== '' && fs.existsSync(cwd);
@@ -20,9 +20,9 @@ export async function openInCopilot(app: App): Promise<void> {
   if (!hasFolder && !(await confirm(app, 'Open in Copilot', 'open here', plain(gone)))) return;
   const { failed, exitCode, signal, shortMessage } = await changing(app, [ref], () => {
     assertSoleWriter(ref);
-    const env = { ...environment.variables, COPILOT_HOME: environment.home };
+    const env = { ...copilot.env, COPILOT_HOME: environment.home };
     return app.shell.suspend(() =>
-      execa(program, [`--resume=${ref.id}`], {
+      execa(copilot.file, [...copilot.args, `--resume=${ref.id}`], {
         cwd: hasFolder ? cwd : environment.cwd,
         env,
         extendEnv: false,
