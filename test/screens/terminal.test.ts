@@ -22,15 +22,15 @@ test.each([
   for (const name of ['1.0.102-attachments-cjk', '1.0.102-permissions', '1.0.102-compaction']) box.addRecorded(name);
   const screen = await dashboard(box, [`--resume=${box.addRecorded('1.0.102-tools').id}`], { cols, rows });
   await screen.waitFor((text) => text.includes('3 files') && text.includes('Copilot engine'));
+  const isLoaded = (text) =>
+    !/loading…|╭ [0-9a-f]{8} /.test(text) && (!text.includes('Free Space') || /[▁-▇]/.test(text));
   const frames = [];
   for (const [keys, sign] of [
     [KEYS.shiftTab.repeat(2), 's sort'],
     [KEYS.shiftTab, 'by turn'],
     ['?', 'Keys and commands'],
   ]) {
-    await screen
-      .press(keys)
-      .waitFor((text) => text.includes(sign) && (!text.includes('Free Space') || /[▁-▇]/.test(text)));
+    await screen.press(keys).waitFor((text) => text.includes(sign) && isLoaded(text));
     frames.push(screen.text);
   }
   await expect(`${frames.join('\n\n')}\n`).toMatchFileSnapshot(`snapshots/${cols}x${rows}.txt`);
