@@ -1,5 +1,7 @@
 import path from 'node:path';
+import { capturesDir } from '../store/captures';
 import { readShellChanges } from '../store/changes';
+import { namesIn } from '../store/files';
 import type { SessionRef } from '../store/layout';
 import { digestLog, withLog } from '../store/log';
 import { snapshotDirs } from '../store/snapshots';
@@ -20,10 +22,12 @@ function readChangedFiles(ref: SessionRef): ChangedFile[] {
   });
 }
 
-/** The same changes that the chronicle lists. The log is read once, and then only after it has changed. */
+/** The same changes that the chronicle lists. The log is read once, and then only after it or a capture has changed. */
 export function changedFiles(shelf: Shelf<string>, ref: SessionRef): ChangedFile[] {
   const snapshots = Object.values(snapshotDirs(ref)).map((dir) => statQuietly(`${dir}${path.sep}index.json`));
-  const stamp = [statQuietly(ref.log), ...snapshots].map(fileStamp).join('/');
+  // A turn's last capture may be written after its last event.
+  const captures = namesIn(capturesDir(ref)).map((name) => statQuietly(path.join(capturesDir(ref), name)));
+  const stamp = [statQuietly(ref.log), ...snapshots, ...captures].map(fileStamp).join('/');
   const block = shelf.label(ref.id) === stamp && shelf.block(ref.id);
   if (block) return JSON.parse(block.toString());
   const files = readChangedFiles(ref);
