@@ -185,6 +185,8 @@ test("a deleted session's text leaves the cache, at once if ctxdeck deletes it",
     box.addSession(turn(word, 'ok', call('create', { path: word }))),
   );
   usedDaysAgo(pruned, 100);
+  // It says that the session was made today.
+  fs.rmSync(`${pruned.dir}/workspace.yaml`);
   await box.json(['prune', '--empty', '--dry-run']);
   await box.json(['search', 'file:kept']);
   expect(cacheText(box)).toMatch(/(?=.*secretone)(?=.*secrettwo)(?=.*secretthree)/s);
