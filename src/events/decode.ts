@@ -1,5 +1,6 @@
+import { parseJson } from './fields';
 import { nestsTooDeep } from './json-scan';
-import { type ByteSource, endOf, type LogRecord, parseEvent, type Span } from './record';
+import { asEvent, type ByteSource, endOf, type LogRecord, type Span } from './record';
 import { salvageRecords } from './salvage';
 
 export const MAX_LINE_BYTES = 128_000_000;
@@ -68,7 +69,7 @@ export function* decodeRecords(source: ByteSource, from = 0, to = source.size): 
   for (const { offset, length, text } of readLines(source, from, to)) {
     const event =
       text !== undefined && isEventText(text)
-        ? parseEvent(offset === 0 ? text.replace(/^\ufeff/, '') : text)
+        ? asEvent(parseJson(offset === 0 ? text.replace(/^\ufeff/, '') : text))
         : undefined;
     // A run never passes a boundary, so that decoding from any boundary gives the same records.
     if (

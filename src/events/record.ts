@@ -1,4 +1,4 @@
-import { type Fields, isFields, parseJson } from './fields';
+import { type Fields, isFields } from './fields';
 
 /** A range of bytes in a log. */
 export interface Span {
@@ -35,9 +35,7 @@ export type LogRecord = Span &
     | { event?: undefined; damage: DamageKind /** What is left of a record that was cut short. */; salvage?: LogEvent }
   );
 
-export function parseEvent(text: string): LogEvent | undefined {
-  const value = parseJson(text);
-  return isFields(value) && typeof value.type === 'string' && ('data' in value || 'id' in value)
+export const asEvent = (value: unknown): LogEvent | undefined =>
+  isFields(value) && typeof value.type === 'string' && ('data' in value || 'id' in value)
     ? (value as LogEvent)
     : undefined;
-}

@@ -1,6 +1,7 @@
 import { constants } from 'node:buffer';
+import { isFields, parseJson } from './fields';
 import { mendStrings, scanObject } from './json-scan';
-import { type LogEvent, type LogRecord, parseEvent } from './record';
+import { asEvent, type LogEvent, type LogRecord } from './record';
 
 /** Quotes inside a JSON string are escaped, so this cannot be part of anyone's text. */
 const RECORD_START = /\{\s{0,40}"type"\s{0,4}:\s{0,4}"[\w.]{1,80}"\s{0,4},\s{0,40}"data"\s{0,4}:(?=\s{0,4}\{)/g;
@@ -18,10 +19,42 @@ function trimmedEnd(bytes: Buffer, start: number, limit: number): number {
   return end;
 }
 
+/** The first row whose keys are all in a record's data gives its type. */
+const TYPES_BY_KEYS: [type: string | undefined, ...keys: string[]][] = [
+  ['user.message', 'transformedContent'],
+  ['assistant.message', 'toolRequests'],
+  ['tool.execution_complete', 'toolCallId', 'success'],
+  ['tool.execution_start', 'toolCallId', 'toolName'],
+  ['session.compaction_complete', 'summaryContent', 'success'],
+  ['session.start', 'sessionId', 'startTime'],
+  ['system.message', 'role', 'content'],
+  ['assistant.reasoning', 'reasoningId'],
+  ['skill.invoked', 'name', 'path', 'content'],
+  [undefined, 'kind'],
+  ['user.message', 'delivery'],
+  ['user.message', 'attachments'],
+  ['assistant.message', 'messageId', 'content'],
+  ['user.message', 'content'],
+];
+
+export const typeByKeys = (has: (key: string) => boolean): string | undefined =>
+  TYPES_BY_KEYS.find(([, ...keys]) => keys.every(has))?.[0];
+
+/** Also a record that has lost its type. The envelope tells it from an object inside another record. */
+function asSalvagedEvent(value: unknown): LogEvent | undefined {
+  if (!isFields(value) || typeof value.type === 'string') return asEvent(value);
+  const { data } = value;
+  const type = isFields(data) && ('timestamp' in value || 'parentId' in value) && typeByKeys((key) => key in data);
+  return type ? { ...value, type } : undefined;
+}
+
 function parseBytes(bytes: Buffer, closing = ''): LogEvent | undefined {
   if (bytes.length + closing.length < SHORTEST_EVENT) return undefined;
-  const json = bytes.includes('"type"') || bytes.includes(0) ? mendStrings(bytes) : undefined;
-  return json && json.length < constants.MAX_STRING_LENGTH / 2 ? parseEvent(json.toString() + closing) : undefined;
+  const json =
+    bytes.includes('"type"') || bytes.includes('"data"') || bytes.includes(0) ? mendStrings(bytes) : undefined;
+  return json && json.length < constants.MAX_STRING_LENGTH / 2
+    ? asSalvagedEvent(parseJson(json.toString() + closing))
+    : undefined;
 }
 
 const CONTENT_KEY = '"content":"';
@@ -54,7 +87,8 @@ function closeTorn(torn: Buffer): LogEvent | undefined {
     const event = end > 0 && parseBytes(torn.subarray(0, end), scanObject(torn, 0, end).closing);
     if (event) return event;
   }
-  const escaped = withQuotesEscaped(torn);
+  // After a hole, the quotes may be those of another record.
+  const escaped = torn.includes(0) ? undefined : withQuotesEscaped(torn);
   return escaped && escaped.length > torn.length ? parseBytes(escaped) : undefined;
 }
 

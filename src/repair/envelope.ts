@@ -55,7 +55,8 @@ export function conformEvent(event: LogEvent, shape: Shape, around: Surroundings
   if (event.ephemeral !== undefined && typeof event.ephemeral !== 'boolean')
     change('ephemeral', 'a boolean', undefined);
   if (!isFields(event.data)) check.problems.push('data is not an object');
-  const given = typeof event.data === 'string' ? { content: event.data } : fieldsOf(event.data);
+  // A message's text may stand in the place of its data, or beside it.
+  const given = isFields(event.data) ? event.data : { content: event.data ?? event.content };
   const data = conform(given, shape, 'data', check) as Fields;
   if (data !== event.data) changes.data = withInferred(event.type, data, given, around.newId);
   return check.problems.length > 0 ? { ...event, ...changes } : event;

@@ -81,7 +81,7 @@ export function examineLog(
   isLive: boolean,
   options: LogOptions,
 ): LogFindings & { edit?: Edit } {
-  const log = new Log(ref.log);
+  const log = new Log(ref.log, { isThorough: true });
   const opened = [log];
   try {
     const source = sourceOf(log);
@@ -92,12 +92,12 @@ export function examineLog(
       notes.faults.push({
         at: { file: LOG_FILE, offset: 0 },
         kind: 'utf-16',
-        cause: 'The log was saved as UTF-16.',
+        cause: 'The log, or a part of it, was saved as UTF-16.',
         remedy: 'Save it as UTF-8.',
       });
     let lines = withoutRepeats(new LineReader(LOG_FILE, source, notes, { createdAt, isLive }).read(), notes);
     for (const file of recoveryBackups(ref)) {
-      const backup = new Log(file);
+      const backup = new Log(file, { isThorough: true });
       opened.push(backup);
       sources.set(path.basename(file), backup);
       lines = withRecovered(lines, path.basename(file), backup, createdAt, notes);

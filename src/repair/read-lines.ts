@@ -1,11 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { decodeRecords } from '../events/decode';
-import { fieldsOf, listOf, textOf } from '../events/fields';
+import { type Fields, fieldsOf, listOf, textOf } from '../events/fields';
 import { type ByteSource, endOf, type LogEvent, type LogRecord } from '../events/record';
 import { formatBytes } from '../text/format';
 import { conformEvent, isTimestamp, isUuid } from './envelope';
 import type { Note, Notes } from './findings';
-import { factsOf, type Line, rewrite, uuidOf } from './line';
+import { dataOf, factsOf, type Line, rewrite, uuidOf } from './line';
+import { rescuedFrom } from './rescue';
 import { isPassing, shapeOfEvent } from './shape';
 
 /** The version whose schema the shapes come from. */
@@ -41,6 +42,24 @@ function spellingFault(bytes: Buffer): Omit<Note, 'at'> | undefined {
     : undefined;
 }
 
+const LARGEST_NUMBER = 1e308;
+
+/** JSON can spell a number, such as 1e999, that no double holds. This changes each in place, and says if there was one. */
+function clampNumbers(event: LogEvent): boolean {
+  let found = false;
+  const objects: Fields[] = [event];
+  for (const object of objects)
+    for (const key in object) {
+      const value = object[key];
+      if (typeof value === 'object' && value) objects.push(value as Fields);
+      else if (typeof value === 'number' && !Number.isFinite(value)) {
+        object[key] = Math.sign(value) * LARGEST_NUMBER;
+        found = true;
+      }
+    }
+  return found;
+}
+
 /** Half a summary would stand for the whole history, so only messages and results are kept in part. */
 function isWorthKeeping({ type, data }: LogEvent): boolean {
   const { content, result, toolCallId, toolRequests } = fieldsOf(data);
@@ -49,14 +68,24 @@ function isWorthKeeping({ type, data }: LogEvent): boolean {
   return (type === 'user.message' || type === 'assistant.message') && (hasCalls || textOf(content) !== '');
 }
 
+/** Copilot sends `transformedContent` in the place of a prompt, so one that was cut before the prompt's end has to go. */
+function withWholePrompt(torn: LogEvent): LogEvent {
+  const { transformedContent, ...data } = fieldsOf(torn.data);
+  const isCut = Object.keys(fieldsOf(torn.data)).at(-1) === 'transformedContent' && !('id' in torn);
+  return isCut && !textOf(transformedContent).includes(textOf(data.content)) ? { ...torn, data } : torn;
+}
+
 /** Turns a log into the lines that it should have, judging each record alone. */
 export class LineReader {
-  readonly lines: Line[] = [];
+  lines: Line[] = [];
   /** Where the last record ends. */
   #end = 0;
   #parentId: string | null = null;
   #timestamp: string;
   #isNewer = false;
+  readonly #madeIds = new Set<string>();
+  /** By message id, the replies that are put together from their streamed pieces. */
+  readonly #streamed = new Map<unknown, Line>();
 
   constructor(
     private readonly file: string,
@@ -75,6 +104,7 @@ export class LineReader {
       else this.#addDamage(record);
       this.#end = endOf(record);
     }
+    this.#dropStreamedCopies();
     this.#marginBefore(this.source.size, true);
     const last = this.lines.at(-1);
     if (last && endOf(last) === this.source.size && !last.isTorn && !this.known.isLive)
@@ -107,12 +137,10 @@ export class LineReader {
     if (damage === 'unfinished' && this.known.isLive) this.#add(record, { type: '' }, 0);
     else if (damage === 'oversize') this.#addUnread(record);
     else if (salvage && isWorthKeeping(salvage)) {
-      const line = this.#add(record, salvage, 0);
-      line.isTorn = true;
-      // The envelope comes last, so it is the first thing that a cut takes.
-      const agentId = this.lines.at(-2)?.agent;
-      rewrite(line, this.#conformed(line, { agentId, ...salvage }, []));
-    } else if (this.source.read(offset, 1)[0] === 0x7b && (salvage || damage !== 'unreadable'))
+      this.#addTorn(record, withWholePrompt(salvage));
+      this.#rescue(record, salvage);
+    } else if (this.#rescue(record, undefined)) return;
+    else if (this.source.read(offset, 1)[0] === 0x7b && (salvage || damage !== 'unreadable'))
       this.#fault(
         offset,
         'torn-record',
@@ -123,6 +151,41 @@ export class LineReader {
       const what = this.source.read(offset, Math.min(length, 100)).includes(0) ? 'NUL bytes' : 'text that is no event';
       this.#fault(offset, 'not-an-event', `The log has ${what} here (${formatBytes(length)}).`, 'Remove that.');
     }
+  }
+
+  #addTorn(record: LogRecord, left: LogEvent): void {
+    const line = this.#add(record, left, 0);
+    line.isTorn = true;
+    clampNumbers(left);
+    // The envelope comes last, so it is the first thing that a cut takes.
+    const agentId = this.lines.at(-2)?.agent;
+    rewrite(line, this.#conformed(line, { agentId, ...left }, []));
+  }
+
+  /** Keeps what a message said in a record's bytes, as far as `kept` does not. Says if there was anything. */
+  #rescue(record: LogRecord, kept: LogEvent | undefined): boolean {
+    const events = rescuedFrom(this.source.read(record.offset, record.length), kept);
+    for (const event of events) this.#addTorn(record, event);
+    return events.length > 0;
+  }
+
+  /** Streamed pieces may be all that there is of a reply. */
+  #addStreamed(record: LogRecord, event: LogEvent): void {
+    const { messageId, deltaContent, parentToolCallId } = fieldsOf(event.data);
+    const line = this.#streamed.get(messageId) ?? this.#add(record, event, 0);
+    const content = textOf(fieldsOf(line.rewritten?.data).content) + textOf(deltaContent);
+    const data = { messageId, content, parentToolCallId };
+    this.#streamed.set(messageId, line);
+    rewrite(line, this.#conformed(line, { ...event, type: 'assistant.message', data }, []));
+  }
+
+  #dropStreamedCopies(): void {
+    if (this.#streamed.size === 0) return;
+    const made = new Set(this.#streamed.values());
+    const replies = this.lines.filter((line) => line.type === 'assistant.message' && !line.isUnread && !made.has(line));
+    const whole = new Set(replies.filter((line) => !line.isTorn).map((line) => dataOf(line).messageId));
+    const copies = new Set([...this.#streamed].flatMap(([id, line]) => (whole.has(id) ? line : [])));
+    this.lines = this.lines.filter((line) => !copies.has(line));
   }
 
   /** Too long to parse, so it is kept as it is. Its start tells which call it answers. */
@@ -138,11 +201,13 @@ export class LineReader {
       this.#isNewer =
         textOf(fieldsOf(event.data).copilotVersion).localeCompare(KNOWN_VERSION, 'en', { numeric: true }) > 0;
     if (isPassing(event.type) && event.ephemeral !== true && !this.#isNewer) {
+      const isStreamed = event.type === 'assistant.message_delta' && textOf(fieldsOf(event.data).deltaContent) !== '';
+      if (isStreamed) this.#addStreamed(record, event);
       this.#fault(
         offset,
         'passing-event',
         `This ${event.type} event is never meant to be stored, and Copilot 1.0.40 refuses it.`,
-        'Remove it.',
+        isStreamed ? 'Remove it, and keep its text as a reply unless the log has that.' : 'Remove it.',
       );
       return;
     }
@@ -151,12 +216,12 @@ export class LineReader {
       this.#fault(
         offset,
         'not-one-line',
-        `This ${event.type} record is not one line of valid JSON to itself, so Copilot drops it.`,
+        `This ${event.type} record lacks its type or is not one line of valid JSON to itself, so Copilot drops it.`,
         'Write it as one.',
       );
     const spelling = spellingFault(this.source.read(offset, length));
     if (spelling) this.notes.faults.push({ ...spelling, at: line });
-    const problems: string[] = [];
+    const problems = clampNumbers(event) ? ['a number is out of range'] : [];
     const conformed = this.#conformed(line, event, problems);
     if (problems.length > 0) {
       const listed =
@@ -168,7 +233,10 @@ export class LineReader {
         'Put in the nearest valid value.',
       );
     }
-    if (record.mended || spelling || conformed !== event) rewrite(line, conformed);
+    if (!record.mended && !spelling && problems.length === 0) return;
+    rewrite(line, conformed);
+    // Two records with a hole between them may parse as one.
+    if (record.mended) this.#rescue(record, conformed);
   }
 
   #add({ offset, length }: LogRecord, event: LogEvent, margin: number): Line {
@@ -178,10 +246,19 @@ export class LineReader {
     return line;
   }
 
+  /** The same bytes may stand for two events, as when one prompt was typed twice. */
+  #idFor({ offset, length }: Line): string {
+    let id = uuidOf(this.source.read(offset, length));
+    if (this.#madeIds.has(id)) id = uuidOf(id + this.#madeIds.size);
+    this.#madeIds.add(id);
+    return id;
+  }
+
   /** Copilot checks nothing in an event of a type that it does not know. */
   #conformed(line: Line, event: LogEvent, problems: string[]): LogEvent {
     const shape = shapeOfEvent(event.type);
-    const newId = () => uuidOf(this.source.read(line.offset, line.length));
+    let made: string | undefined;
+    const newId = () => (made ??= this.#idFor(line));
     const around = { newId, parentId: this.#parentId, timestamp: this.#timestamp };
     const conformed = shape ? conformEvent(event, shape, around, { problems, allowsNewValues: this.#isNewer }) : event;
     if (shape || isUuid(conformed.id)) this.#parentId = conformed.id as string;

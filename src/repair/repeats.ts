@@ -1,22 +1,33 @@
+import { textOf } from '../events/fields';
 import { LEFT_ALONE, type Notes } from './findings';
 import { bytesOf, dataOf, eventOf, type Line } from './line';
 
 /** How many lines away the retry of a torn write is looked for. */
 const RETRY_REACH = 8;
 
-const contentOf = (line: Line) => JSON.stringify([line.type, eventOf(line).data]);
+/** A person may well say the same thing twice, so two prompts also differ by their time. */
+function contentOf(line: Line): string {
+  const { type, data, timestamp } = eventOf(line);
+  return JSON.stringify([type, data, type === 'user.message' && timestamp]);
+}
+
+const isMessage = ({ type }: Line) => type === 'user.message' || type === 'assistant.message';
 
 function isRetried(torn: Line, neighbours: Line[]): boolean {
-  const start = bytesOf(torn);
-  const { content } = dataOf(torn);
-  return neighbours.some((other) => {
-    if (other === torn || other.type !== torn.type || other.isUnread || other.length <= torn.length) return false;
-    if (other.source.read(other.offset, start.length).equals(start)) return true;
-    // Something else may have been written onto the torn end, and then only the ids agree.
-    const { messageId } = dataOf(other);
-    return torn.type === 'tool.execution_complete'
-      ? other.callIds[0] === torn.callIds[0]
-      : content !== undefined && messageId !== undefined && messageId === dataOf(torn).messageId;
+  const left = bytesOf(torn);
+  const { content, messageId } = dataOf(torn);
+  const own = neighbours.indexOf(torn);
+  return neighbours.some((other, at) => {
+    if (other === torn || other.isUnread || other.length <= torn.length) return false;
+    // With another message in between, the same words were said again.
+    const isBeside = !neighbours.slice(Math.min(at, own) + 1, Math.max(at, own)).some(isMessage);
+    if (isBeside && bytesOf(other).includes(left)) return true;
+    if (other.type !== torn.type) return false;
+    if (torn.type === 'tool.execution_complete') return other.callIds[0] === torn.callIds[0];
+    // Something else may have been written onto the torn end. The chunks of a long reply share their id too.
+    const whole = dataOf(other);
+    const half = textOf(content).slice(0, Math.ceil(textOf(content).length / 2));
+    return messageId !== undefined && messageId === whole.messageId && textOf(whole.content).startsWith(half);
   });
 }
 

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
-import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { recordsContaining } from '../events/decode';
 import type { Entry } from '../events/entry';
 import { readEntries, readEntry } from '../events/interpret';
 import { type ByteSource, bufferSource, type Span } from '../events/record';
+import { beginsAsUtf16, toUtf8, UTF_16_OPENING } from '../events/transcode';
 import { ifExists } from '../runtime/errors';
 import { DigestFold } from '../session/digest';
-import { decodeText } from '../text/decode';
 import { maskAll } from '../text/mask';
 
 export function readRange(fd: number, offset: number, length: number): Buffer {
@@ -24,7 +24,7 @@ function* masking(entries: Iterable<Entry>): Generator<Entry> {
 export class Log implements ByteSource {
   readonly size: number;
   readonly stats?: fs.Stats;
-  /** The file is UTF-16. Offsets then refer to a UTF-8 copy in memory, so it cannot be changed in place. */
+  /** The file has UTF-16. Offsets then refer to a UTF-8 copy in memory, so it cannot be changed in place. */
   readonly isTranscoded: boolean = false;
   readonly read: ByteSource['read'];
   readonly #fd?: number;
@@ -32,6 +32,8 @@ export class Log implements ByteSource {
 
   constructor(file: string, { isMasked = false } = {}) {
     this.#isMasked = isMasked;
+  /** `isThorough` also looks for UTF-16 past the start, which reads the whole file. */
+  constructor(file: string, { isThorough = false } = {}) {
     const fd = ifExists(() => fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK));
     let source = bufferSource(Buffer.alloc(0));
     this.#fd = fd;
@@ -39,8 +41,9 @@ export class Log implements ByteSource {
     if (fd !== undefined && this.stats?.isFile()) {
       const { size } = this.stats;
       source = { size, read: (offset, length) => readRange(fd, offset, Math.min(length, size - offset)) };
-      this.isTranscoded = (getBOMEncoding(source.read(0, 3)) ?? 'utf-8') !== 'utf-8';
-      if (this.isTranscoded) source = bufferSource(Buffer.from(decodeText(source.read(0, size))));
+      this.isTranscoded =
+        beginsAsUtf16(source.read(0, 16)) || (isThorough && !recordsContaining(source, UTF_16_OPENING).next().done);
+      if (this.isTranscoded) source = bufferSource(toUtf8(source.read(0, size)));
     }
     this.size = source.size;
     this.read = source.read;

@@ -60,6 +60,21 @@ test.each(['glued-whole-records', 'invalid-utf8', 'raw-newline-in-string'])(
   },
 );
 
+test('Copilot sends each prompt of a log that changed its encoding, lost a type and a head, and has a huge number', async () => {
+  const { box, resume } = await withCopilot();
+  const prompts = ['apricot 杏', 'banana 蕉', 'cherry 樱', 'damson 李', 'elder 接'];
+  const ref = box.addSession(prompts.flatMap((text) => turn(text)));
+  const lines = fs.readFileSync(ref.log, 'utf8').split(/(?<=\n)/);
+  lines[3] = lines[3].replace('"type":"user.message",', '');
+  lines[5] = lines[5].replace('"data":{', '$&"size":1e999,');
+  lines[7] = lines[7].slice(12);
+  const inUtf16 = (from, to?) => Buffer.from(lines.slice(from, to).join(''), 'utf16le');
+  fs.writeFileSync(ref.log, Buffer.concat([inUtf16(0, 3), Buffer.from(lines.slice(3, 9).join('')), inUtf16(9)]));
+  await box.json(['doctor', ref.id, '--fix', '--yes']);
+  const asked = (await resume(ref)).filter(({ role }) => role === 'user');
+  expect(prompts.map((text) => timesSent(asked, text))).toEqual([1, 1, 1, 1, 1]);
+});
+
 /** Copies of a value, each with one member removed or given a value of another type. */
 function* spoiled(value) {
   if (typeof value !== 'object' || value === null) return;

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { encodeDrafts } from '../../src/events/encode';
 import { diagnose, repair } from '../../src/repair/doctor';
-import { diagnoseNow } from '../../src/repair/examine';
+import { diagnoseNow, repairNow } from '../../src/repair/examine';
 import { restoreSession } from '../../src/store/change';
 import { sessionRef } from '../../src/store/layout';
 import { withLog } from '../../src/store/log';
@@ -86,6 +86,65 @@ test.for(['say "hi" now', 'a 5" disk', '"好"'])('a prompt with bare quotes, %s,
   editLog(ref, (lines) => lines.map((line) => line.replace('TEXT', text)));
   await repair(box.environment, ref);
   expect([textsOf(ref), faultsOf(ref)]).toEqual([[text, 'Done.', 'two', 'Done.'], []]);
+});
+
+const said = (ref) =>
+  eventsOf(ref).flatMap(({ type, data }) => {
+    const text = data.transformedContent || data.content;
+    return text ? `${type} ${text}` : (data.message ?? []);
+  });
+
+test.for([
+  ['a prompt with no type', '{"data":{"content":"a b"},"timestamp":"2026-01-01T00:00:00Z"}', ['user.message a b']],
+  [
+    'a reply with no type',
+    '{"type":7,"data":{"messageId":"m","content":"a b"},"parentId":null}',
+    ['assistant.message a b'],
+  ],
+  ['a prompt with no data', '{"type":"user.message","content":"a b","id":"p"}', ['user.message a b']],
+  ['a prompt in a list', '{"type":"user.message","data":[{"text":"a b"}],"id":"p"}', ['user.message a b']],
+  ['a prompt with no start', 'ssage","data":{"content":"a b"},"id":"p"}', ['user.message a b']],
+  [
+    'a prompt whose sent form is cut',
+    '{"type":"user.message","data":{"content":"a b","transformedContent":"<time>',
+    ['user.message a b'],
+  ],
+  ['the end of a reply', 'a b","toolRequests":[]},"id":"p"}', ['assistant.message a b']],
+  ['the end of a result', 'lt":{"content":"a b"}},"id":"p"}', ['Recovered from a damaged line: a b']],
+  ['the end of a system prompt', 'ta":{"role":"system","content":"a b"},"id":"p"}', []],
+  [
+    'a cut plan approval',
+    '{"type":"user.message","data":{"content":"","transformedContent":"a b',
+    ['user.message a b'],
+  ],
+  [
+    'two prompts around a hole',
+    '{"type":"user.message","data":{"content":"a b\0\0ta":{"content":"c d","transformedContent":"c d"},"id":"p"}',
+    ['user.message a b', 'user.message c d'],
+  ],
+  ['a prompt that was said before', '{"type":"user.message","data":{"content":"go on', ['user.message go on']],
+  [
+    'the same prompt twice, with no id',
+    '{"type":"user.message","data":{"content":"yes"}}\n'.repeat(2),
+    ['user.message yes', 'user.message yes'],
+  ],
+  [
+    'a reply that was only streamed',
+    ['a', ' b']
+      .map((part) => `{"type":"assistant.message_delta","data":{"messageId":"m","deltaContent":"${part}"}}`)
+      .join('\n'),
+    ['assistant.message a b'],
+  ],
+  [
+    'a reply that was also streamed',
+    '{"type":"assistant.message_delta","data":{"messageId":"m","deltaContent":"a"}}\n{"type":"assistant.message","data":{"messageId":"m","content":"a b"}}',
+    ['assistant.message a b'],
+  ],
+])('a repair loses nothing that was said in %s', ([, damaged, expected]) => {
+  const ref = sandbox().addSession(turn('go on'));
+  fs.appendFileSync(ref.log, `${damaged}\n`);
+  repairNow(ref, {});
+  expect([said(ref).slice(2), faultsOf(ref)]).toEqual([expected, []]);
 });
 
 test('a call and its result find each other when either has lost the id', async () => {

@@ -92,3 +92,67 @@ test('any bytes at all are repaired in one go', () => {
     propertyRuns(250),
   );
 });
+
+/** Each breaks a record's structure at some place, and leaves the words on both sides. */
+const BREAKS = {
+  headless: (line, at) => line.slice(at),
+  tailless: (line, at) => `${line.slice(0, at)}\n`,
+  zeroedHead: (line, at) => '\0'.repeat(at) + line.slice(at),
+  hole: (line, at, n) => `${line.slice(0, at)}\0\0${line.slice(Math.min(at + (n % 60), line.length - 1))}`,
+  lostByte: (line, at) => line.slice(0, at) + line.slice(at + 1),
+  strayByte: (line, at, n) => line.slice(0, at) + '"{}[,:\\?'[n % 8] + line.slice(at),
+  interrupted: (line, at) => `${line.slice(0, at)}\n{"type":"other.writer","data":{}}\n${line.slice(at)}`,
+  typeless: (line) => line.replace(/"type":"[\w.]+",/, ''),
+  bare: (line) => line.replace(/,"id":"[\w-]{36}".*/, '}'),
+};
+
+test('wherever records are broken, the words of each prompt and reply that are still there survive a repair', () => {
+  const { repaired } = workbench();
+  const breaks = fc.array(fc.tuple(fc.nat(), fc.constantFrom(...Object.keys(BREAKS)), fc.nat()), { minLength: 1 });
+  fc.assert(
+    fc.property(soundLog, breaks, ({ lines }, chosen) => {
+      const harms = new Map(chosen.map(([at, kind, n]) => [at % lines.length, { kind, n }]));
+      const broken = lines.map((line, at) => {
+        const { kind, n } = harms.get(at) ?? {};
+        return kind ? BREAKS[kind](line, (n * 7919) % (line.length - 1), n) : line;
+      });
+      const shown = broken.filter((line, at) => line !== lines[at]).join('');
+      const said = broken.filter((_, at) => /^\{"type":"(?:user|assistant)\.message/.test(lines[at]));
+      const { text, events } = repaired(Buffer.from(broken.join('')));
+      expect(markersIn(text), shown).toEqual(expect.arrayContaining(said.flatMap(markersIn)));
+      // The halves of two neighbours may read as one record. Otherwise no one else's words become a prompt.
+      if ([...harms.keys()].some((at) => harms.has(at + 1))) return;
+      const asked = lines.filter((line) => line.startsWith('{"type":"user.message')).flatMap(markersIn);
+      const prompts = events.filter(({ type }) => type === 'user.message').map(({ data }) => data.content);
+      expect(asked, shown).toEqual(expect.arrayContaining(prompts.flatMap(markersIn)));
+    }),
+    propertyRuns(400),
+  );
+});
+
+const ENCODINGS = {
+  utf8: (text) => Buffer.from(text),
+  utf8OnANewLine: (text) => Buffer.from(`\n${text}`),
+  little: (text) => Buffer.from(text, 'utf16le'),
+  markedLittle: (text) => Buffer.from(`\ufeff${text}`, 'utf16le'),
+  big: (text) => Buffer.from(text, 'utf16le').swap16(),
+  markedBig: (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16(),
+};
+
+test('a log that changes its encoding between records is repaired to the very same events', () => {
+  const { repaired } = workbench();
+  const names = fc.constantFrom(...Object.keys(ENCODINGS));
+  fc.assert(
+    fc.property(soundLog, names, names, fc.nat(), ({ lines }, first, second, n) => {
+      // With no mark, nothing tells a change of byte order from a lost byte.
+      fc.pre(first.startsWith('utf8') || !/^(?:little|big)$/.test(second));
+      const at = 1 + (n % (lines.length - 1));
+      const bytes = Buffer.concat([
+        ENCODINGS[first](lines.slice(0, at).join('')),
+        ENCODINGS[second](lines.slice(at).join('')),
+      ]);
+      expect(repaired(bytes).events).toEqual(lines.map((line) => JSON.parse(line)));
+    }),
+    propertyRuns(100),
+  );
+});

@@ -52,6 +52,9 @@ export const HARMS = {
   retried: (line, n) => Buffer.concat([cut(line, n), Buffer.from(line)]),
   retriedBelow: (line, n) => Buffer.concat([cut(line, n), Buffer.from(`\n${line}`)]),
   repeated: (line) => line + line,
+  noType: edited(({ type }) => (/message|tool/.test(type) ? { type: undefined } : {})),
+  hugeNumber: (line) =>
+    line.replace('"toolRequests":', '"outputTokens":1e999,$&').replace('"deep":true', '"deep":-1e999'),
   noId: edited(() => ({ id: undefined })),
   badTime: edited(() => ({ timestamp: 'yesterday' })),
   noParent: edited(() => ({ parentId: undefined })),
