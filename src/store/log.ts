@@ -30,10 +30,9 @@ export class Log implements ByteSource {
   readonly #fd?: number;
   readonly #isMasked: boolean;
 
-  constructor(file: string, { isMasked = false } = {}) {
-    this.#isMasked = isMasked;
   /** `isThorough` also looks for UTF-16 past the start, which reads the whole file. */
-  constructor(file: string, { isThorough = false } = {}) {
+  constructor(file: string, { isMasked = false, isThorough = false } = {}) {
+    this.#isMasked = isMasked;
     const fd = ifExists(() => fs.openSync(file, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK));
     let source = bufferSource(Buffer.alloc(0));
     this.#fd = fd;
