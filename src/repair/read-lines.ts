@@ -137,8 +137,8 @@ export class LineReader {
     if (damage === 'unfinished' && this.known.isLive) this.#add(record, { type: '' }, 0);
     else if (damage === 'oversize') this.#addUnread(record);
     else if (salvage && isWorthKeeping(salvage)) {
-      this.#addTorn(record, withWholePrompt(salvage));
-      this.#rescue(record, salvage);
+      const kept = this.#addTorn(record, withWholePrompt(salvage));
+      this.#rescue(record, { ...kept, leftOut: fieldsOf(salvage.data).transformedContent });
     } else if (this.#rescue(record, undefined)) return;
     else if (this.source.read(offset, 1)[0] === 0x7b && (salvage || damage !== 'unreadable'))
       this.#fault(
@@ -153,13 +153,15 @@ export class LineReader {
     }
   }
 
-  #addTorn(record: LogRecord, left: LogEvent): void {
+  #addTorn(record: LogRecord, left: LogEvent): LogEvent {
     const line = this.#add(record, left, 0);
     line.isTorn = true;
     clampNumbers(left);
     // The envelope comes last, so it is the first thing that a cut takes.
     const agentId = this.lines.at(-2)?.agent;
-    rewrite(line, this.#conformed(line, { agentId, ...left }, []));
+    const kept = this.#conformed(line, { agentId, ...left }, []);
+    rewrite(line, kept);
+    return kept;
   }
 
   /** Keeps what a message said in a record's bytes, as far as `kept` does not. Says if there was anything. */

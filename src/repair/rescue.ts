@@ -11,8 +11,9 @@ const TYPE = /"type"\s*:\s*"(\w+\.[\w.]+)"|((?:user|assistant)\.message)"\s*,\s*
 const MESSAGE_KEY = /ontent"\s*:|"toolRequests"|(?:user|assistant)\.message|"\},"id":"/;
 /** These have a `content` too, which no one said. */
 const NO_MESSAGE = /^(?:system|model|skill|hook|tool)\./;
-/** The end of a key, a type, an id or a time. Any other single word at the start may be the end of a message. */
-const CUT_FIELD = /^[^"]*"(?::|,"(?:data|content|timestamp|parentId)")/;
+const AFTER_CONTENT = /","(?:transformedContent|toolRequests)"/;
+/** A single word at the start that may be the end of a message, unless it is the end of an id. */
+const LAST_WORD = /^(?![\da-f-]*")[^"]*"(?:\},"id"|,"(?:transformedContent|toolRequests)"|\}?\s*$)/;
 
 /** Also what is left of such a key after a cut. */
 const isTextKey = (key: string) =>
@@ -29,8 +30,11 @@ function textsIn(stretch: string): { text: string; key?: string }[] {
   const pieces = stretch.split(QUOTE);
   return pieces.flatMap((piece, at) => {
     const key = isColon(pieces[at - 1]) ? (pieces[at - 2] ?? '') : undefined;
-    const isLoose = !isPunctuation(piece) && (/\s|[^ -~]/.test(piece.trim()) || (at === 0 && !CUT_FIELD.test(stretch)));
-    const text = (key === undefined || /\W/.test(key) ? isLoose : isTextKey(key)) ? unescaped(piece).trim() : '';
+    const isLoose = !isPunctuation(piece) && (/\s|[^ -~]/.test(piece.trim()) || (at === 0 && LAST_WORD.test(stretch)));
+    // A value that runs over the end of a line may have swallowed the rest of another record.
+    const hasKey = key !== undefined && !/\W/.test(key);
+    const isText = (hasKey && isTextKey(key)) || (isLoose && (!hasKey || piece.includes('\n')));
+    const text = isText ? unescaped(piece).trim() : '';
     return text ? { text, key } : [];
   });
 }
@@ -78,7 +82,10 @@ export function rescuedFrom(bytes: Buffer, kept: LogEvent | undefined): LogEvent
     const data = joined(sent).includes(content)
       ? { content, transformedContent: joined(sent) }
       : { content: joined(lost) };
-    return type.endsWith('.message') && lost.length === texts.length
+    // Words that have lost their key may be those of any field, unless the field after `content` is still there.
+    const isCertain =
+      lost.length === texts.length && (AFTER_CONTENT.test(stretch) || lost.every(({ key }) => key?.includes('tent')));
+    return type.endsWith('.message') && isCertain
       ? { type, data }
       : {
           type: 'session.info',

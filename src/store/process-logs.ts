@@ -76,8 +76,8 @@ export class ProcessLog {
 }
 
 /** Where the running processes were told to log. */
-function otherLogDirs(): string[] {
-  return processIds().flatMap((pid) => {
+function otherLogDirs(pids: number[]): string[] {
+  return pids.flatMap((pid) => {
     const words = commandLineOf(pid);
     const at = words.findIndex((word) => word.split('=')[0] === LOG_DIR_FLAG);
     if (at < 0) return [];
@@ -90,14 +90,18 @@ function otherLogDirs(): string[] {
 
 let listing = { stamp: '', time: 0, logs: new Map<string, ProcessLog>() };
 
-function list(dirs: string[]): Map<string, ProcessLog> {
+function list(usualDir: string): Map<string, ProcessLog> {
+  const pids = processIds();
+  const running = new Set(pids);
   const logs = new Map<string, ProcessLog>();
-  for (const dir of new Set(dirs))
+  for (const dir of new Set([usualDir, ...otherLogDirs(pids)]))
     for (const name of atBestEffort(() => fs.readdirSync(dir)) ?? []) {
       const [, startedAt, pid] = LOG_NAME.exec(name) ?? [];
+      // Most logs are old, and asking after a process that has ended is slow.
+      if (!pid || (running.size > 0 && !running.has(Number(pid)))) continue;
       const file = dir + path.sep + name;
       const log = listing.logs.get(file) ?? new ProcessLog(file, Number(pid), Number(startedAt));
-      if (pid && log.isLive) logs.set(file, log);
+      if (log.isLive) logs.set(file, log);
     }
   return logs;
 }
@@ -110,7 +114,7 @@ export function processLogs(home: string): ProcessLog[] {
   const dir = path.join(home, 'logs');
   const stamp = `${dir}:${statQuietly(dir)?.mtimeMs}`;
   if (stamp !== listing.stamp || performance.now() - listing.time > RELIST_MS)
-    listing = { stamp, logs: list([dir, ...otherLogDirs()]), time: performance.now() };
+    listing = { stamp, logs: list(dir), time: performance.now() };
   const logs = [...listing.logs.values()];
   for (const log of logs) atBestEffort(() => log.catchUp());
   return logs;

@@ -110,6 +110,13 @@ test.for([
     ['user.message a b'],
   ],
   ['the end of a reply', 'a b","toolRequests":[]},"id":"p"}', ['assistant.message a b']],
+  ['the end of an id', '0bdb24","delivery":"idle"},"id":"p"}', []],
+  [
+    'a prompt that ran into the id of a reply',
+    '{"type":"assistant.message","data":{"messageId":"m","content":"a b"},"id":"c3\nc d"},"id":"p"}',
+    ['assistant.message a b', 'Recovered from a damaged line: c3\nc d'],
+  ],
+  ['the end of a listing', 'a b"}],"delivery":"idle"},"id":"p"}', ['Recovered from a damaged line: a b']],
   ['the end of a result', 'lt":{"content":"a b"}},"id":"p"}', ['Recovered from a damaged line: a b']],
   ['the end of a system prompt', 'ta":{"role":"system","content":"a b"},"id":"p"}', []],
   [
