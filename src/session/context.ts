@@ -80,7 +80,6 @@ export class ContextFold {
   /** What the system prompt and the tools are taken to be while the log does not say. */
   typical = TYPICAL;
   #sinceAnchor = 0;
-  #itemTokens = 0;
 
   /** The size of the context with no tokenizer: the last count, and an estimate of what followed. */
   get roughTokens(): number {
@@ -170,7 +169,6 @@ export class ContextFold {
     const item = { offset: entry.offset, length: entry.length, kind, turn: this.prompts.length, estimate, caller };
     this.items.push(item);
     this.#sinceAnchor += estimate;
-    this.#itemTokens += estimate;
     return item;
   }
 
@@ -190,8 +188,6 @@ export class ContextFold {
     this.tools = entry.toolTokens ?? this.tools;
     if (!entry.inputTokens) return;
     if (entry.isOurs) {
-      // It counted a context that was compacted at the time, and whose compaction has been taken back.
-      if (entry.inputTokens < this.#itemTokens / 2) return;
       if (this.system?.prompt !== this.systemPrompt) this.system = undefined;
       this.#moveAnchor(entry, entry.inputTokens, entry.offset, 'recorded');
     } else if (!this.anchor || this.anchor.source === 'provider')
@@ -254,7 +250,7 @@ export class ContextFold {
     this.items = items;
     this.anchor = undefined;
     this.#anchors = [];
-    this.#sinceAnchor = this.#itemTokens = items.reduce((sum, item) => sum + item.estimate, 0);
+    this.#sinceAnchor = items.reduce((sum, item) => sum + item.estimate, 0);
   }
 
   /** The message of one item, read from the log. */

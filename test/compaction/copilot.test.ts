@@ -1,8 +1,10 @@
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { summarize } from '../../src/store/summarize';
 import { append, eventsOf, prompt, reply, turn } from '../support/events';
 import { sandbox } from '../support/sandbox';
+import { schemaFaults } from '../support/schema';
 import { checkpointState, contextText, output, resumed, work } from './support';
 
 const SOURCES = [
@@ -77,6 +79,27 @@ test.each([
   await box.json(['restore', ref.id]);
   expect(checkpointState(ref)).toEqual(listing(...earlier, theirs));
   expect(await resumed(box, ref)).toContain('Scripted summary');
+});
+
+test('after a restore, the gauge and the list drop the figure that Copilot recorded for the compacted context', async () => {
+  const box = sandbox();
+  const ref = box.addSession(work(20));
+  const gauge = () => box.json(['context', ref.id]);
+  const full = (await gauge()).messages;
+  await box.json(['compact', ref.id, '--yes']);
+  await resumed(box, ref);
+  expect((await gauge()).messages).toBeLessThan(full / 2);
+
+  await box.json(['restore', ref.id]);
+  const restored = await gauge();
+  expect(restored.estimated).toBe(true);
+  expect(summarize(ref).tokens / restored.used).toBeCloseTo(1, 0);
+  expect(schemaFaults(eventsOf(ref).slice(-1))).toEqual([]);
+
+  await resumed(box, ref);
+  const recorded = await gauge();
+  expect(recorded.estimated).toBe(false);
+  expect(restored.used / recorded.used).toBeCloseTo(1, 1);
 });
 
 test('a prompt on a damaged line outlives a compaction, which can be taken back after Copilot has dropped that line', async () => {

@@ -1,9 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { recordsContaining } from '../../events/decode';
+import { encodeDrafts } from '../../events/encode';
 import { startsTurn } from '../../events/entry';
 import { readEntries } from '../../events/interpret';
 import { bufferSource, endOf } from '../../events/record';
+import { ContextFold, compactionRestored } from '../../session/context';
 import { sessionRef } from '../layout';
 import { withLog } from '../log';
 import { entriesOf, type JournalEntry, type StepOf } from './entries';
@@ -23,6 +25,22 @@ function movesOn(added: Buffer): boolean {
   for (const entry of readEntries(bufferSource(added)))
     if (startsTurn(entry) || (entry.kind === 'compactionEnd' && entry.ok && !entry.agent)) return true;
   return false;
+}
+
+/** The events that followed a compaction, and a notice if their last figure counted the context that it left. */
+function withFiguresVoided(later: Buffer): Buffer {
+  const context = new ContextFold();
+  let since = 0;
+  let lastId: string | null = null;
+  for (const entry of readEntries(bufferSource(later))) {
+    context.push(entry);
+    since ||= entry.time;
+    lastId = entry.id || lastId;
+  }
+  // After another compaction the context is the same with or without this one.
+  if (!context.anchor || context.items[0]?.kind === 'summary') return later;
+  const notice = encodeDrafts([compactionRestored(since)], lastId);
+  return Buffer.concat([later, Buffer.from(later.at(-1) === 10 ? notice : `\n${notice}`)]);
 }
 
 /** A flat log may have moved into a folder since, or back. */
@@ -45,7 +63,7 @@ function withoutEvents(file: string, appended: Buffer): TailBack {
       const from = endOf(span) + Number(log.read(endOf(span), 1)[0] === 10);
       return log.read(from, (spans[index + 1]?.offset ?? log.size) - from);
     });
-    return { kind: 'write', write: () => replaceTail(file, at, log.size - at, Buffer.concat(kept)) };
+    return { kind: 'write', write: () => replaceTail(file, at, log.size - at, withFiguresVoided(Buffer.concat(kept))) };
   });
 }
 
@@ -53,11 +71,11 @@ export function tailBack(home: string, entry: JournalEntry, step: Tail): TailBac
   const file = logOf(home, entry, step);
   const copies = new SavedCopies(entry.dir);
   const [before, after] = [copies.load(step.before), copies.load(step.after)];
-  const back = inPlace(file, step, before, after);
+  const back = inPlace(file, step, before, after, entry.action === 'compact');
   return back.kind === 'movedOn' && entry.action === 'compact' ? withoutEvents(file, after) : back;
 }
 
-function inPlace(file: string, step: Tail, before: Buffer, after: Buffer): TailBack {
+function inPlace(file: string, step: Tail, before: Buffer, after: Buffer, isCompaction: boolean): TailBack {
   if (guardAt(file, step.at) !== step.guard || (before.length > 0 && !fs.existsSync(file))) return { kind: 'movedOn' };
   const current = readRaw(file, step.at);
   const writing = (bytes: Buffer): TailBack => ({
@@ -73,7 +91,8 @@ function inPlace(file: string, step: Tail, before: Buffer, after: Buffer): TailB
   const added = current.subarray(after.length);
   if (!isAfter || (step.onNewTurns === 'fork' && movesOn(added))) return { kind: 'movedOn' };
   const lastByte = before.at(-1) ?? readRaw(file, Math.max(0, step.at - 1), step.at)[0] ?? 10;
-  return writing(Buffer.concat([before, Buffer.from(lastByte === 10 ? '' : '\n'), added]));
+  const kept = isCompaction ? withFiguresVoided(added) : added;
+  return writing(Buffer.concat([before, Buffer.from(lastByte === 10 ? '' : '\n'), kept]));
 }
 
 /**
