@@ -35,8 +35,11 @@ export interface PreparedPrompt {
 }
 
 export interface Question {
-  /** `read` is for a path outside the session's folders. `send` is for a history that is new to a provider. */
-  kind: 'edit' | 'command' | 'read' | 'send' | 'other';
+  /**
+   * `read` is for a path outside the session's folders, `send` for a history that is new to a provider, and `unsaved`
+   * for a tool that could not be undone.
+   */
+  kind: 'edit' | 'command' | 'read' | 'send' | 'unsaved' | 'other';
   /** One line, such as `Edit src/auth.ts`. */
   title: string;
   /** Hunk headers and marked lines, as `diffTexts` gives them. */

@@ -1,4 +1,4 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { findProgram, SYSTEM } from '../runtime/programs';
 
 /** Ends a process and all that it started. Outside Windows it has to lead its own process group. */
@@ -21,8 +21,27 @@ process.on('exit', () => {
   for (const pid of running) killTree(pid);
 });
 
-/** A process group outlives its parent. This ends it when ctxdeck exits, until the returned function is called. */
+/** No handler runs after SIGKILL, so a shell waits on a pipe from us. If that closes with no line, it ends the group. */
+function startWatchdog(pid: number): (() => void) | undefined {
+  const shell = process.platform === 'win32' ? undefined : findProgram('sh', SYSTEM);
+  if (!shell) return undefined;
+  const watchdog = spawn(shell, ['-c', `read line || kill -s KILL -- -${pid}`], {
+    cwd: '/',
+    env: {},
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  for (const emitter of [watchdog, watchdog.stdin]) emitter?.on('error', () => {});
+  watchdog.unref();
+  return () => void watchdog.stdin?.end('\n');
+}
+
+/** A process group outlives its parent. This ends it when ctxdeck ends, until the returned function is called. */
 export function endAtExit(pid: number): () => void {
+  const dismiss = startWatchdog(pid);
   running.add(pid);
-  return () => void running.delete(pid);
+  return () => {
+    running.delete(pid);
+    dismiss?.();
+  };
 }

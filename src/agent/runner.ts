@@ -15,7 +15,7 @@ import { agreeToSend, createEngine, preparePrompt, referenceOptionsOf } from './
 export interface RunnerOptions {
   /** From `--engine`. */
   engine?: EngineName;
-  /** Edits, commands and reads go ahead without a question. Sending a history to a new provider still asks. */
+  /** Edits, commands and reads go ahead without a question. Sending a history to a new provider, or running with no undo, still asks. */
   allowAll?: boolean;
   onChange?(runner: Runner): void;
   /** A whole reply, once it is in the log. */
@@ -155,7 +155,8 @@ export class Runner {
   }
 
   #listener(signal: AbortSignal): TurnListener {
-    const isAllowed = (question: Question) => this.options.allowAll && question.kind !== 'send' && !signal.aborted;
+    const isAllowed = (question: Question) =>
+      this.options.allowAll && question.kind !== 'send' && question.kind !== 'unsaved' && !signal.aborted;
     return {
       onDelivered: () => this.#set({ sending: undefined }),
       onText: (delta) => this.#set({ text: this.#state.text + delta }),

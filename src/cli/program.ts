@@ -33,6 +33,7 @@ function createProgram(base: Environment, subcommands: Subcommand[]): Command {
     .option('--name <name>', 'start a new session with this name')
     .option('-p, --prompt <prompt>', 'run one turn without the screen')
     .option('--allow-all', 'let the agent edit files and run commands without asking')
+    .option('--allow-unsaved', 'with -p: run a tool although its files cannot be saved for undo')
     .addOption(new Option('--engine <engine>', 'what runs the turns').choices(['builtin', 'copilot']))
     .option('--yes', 'with -p: agree to send a history to a provider that did not run it')
     .option('--json', 'with -p: print the result as JSON')

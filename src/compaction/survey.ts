@@ -1,11 +1,11 @@
 import { readEntry } from '../events/interpret';
 import type { Span } from '../events/record';
+import { readShellChanges } from '../rewind/changes';
 import { messageOf } from '../runtime/errors';
 import { Chronicle } from '../session/chronicle';
 import { ContextMeter, type ContextUse } from '../session/gauge';
 import type { Scale } from '../session/messages';
 import { limitOf } from '../session/models';
-import { readShellChanges } from '../store/changes';
 import type { Log } from '../store/log';
 import { readPlan, readTodos } from '../store/notes';
 import { maskAll } from '../text/mask';

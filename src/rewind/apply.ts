@@ -1,14 +1,18 @@
 import type { Environment } from '../runtime/environment';
 import { UserError } from '../runtime/errors';
+import { fileEdit } from '../store/edits';
 import { commit, type Edit } from '../store/journal/commit';
+import { needsWriteInPlace } from '../store/journal/file-state';
 import { guardAt } from '../store/journal/log-tail';
 import type { SessionRef } from '../store/layout';
 import { withLog } from '../store/log';
+import { databaseFile, foldWriteAheadLog } from '../store/notes';
 import { conversationEdits } from './conversation';
 import { readCutTurns } from './cut';
 import { describeNothingDone, labelOf } from './describe';
+import { folderEdits } from './folders';
 import { History } from './history/history';
-import { isDeletion, type Outcome, outcomesOf, withoutObstructed } from './outcomes';
+import { isActed, isDeletion, type Outcome, Outcomes } from './outcomes';
 import {
   chosenFiles,
   filesIn,
@@ -19,61 +23,99 @@ import {
   scopeOf,
 } from './plan';
 import { stampOf } from './preview';
+import { todosAt } from './todos';
+import { settleAbandoned } from './unfinished';
 
 const CHANGED = 'it has changed since the preview';
 
-function editOf({ path, change }: Outcome): Edit[] {
-  if (!change) return [];
-  const { from: before, to: after, newFolder, folderModes } = change;
-  return [{ kind: 'file', path, before, after, ...(after.kind === 'absent' ? { prune: newFolder } : { folderModes }) }];
+function editOf({ path, change, moveTo }: Outcome): Edit[] {
+  if (!change) return moveTo ? [{ kind: 'move', from: path, to: moveTo }] : [];
+  const { from: before, to: after, newFolder, folderModes, isReplaced } = change;
+  if (after.kind === 'absent') return [{ kind: 'file', path, before, after, prune: newFolder }];
+  const inPlace = (after.kind === 'file' && !isReplaced && needsWriteInPlace(path)) || undefined;
+  return [{ kind: 'file', path, before, after, folderModes, inPlace }];
 }
 
-/** The chosen files, worked out once more. One that is no longer as the preview showed it is left. */
-function recheck(chosen: readonly PlannedFile[], now: readonly Outcome[]): Outcome[] {
-  const byPath = new Map(now.map((outcome) => [outcome.path, outcome]));
-  return withoutObstructed(
-    chosen.flatMap(({ path, stamp, isOutside }) => {
-      const outcome = byPath.get(path);
-      if (!outcome) return [];
-      const isAsShown = stampOf(outcome) === stamp && outcome.isOutside === isOutside;
-      return isAsShown ? outcome : { ...outcome, change: undefined, why: CHANGED };
-    }),
-  );
+/** All files, worked out once more. One that was not chosen, or is no longer as the preview showed it, is left. */
+function recheck(outcomes: Outcomes, chosen: readonly PlannedFile[], isForced: (file: PlannedFile) => boolean) {
+  const shown = new Map(chosen.map((file) => [file.path, file]));
+  const forced = new Set(chosen.filter(isForced).map(({ path }) => path));
+  const reasons = new Map<string, string>();
+  for (;;) {
+    const all = outcomes.for({ isChosen: (file) => shown.has(file), isForced: (file) => forced.has(file) });
+    const differing = all.filter((outcome) => {
+      const file = shown.get(outcome.path);
+      return file && isActed(outcome) && (stampOf(outcome) !== file.stamp || outcome.isOutside !== file.isOutside);
+    });
+    if (differing.length === 0)
+      return all.map((outcome): Outcome => {
+        const why = reasons.get(outcome.path) ?? outcome.why;
+        return shown.has(outcome.path) ? outcome : { ...outcome, change: undefined, moveTo: undefined, why };
+      });
+    for (const { path, why } of differing) {
+      shown.delete(path);
+      reasons.set(path, why ?? CHANGED);
+    }
+  }
+}
+
+/** In an order in which each makes room for the next, as where a file has taken a folder's place. */
+function fileEdits(outcomes: readonly Outcome[], folders: ReturnType<typeof folderEdits>): Edit[] {
+  return [
+    ...outcomes.filter(isDeletion).flatMap(editOf),
+    ...folders.filter(({ isMade }) => isMade),
+    ...outcomes.filter(({ moveTo }) => moveTo).flatMap(editOf),
+    ...folders.filter(({ isMade }) => !isMade),
+    ...outcomes.filter((outcome) => outcome.change && !isDeletion(outcome)).flatMap(editOf),
+  ];
 }
 
 /** Call it inside `changeSession`. */
-export function apply(environment: Environment, ref: SessionRef, plan: RewindPlan, choice: RewindChoice): Rewound {
+export async function apply(
+  environment: Environment,
+  ref: SessionRef,
+  plan: RewindPlan,
+  choice: RewindChoice,
+): Promise<Rewound> {
   const { cut } = plan;
   const scope = scopeOf(plan, choice);
-  const { edits, rewound } = withLog(ref.log, (log) => {
+  // Once files have gone back, their times no longer tell what an unfinished command did.
+  settleAbandoned(ref.home);
+  const { edits, rewound } = await withLog(ref.log, async (log) => {
     const turns = guardAt(ref.log, cut.at) === cut.guard ? readCutTurns(log, cut) : [];
     if (plan.interrupted || turns.length === 0 || String(turns.map(({ eventId }) => eventId)) !== String(cut.eventIds))
       throw new UserError('The session has changed since the preview, so nothing was done. Try again.');
     const chosen = chosenFiles(plan, choice);
-    const outcomes = recheck(
-      chosen,
-      chosen.length > 0 ? outcomesOf(ref, new History(environment, ref, cut, turns)) : [],
-    );
-    const done = new Map(outcomes.map((outcome) => [outcome.path, outcome]));
-    const left = filesIn(plan, scope).flatMap(({ path, name, action, why, isOutside }) => {
-      const outcome = done.get(path);
-      if (outcome) return outcome.change ? [] : { path, name, why: outcome.why ?? CHANGED };
-      if (action === 'leave') return { path, name, why: why ?? CHANGED };
+    const history = new History(environment, ref, cut, turns);
+    const outcomes = new Outcomes(ref, history);
+    const all = recheck(outcomes, chosen, (file) => file.isOptional || plan.only !== undefined);
+    const byPath = new Map(all.map((outcome) => [outcome.path, outcome]));
+    const asked = new Set(chosen);
+    const left = filesIn(plan, scope).flatMap((file) => {
+      const { path, name, action, why, isOutside, isOptional } = file;
+      const outcome = byPath.get(path);
+      if (asked.has(file)) return !outcome || isActed(outcome) ? [] : { path, name, why: outcome.why ?? CHANGED };
+      if (action === 'leave' || isOptional) return { path, name, why: why ?? CHANGED };
       return isOutside ? { path, name, why: "it lies outside the session's folders, and got no yes of its own" } : [];
     });
-    const restored = outcomes.filter(({ change }) => change).map(({ path }) => path);
+    const restored = all.filter(isActed).map(({ path, moveTo }) => moveTo ?? path);
     const gone =
       scope === 'files'
         ? { turns: 0, checkpoints: 0 }
         : { turns: plan.turns, checkpoints: plan.checkpoints.length, prompt: plan.prompt };
-    const rewound: Rewound = { turn: cut.turn, ...gone, restored, left };
-    const edits = [
-      // Deletions first: they make room where a file has taken a folder's place, or the other way round.
-      ...outcomes.filter(isDeletion).flatMap(editOf),
-      ...outcomes.filter((outcome) => !isDeletion(outcome)).flatMap(editOf),
-      ...(scope === 'files' ? [] : conversationEdits(ref, log, cut, turns, `The session was ${labelOf(rewound)}.`)),
-    ];
-    return { edits, rewound };
+    const folders = scope === 'conversation' || plan.only ? [] : folderEdits(history, outcomes, all);
+    const rewound: Rewound = { turn: cut.turn, ...gone, restored, folders: folders.length, left };
+    const edits = fileEdits(all, folders);
+    if (scope === 'files') return { edits, rewound };
+    const todos = turns.some(({ hasQueries }) => hasQueries) ? (await todosAt(ref, log, cut.at)).bytes : undefined;
+    if (todos) {
+      await foldWriteAheadLog(ref);
+      edits.push(fileEdit(databaseFile(ref), todos));
+    }
+    return {
+      edits: edits.concat(conversationEdits(ref, log, cut, turns, `The session was ${labelOf(rewound)}.`)),
+      rewound,
+    };
   });
   if (edits.length === 0) throw new UserError(describeNothingDone(rewound));
   commit(ref, 'rewind', labelOf(rewound), edits);

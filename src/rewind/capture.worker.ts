@@ -25,17 +25,19 @@ function ticketFor(finish: Finish): number {
 
 const service = {
   begin: (turn: number, options: RecorderOptions) => void recorders.set(turn, new Recorder(scanner, options)),
-  nameTurn: (turn: number, eventId: string) => withRecorder(turn, (recorder) => recorder.nameTurn(eventId)),
-  prepare: (turn: number) => withRecorder(turn, (recorder) => recorder.prepare()),
-  beforeFile: (turn: number, file: string) => withRecorder(turn, (recorder) => ticketFor(recorder.beforeFile(file))),
-  beforeShell: (turn: number, hasBegun: boolean) =>
-    withRecorder(turn, async (recorder) => ticketFor(await recorder.beforeShell(hasBegun))),
-  after: (ticket: number) =>
+  prepare: (turn: number) => withRecorder(turn, async (recorder) => void (await recorder.prepare())),
+  beforeFiles: (turn: number, eventId: string, files: readonly string[]) =>
+    withRecorder(turn, (recorder) => ticketFor(recorder.beforeFiles(eventId, files))),
+  beforeCommand: (turn: number, eventId: string, command: string, hasBegun: boolean) =>
+    withRecorder(turn, async (recorder) => ticketFor(await recorder.beforeCommand(eventId, command, hasBegun))),
+  after: (ticket: number, hasRun: boolean) =>
     inOrder(() => {
       const finish = running.get(ticket);
       running.delete(ticket);
-      finish?.();
+      finish?.(hasRun);
     }),
+  noteUnsaved: (turn: number, eventId: string, gap: string) =>
+    withRecorder(turn, (recorder) => recorder.noteUnsaved(eventId, gap)),
   end: (turn: number) => inOrder(() => void recorders.delete(turn)),
 };
 

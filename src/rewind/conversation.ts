@@ -17,6 +17,7 @@ import type { Edit } from '../store/journal/commit';
 import type { SessionRef } from '../store/layout';
 import type { Log } from '../store/log';
 import { snapshotsWithout } from '../store/snapshots';
+import { summarize } from '../store/summarize';
 import type { CutTurn } from './cut';
 import type { Cut } from './plan';
 
@@ -44,10 +45,12 @@ function checkpointEdits(ref: SessionRef, going: readonly Checkpoint[]): Edit[] 
   ];
 }
 
-function sideEdits(ref: SessionRef, { at, earlierPlace }: Cut, turns: readonly CutTurn[]): Edit[] {
+function sideEdits(ref: SessionRef, { at, turn, earlierPlace }: Cut, turns: readonly CutTurn[]): Edit[] {
   const { going, highestKept } = checkpointsAfter(ref, at, turns);
   const keys = {
     ...(going.length > 0 && { summary_count: highestKept }),
+    // A name that the user did not give is the first prompt's text.
+    ...(turn === 1 && !summarize(ref).isNamed && { name: null, summary: null }),
     ...(earlierPlace && placeKeys(earlierPlace)),
   };
   const eventIds = new Set(turns.map(({ eventId }) => eventId));

@@ -2,6 +2,7 @@ import { recordsContaining } from '../events/decode';
 import { type Entry, isConversation, startsTurn } from '../events/entry';
 import { interpret } from '../events/interpret';
 import { UserError } from '../runtime/errors';
+import { commandOf } from '../session/calls';
 import { assertUtf8 } from '../store/append';
 import { guardAt } from '../store/journal/log-tail';
 import type { SessionRef } from '../store/layout';
@@ -10,6 +11,7 @@ import { summarize } from '../store/summarize';
 import { plural } from '../text/format';
 import { type CallEdit, EditFold } from './history/edit-fold';
 import type { Cut } from './plan';
+import { queryOf } from './todos';
 
 /** One of the turns that a rewind would remove. */
 export interface CutTurn {
@@ -19,7 +21,9 @@ export interface CutTurn {
   /** Epoch milliseconds, or 0 if unknown. */
   from: number;
   to: number;
-  commands: number;
+  commands: string[];
+  /** It used the session's database. */
+  hasQueries: boolean;
   compactions: number;
   edits: CallEdit[];
 }
@@ -72,14 +76,28 @@ export function readCutTurns(log: Log, cut: Pick<Cut, 'turn' | 'at' | 'cwd'>): C
     if (startsTurn(entry)) {
       const { id: eventId, text: prompt, time } = entry;
       const number = cut.turn + turns.length;
-      turns.push({ number, eventId, prompt, from: time, to: time, commands: 0, compactions: 0, edits: [] });
+      turns.push({
+        number,
+        eventId,
+        prompt,
+        from: time,
+        to: time,
+        commands: [],
+        hasQueries: false,
+        compactions: 0,
+        edits: [],
+      });
     }
     const turn = turns.at(-1);
     if (!turn) continue;
     if (isConversation(entry)) turn.to = Math.max(turn.to, entry.time);
     if (entry.kind === 'compactionEnd') turn.compactions++;
     turn.edits.push(...fold.push(entry));
-    turn.commands += fold.takeCommands();
+    for (const call of fold.takeCalls()) {
+      const command = commandOf(call);
+      if (command !== undefined) turn.commands.push(command);
+      turn.hasQueries ||= queryOf(call) !== undefined;
+    }
   }
   return turns;
 }

@@ -10,18 +10,22 @@ const leftAlone = ({ left }: Pick<Rewound, 'left'>) =>
   left.length > 0 ? ` Left alone: ${listSome(left.map(({ name, why }) => `${name} (${why})`))}.` : '';
 
 /** Completes "it was…" in the journal. */
-export const labelOf = ({ turn, turns, restored }: Rewound): string =>
-  `rewound to before turn ${turn}: ${counted([turns, 'turn'], [restored.length, 'file'])}`;
+export const labelOf = ({ turn, turns, restored, folders }: Rewound): string =>
+  `rewound to before turn ${turn}: ${counted([turns, 'turn'], [restored.length, 'file'], [restored.length > 0 ? 0 : folders, 'folder'])}`;
 
-/** What a rewind of the conversation would remove, in a sentence. */
-export const describeCut = ({ turn, turns, checkpoints }: RewindPlan): string =>
-  `Going back to before turn ${turn} removes ${counted([turns, 'turn'], [checkpoints.length, 'checkpoint'])}.`;
+/** What a rewind of the conversation would remove, and what goes back with it. */
+export const describeCut = ({ turn, turns, checkpoints, remarks }: RewindPlan): string =>
+  [
+    `Going back to before turn ${turn} removes ${counted([turns, 'turn'], [checkpoints.length, 'checkpoint'])}.`,
+    ...remarks,
+  ].join(' ');
 
 export function describeRewound(rewound: Rewound): string {
-  const { turn, turns, checkpoints, restored } = rewound;
+  const { turn, turns, checkpoints, restored, folders } = rewound;
   const parts = [
     turns > 0 && `removed ${counted([turns, 'turn'], [checkpoints, 'checkpoint'])}`,
-    restored.length > 0 && `put back ${plural(restored.length, 'file')}`,
+    restored.length + folders > 0 &&
+      `put back ${restored.length > 0 ? plural(restored.length, 'file') : plural(folders, 'folder')}`,
   ];
   return `Went back to before turn ${turn}: ${parts.filter(Boolean).join(', and ')}.${leftAlone(rewound)}`;
 }

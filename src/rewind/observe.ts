@@ -6,15 +6,15 @@ import { formatBytes } from '../text/format';
 import { realPathOf } from '../workspace/containment';
 
 /** `why` completes the sentence "It was not captured, because…". */
-export type Observed = FileState | { kind: 'uncaptured'; why: string };
+export type Observed = FileState | { kind: 'uncaptured'; why: string; size?: number };
 
-export const uncaptured = (why: string): Observed => ({ kind: 'uncaptured', why });
+export const uncaptured = (why: string, size?: number): Observed => ({ kind: 'uncaptured', why, size });
 
 /** A file as it is now, without following a link. */
 export function observe(file: string, maxBytes: number, stats?: fs.Stats): Observed {
   try {
-    if (((stats ?? ifExists(() => fs.lstatSync(file)))?.size ?? 0) > maxBytes)
-      return uncaptured(`it is larger than ${formatBytes(maxBytes)}`);
+    const size = (stats ?? ifExists(() => fs.lstatSync(file)))?.size ?? 0;
+    if (size > maxBytes) return uncaptured(`it is larger than ${formatBytes(maxBytes)}`, size);
     return readFileState(file) ?? uncaptured('it is not a file');
   } catch (error) {
     if (!isExpected(error) && codeOf(error) !== 'ERR_INVALID_ARG_VALUE') throw error;
@@ -25,3 +25,19 @@ export function observe(file: string, maxBytes: number, stats?: fs.Stats): Obser
 /** The path with no link among its folders. The file itself may be one. */
 export const placeOf = (file: string): string =>
   path.join(realPathOf(path.dirname(file)) ?? path.dirname(file), path.basename(file));
+
+/** A state in a form that JSON can hold. */
+export type Inlined =
+  Exclude<Observed, { kind: 'file' }> | (Omit<Extract<Observed, { kind: 'file' }>, 'bytes'> & { base64: string });
+
+export function inlined(state: Observed): Inlined {
+  if (state.kind !== 'file') return state;
+  const { bytes, ...rest } = state;
+  return { ...rest, base64: bytes.toString('base64') };
+}
+
+export function revived(state: Inlined): Observed {
+  if (state.kind !== 'file') return state;
+  const { base64, ...rest } = state;
+  return { ...rest, bytes: Buffer.from(base64, 'base64') };
+}

@@ -8,10 +8,12 @@ export interface PlannedFile {
   path: string;
   /** Relative to the session's folder, if it lies inside. */
   name: string;
-  /** `restore` rewrites it, `recreate` brings back one that is gone, and `leave` cannot do anything. */
-  action: 'restore' | 'recreate' | 'delete' | 'leave';
-  /** Why it is left, or why it goes only part of the way back. */
+  /** `restore` rewrites it, `recreate` brings back one that is gone, `move` renames it, and `leave` does nothing. */
+  action: 'restore' | 'recreate' | 'delete' | 'move' | 'leave';
+  /** Why it is left or optional, why it goes only part of the way back, or where it moves. */
   why?: string;
+  /** The change may be another's, so it goes back only if it is ticked. */
+  isOptional: boolean;
   /** A scan found the change, so it may be someone else's. */
   fromScan: boolean;
   /** It lies outside the session's folders, and needs a yes of its own. */
@@ -52,8 +54,12 @@ export interface RewindPlan {
   /** The prompt of `turn`, as it was typed. */
   prompt: string;
   files: PlannedFile[];
-  /** What is not known about the files, in sentences. */
+  /** How many folders are made or removed. */
+  folders: number;
+  /** What is not known about the files, and what stays in git, in sentences. */
   gaps: string[];
+  /** What else goes back with the conversation, in sentences. */
+  remarks: string[];
   /** Set on a plan for one file. Such a plan never cuts the conversation. */
   only?: string;
   /** The plan was made from a half-changed session. Call `recoverSession`, and plan again. */
@@ -64,7 +70,7 @@ export interface RewindPlan {
 export interface RewindChoice {
   /** The default is both. */
   scope?: Scope;
-  /** The files that are ticked. The default is all. */
+  /** The files that are ticked. The default is all but the optional ones. */
   paths?: readonly string[];
   /** The files outside the session's folders that got their own yes. */
   confirmedOutside?: readonly string[];
@@ -78,6 +84,8 @@ export interface Rewound {
   /** To put back in the editor, if the conversation was cut. */
   prompt?: string;
   restored: string[];
+  /** How many folders were made or removed. */
+  folders: number;
   left: { path: string; name: string; why: string }[];
 }
 
@@ -91,7 +99,7 @@ export const filesIn = (plan: RewindPlan, scope: Scope): PlannedFile[] =>
 export function chosenFiles(plan: RewindPlan, choice: RewindChoice): PlannedFile[] {
   const [ticked, confirmed] = [choice.paths && new Set(choice.paths), new Set(choice.confirmedOutside)];
   return filesIn(plan, scopeOf(plan, choice)).filter(
-    ({ action, path, isOutside }) =>
-      action !== 'leave' && (isOutside ? confirmed.has(path) : (ticked?.has(path) ?? true)),
+    ({ action, path, isOutside, isOptional }) =>
+      action !== 'leave' && (isOutside ? confirmed.has(path) : (ticked?.has(path) ?? !isOptional)),
   );
 }

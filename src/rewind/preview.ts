@@ -8,13 +8,17 @@ import type { FileState } from '../store/journal/file-state';
 import type { SessionRef } from '../store/layout';
 import { withLog } from '../store/log';
 import { diffBytes } from '../text/diff';
+import { listSome } from '../text/list';
 import { realPathOf } from '../workspace/containment';
 import { checkpointsAfter } from './conversation';
 import { findCut, readCutTurns } from './cut';
+import { type FolderEdit, folderEdits } from './folders';
 import { History } from './history/history';
+import { withFolders } from './history/last-copy';
 import { placeOf } from './observe';
-import { type Outcome, outcomesOf } from './outcomes';
+import { isActed, type Outcome, Outcomes, type Selection } from './outcomes';
 import type { PlannedFile, RewindPlan } from './plan';
+import { todosAt } from './todos';
 
 const MAX_DIFFED_BYTES = 2_000_000;
 const MAX_DIFF_LINES = 5000;
@@ -24,8 +28,8 @@ const DIFF_TIME_MS = 3000;
 const contentOf = (state: FileState) => (state.kind === 'file' ? state.bytes : Buffer.alloc(0));
 const fingerprint = (state: FileState) => (state.kind === 'file' ? [hashOf(state.bytes), state.mode] : state);
 
-export const stampOf = ({ change }: Outcome): string =>
-  change ? hashOf(JSON.stringify([change.from, change.to].map(fingerprint))) : '';
+export const stampOf = ({ change, moveTo = '' }: Outcome): string =>
+  change ? hashOf(JSON.stringify([change.from, change.to].map(fingerprint))) : moveTo;
 
 function diffOf(from: FileState, to: FileState, deadline: number): string[] {
   const remarks = [
@@ -42,16 +46,17 @@ function diffOf(from: FileState, to: FileState, deadline: number): string[] {
   return remarks.concat(Date.now() > deadline ? '\\ Too many changes to compare them all' : diffBytes(before, after));
 }
 
-function plannedFile(outcome: Outcome, cwd: string, deadline: number): PlannedFile {
-  const { path: file, change, why, fromScan, isOutside, isPlan } = outcome;
+function plannedFile(outcome: Outcome & { isOptional?: boolean }, cwd: string, deadline: number): PlannedFile {
+  const { path: file, change, moveTo, why, fromScan, isOutside, isPlan, isOptional = false } = outcome;
   const diff = change ? diffOf(change.from, change.to, deadline) : [];
   const written = change?.from.kind === 'absent' ? 'recreate' : 'restore';
   const more = diff.length - MAX_DIFF_LINES;
   return {
     path: file,
     name: isPlan ? "the session's plan.md" : displayPath(cwd, file),
-    action: change ? (change.to.kind === 'absent' ? 'delete' : written) : 'leave',
-    why,
+    action: change ? (change.to.kind === 'absent' ? 'delete' : written) : moveTo ? 'move' : 'leave',
+    why: moveTo ? `back to ${displayPath(cwd, moveTo)}` : why,
+    isOptional,
     fromScan,
     isOutside,
     withConversation: isPlan,
@@ -67,31 +72,95 @@ const spellingsOf = (cwd: string, given: string): string[] => {
   return path.isAbsolute(file) ? [placeOf(file), realPathOf(file) ?? file] : [file];
 };
 
+export interface PreviewOptions {
+  /** Plan for this one file, and leave the conversation alone. A relative path starts from the session's folder. */
+  only?: string;
+  /** The files that the user wants left. Others may have to stay with them. */
+  kept?: readonly string[];
+}
+
+/** What happens by default. A file that is left only for a doubt is shown as it would be if it were ticked. */
+function withOptional(outcomes: Outcomes, history: History, isChosen: Selection['isChosen']) {
+  const usual = outcomes.for({ isChosen, isForced: () => false });
+  if (!history.groups.some(({ steps }) => steps.some(({ doubt }) => doubt))) return { usual, all: usual };
+  const left = new Set(usual.filter((outcome) => !isActed(outcome)).map(({ path }) => path));
+  const ticked = outcomes.for({ isChosen, isForced: (file) => left.has(file) });
+  const possible = new Map(ticked.filter(isActed).map((outcome) => [outcome.path, outcome]));
+  const all = usual.map((outcome) => {
+    const optional = left.has(outcome.path) && possible.get(outcome.path);
+    const doubt = history.steps.get(outcome.path)?.findLast((step) => step.doubt)?.doubt;
+    return optional ? { ...optional, why: doubt ?? outcome.why, isOptional: true } : outcome;
+  });
+  return { usual, all };
+}
+
+/** The folders that the list of files does not already account for. */
+function remarksOnFolders(edits: readonly FolderEdit[], files: readonly Outcome[], cwd: string): string[] {
+  const implied = withFolders(files.filter(isActed).flatMap(({ path, moveTo }) => [path, moveTo ?? path]));
+  return [true, false].flatMap((isMade) => {
+    const names = edits.flatMap((edit) =>
+      edit.isMade === isMade && !implied.has(edit.path) ? displayPath(cwd, edit.path) : [],
+    );
+    return names.length > 0 ? `Empty folders that ${isMade ? 'come back' : 'go'}: ${listSome(names)}.` : [];
+  });
+}
+
 /** Reads the log and the files, and writes nothing. */
-export function preview(environment: Environment, ref: SessionRef, wanted: number | 'last', only?: string): RewindPlan {
-  return withLog(ref.log, (log) => {
+export function preview(
+  environment: Environment,
+  ref: SessionRef,
+  wanted: number | 'last',
+  { only, kept }: PreviewOptions,
+): Promise<RewindPlan> {
+  return withLog(ref.log, async (log) => {
     const cut = findCut(ref, log, wanted);
     const turns = readCutTurns(log, cut);
     const history = new History(environment, ref, cut, turns);
+    const outcomes = new Outcomes(ref, history);
     const cwd = history.folders[0] ?? cut.cwd;
-    const spellings = only === undefined ? undefined : spellingsOf(cwd, only);
-    if (spellings && !spellings.some((file) => history.steps.has(file)))
-      throw new UserError(`No change to ${only} is known from turn ${cut.turn} on.`);
     const deadline = Date.now() + DIFF_TIME_MS;
+    const plan = { turn: cut.turn, prompt: turns[0]?.prompt ?? '', gaps: history.gaps };
+    const cutOfTurns = { ...cut, eventIds: turns.map(({ eventId }) => eventId) };
+    if (only !== undefined) {
+      const spellings = spellingsOf(cwd, only);
+      const renamed = history.renames.filter(({ names }) => names.some((name) => spellings.includes(name)));
+      const isNamed = (file: string) => spellings.includes(file) || renamed.some(({ path }) => path === file);
+      if (renamed.length === 0 && !spellings.some((file) => history.steps.has(file)))
+        throw new UserError(`No change to ${only} is known from turn ${cut.turn} on.`);
+      const named = outcomes
+        .for({ isChosen: isNamed, isForced: isNamed })
+        .filter(({ path, asideOf }) => isNamed(asideOf ?? path));
+      const files = named.map((outcome) => plannedFile(outcome, cwd, deadline));
+      return {
+        ...plan,
+        turns: 0,
+        checkpoints: [],
+        files,
+        folders: 0,
+        remarks: [],
+        only: spellings[0],
+        cut: cutOfTurns,
+      };
+    }
+    const unticked = new Set(kept);
+    const { usual, all } = withOptional(outcomes, history, (file) => !unticked.has(file));
+    const done = usual.map((outcome) =>
+      unticked.has(outcome.path) ? { ...outcome, change: undefined, moveTo: undefined } : outcome,
+    );
+    const folders = folderEdits(history, outcomes, done);
     return {
-      turn: cut.turn,
-      turns: spellings ? 0 : turns.length,
-      checkpoints: spellings
-        ? []
-        : checkpointsAfter(ref, cut.at, turns).going.map(({ number, title }) => ({ number, title })),
-      prompt: turns[0]?.prompt ?? '',
-      files: outcomesOf(ref, history, spellings).map((outcome) => plannedFile(outcome, cwd, deadline)),
-      gaps:
-        cut.earlierPlace && !spellings
-          ? [...history.gaps, `With the conversation, the working folder goes back to ${cut.cwd}.`]
-          : history.gaps,
-      only: spellings?.[0],
-      cut: { ...cut, eventIds: turns.map(({ eventId }) => eventId) },
+      ...plan,
+      turns: turns.length,
+      checkpoints: checkpointsAfter(ref, cut.at, turns).going.map(({ number, title }) => ({ number, title })),
+      files: all.map((outcome) => plannedFile(outcome, cwd, deadline)),
+      folders: folders.length,
+      gaps: [
+        ...history.gaps,
+        ...remarksOnFolders(folders, done, cwd),
+        ...(cut.earlierPlace ? [`With the conversation, the working folder goes back to ${cut.cwd}.`] : []),
+      ],
+      remarks: turns.some(({ hasQueries }) => hasQueries) ? (await todosAt(ref, log, cut.at)).remarks : [],
+      cut: cutOfTurns,
     };
   });
 }

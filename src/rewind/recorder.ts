@@ -1,24 +1,37 @@
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Environment } from '../runtime/environment';
-import { hashOf, listBlobs, reuseBlob, totalBytes, writeBlob } from '../store/blobs';
+import { atBestEffort } from '../runtime/errors';
+import { appendBytes } from '../store/append';
 import {
   appendCapture,
-  type CapturedChange,
-  type CapturedState,
+  CAPTURE_VERSION,
   type CaptureRecord,
+  captureFile,
   capturesDir,
-  isSameCaptured,
+  gapRecord,
 } from '../store/captures';
-import { makePrivateDir } from '../store/files';
+import { makePrivateDir, writePrivate } from '../store/files';
 import { lstatQuietly, topMissingFolder } from '../store/journal/folders';
 import type { SessionRef } from '../store/layout';
-import { formatBytes } from '../text/format';
+import { pendingFile } from '../store/pending';
 import { realPathOf } from '../workspace/containment';
+import { type CallStart, Findings } from './findings';
+import { headOf } from './heads';
 import type { Limits } from './limits';
-import { type Observed, observe, placeOf } from './observe';
-import { type Scanner, scanRoots } from './scan/scanner';
-import { isSameStatus } from './scan/stamp';
+import { namedPaths } from './named-paths';
+import { inlined, observe, placeOf } from './observe';
+import { Quota } from './quota';
+import type { Baseline } from './scan/baseline';
+import { repositoryOf } from './scan/rules';
+import type { Scanner } from './scan/scanner';
+import { stampOf } from './scan/stamp';
+import { observeSources } from './sources';
+import { HEARTBEAT_MS, settleAbandoned } from './unfinished';
+
+/** How long a command that does not wait may have been running when we hear of it. */
+const LEAD_MS = 250;
 
 export interface RecorderOptions {
   environment: Environment;
@@ -27,136 +40,175 @@ export interface RecorderOptions {
   limits: Limits;
 }
 
-/** Called once the tool has run. */
-export type Finish = () => void;
+/** Called once the tool has run, or once it is known that it will not. */
+export type Finish = (hasRun: boolean) => void;
+
+interface OpenCall {
+  findings: Findings;
+  /** Writes the call's last record, if there is one. If that fails, the call is left to be settled later. */
+  close(record: () => CaptureRecord | undefined): void;
+}
 
 /** Records what the tools of one turn change. It reads and writes as it goes, so it runs in a worker. */
 export class Recorder {
-  #eventId?: string;
-  readonly #unwritten: CaptureRecord[] = [];
-  /** For each command that is running, what writes its changes so far. */
-  readonly #running = new Set<() => void>();
-  #storeBytes?: number;
+  readonly #quota: Quota;
+  /** The commands that are running, oldest first. */
+  readonly #commands = new Map<Findings, Baseline[]>();
+  #unwatch?: () => void;
 
   constructor(
     private readonly scanner: Scanner,
     private readonly options: RecorderOptions,
-  ) {}
-
-  nameTurn(eventId: string): void {
-    this.#eventId = eventId;
-    this.#flush();
+  ) {
+    this.#quota = new Quota(options.ref.home, options.limits.storeBytes);
+    atBestEffort(() => settleAbandoned(options.ref.home));
   }
 
-  async prepare(): Promise<void> {
+  /** Brings the copies of the folders up to date. `isQuick` makes do with those that there are. */
+  async prepare(isQuick = false): Promise<{ baselines: Baseline[]; gaps: string[] }> {
+    const assertSpace = (bytes: number) => this.#quota.assertSpace(bytes, bytes);
+    const { baselines, fresh, gaps } = await this.scanner.open({ ...this.options, assertSpace, keepsWorn: isQuick });
+    if (!isQuick) this.scanner.scan(baselines.filter((baseline) => !fresh.includes(baseline)));
+    const late = isQuick ? fresh.map(({ root }) => `${root} was first scanned only after a command had begun.`) : [];
+    return { baselines, gaps: [...gaps, ...late] };
+  }
+
+  beforeFiles(eventId: string, given: readonly string[]): Finish {
     const { environment, folders, limits } = this.options;
-    const { roots } = scanRoots(environment, folders);
-    await this.scanner.open(environment, roots, limits);
-    this.scanner.scan(roots);
-  }
-
-  beforeFile(given: string): Finish {
-    const from = Date.now();
-    const file = path.resolve(this.options.folders[0] ?? this.options.environment.cwd, given);
     // A tool may write through a link, or replace or delete the link itself.
-    const read = (target: string) => this.#store(observe(target, this.options.limits.fileBytes));
-    const targets = [...new Set([placeOf(file), realPathOf(file) ?? placeOf(file)])].map((target) => ({
-      path: target,
-      status: lstatQuietly(target),
-      before: read(target),
-      newFolder: topMissingFolder(target),
-    }));
+    const paths = given
+      .map((file) => path.resolve(folders[0] ?? environment.cwd, file))
+      .flatMap((file) => [placeOf(file), realPathOf(file) ?? placeOf(file)]);
+    const targets = [...new Set(paths)].map((file) => {
+      const stats = lstatQuietly(file);
+      const before = inlined(observe(file, limits.fileBytes));
+      return { path: file, before, was: stats && stampOf(stats), newFolder: topMissingFolder(file) };
+    });
+    const bytes = targets.reduce((sum, { before, was }) => sum + (before.kind === 'file' ? (was?.size ?? 0) : 0), 0);
+    this.#quota.assertSpace(2 * bytes, bytes);
+    const repositories = targets.flatMap((target) => repositoryOf(path.dirname(target.path)) ?? []);
+    const { findings, close } = this.#open(eventId, repositories, { by: 'tool', targets });
     const loans = targets.map((target) => this.scanner.lend(target.path));
     return () => {
       for (const giveBack of loans) giveBack();
-      const changes = targets
-        .filter(
-          ({ path: target, before, status }) =>
-            before.kind !== 'uncaptured' || !isSameStatus(status, lstatQuietly(target)),
-        )
-        .map(({ status: _, ...target }) => ({ ...target, after: read(target.path) }))
-        .filter(({ before, after }) => !isSameCaptured(before, after));
-      if (changes.length > 0) this.#record({ by: 'tool', from, changes, gaps: [] });
+      close(() => {
+        findings.compareTargets();
+        return findings.isEmpty ? undefined : findings.take();
+      });
     };
   }
 
-  async beforeShell(hasBegun: boolean): Promise<Finish> {
-    const { environment, folders, limits } = this.options;
-    const { roots, gaps: refused } = scanRoots(environment, folders);
-    await this.scanner.open(environment, roots, limits);
-    if (!hasBegun) this.scanner.scan(roots);
-    const gaps = new Set(refused);
-    let from = hasBegun ? this.scanner.lastScanOf(roots) : Date.now();
-    let changes: CapturedChange[] = [];
-    let failure: unknown;
-    const flush = () => {
-      this.#record({ by: 'scan', from, changes, gaps: [...gaps] });
-      [from, changes] = [Date.now(), []];
-    };
-    const unwatch = this.scanner.watch({
-      roots,
-      onGap: (gap) => gaps.add(gap),
-      onDifference: ({ before, after, ...place }) => {
-        try {
-          if (changes.length < limits.changesPerScan)
-            changes.push({ ...place, before: this.#store(before), after: this.#store(after) });
-          else gaps.add(`A command changed over ${limits.changesPerScan} files, and the rest were not captured.`);
-        } catch (error) {
-          failure ??= error;
-          gaps.add('Some changes of a command could not be saved.');
-        }
-      },
+  /** With `hasBegun`, the command does not wait for us. The files' times then tell its changes from earlier ones. */
+  async beforeCommand(eventId: string, command: string, hasBegun: boolean): Promise<Finish> {
+    const { environment, folders } = this.options;
+    const { baselines, gaps } = await this.prepare(hasBegun);
+    this.#quota.assertSpace(
+      0,
+      baselines.reduce((sum, { bytes }) => sum + bytes, 0),
+    );
+    const named = namedPaths(command, folders[0] ?? environment.cwd, environment.variables).map(({ path }) => path);
+    const sources = observeSources(named, (file) => baselines.some((baseline) => baseline.covers(file)));
+    const repositories = baselines.flatMap(({ root, repositories }) =>
+      [...repositories, repositoryOf(root) ?? []].flat(),
+    );
+    this.#recordRunning(eventId);
+    const { findings, close } = this.#open(eventId, repositories, {
+      by: 'scan',
+      folders: [...new Set([...folders, ...baselines.map(({ root }) => root)])],
+      scans: baselines.map((baseline) => baseline.save()),
+      // A change that is found for this command may be the work of one that is still running.
+      sources: [...new Set([...sources, ...[...this.#commands.keys()].flatMap(({ start }) => start.sources)])],
+      gaps,
+      ...(hasBegun && { leadMs: LEAD_MS, from: Date.now() - LEAD_MS }),
     });
-    // What a command has changed so far has to be on record before a file tool's later change to the same file.
-    const flushEarly = () => changes.length > 0 && flush();
-    this.#running.add(flushEarly);
-    return () => {
-      try {
-        this.scanner.scan(roots);
-      } finally {
-        unwatch();
-        this.#running.delete(flushEarly);
-        flush();
-      }
-      if (failure) throw failure;
-    };
+    this.#commands.set(findings, baselines);
+    this.#watch();
+    return (hasRun) =>
+      close(() => {
+        try {
+          if (hasRun) this.scanner.scan(baselines);
+        } finally {
+          this.#commands.delete(findings);
+          this.#watch();
+        }
+        return hasRun || (this.#commands.size > 0 && !findings.isEmpty) ? findings.take() : undefined;
+      });
   }
 
-  #store(state: Observed): CapturedState {
-    if (state.kind !== 'file') return state;
-    const { ref, limits } = this.options;
-    const hash = hashOf(state.bytes);
-    this.#makeDir();
-    if (!reuseBlob(ref.home, hash)) {
-      this.#storeBytes ??= totalBytes(listBlobs(ref.home));
-      if (this.#storeBytes + state.bytes.length > limits.storeBytes) {
-        const why = `the saved copies have reached ${formatBytes(limits.storeBytes)} (delete old sessions, then empty the trash)`;
-        return { kind: 'uncaptured', why };
+  /** Notes that a tool ran although its files could not be saved. */
+  noteUnsaved(eventId: string, gap: string): void {
+    this.#append(eventId, gapRecord(gap, 'scan'));
+  }
+
+  /** Each difference goes to one command: the newest that surely runs. */
+  #watch(): void {
+    const running = [...this.#commands.keys()];
+    const owner = running.findLast(({ start }) => start.leadMs === undefined) ?? running[0];
+    this.#unwatch?.();
+    this.#unwatch =
+      owner &&
+      this.scanner.watch({
+        baselines: new Set([...this.#commands.values()].flat()),
+        onFile: owner.onFile.bind(owner),
+        onFolder: owner.onFolder.bind(owner),
+        onGap: owner.onGap.bind(owner),
+      });
+  }
+
+  /** What running commands have changed so far has to be on record before a later change to the same file. */
+  #recordRunning(eventId: string): void {
+    for (const findings of this.#commands.keys())
+      if (!findings.isEmpty && !findings.failure && findings.start.leadMs === undefined)
+        this.#append(eventId, findings.take());
+  }
+
+  /** Puts on the disk all that undo would need if this process never saw the call's end. */
+  #open(eventId: string, repositories: string[], known: Pick<CallStart, 'by'> & Partial<CallStart>): OpenCall {
+    const { environment, ref, folders, limits } = this.options;
+    const heads = Object.fromEntries(repositories.map((dir) => [dir, headOf(environment, dir)]));
+    const empty = { targets: [], scans: [], sources: [], gaps: [] };
+    const start: CallStart = {
+      version: CAPTURE_VERSION,
+      from: Date.now(),
+      cacheDir: environment.cacheDir,
+      folders,
+      heads,
+      ...empty,
+      ...known,
+    };
+    const id = randomUUID();
+    const file = pendingFile(ref.home, eventId, id, process.pid);
+    // The turn's file is what keeps a pending call when the trash is emptied.
+    this.#append(eventId);
+    writePrivate(file, JSON.stringify(start));
+    const writtenAt = fs.statSync(file).mtimeMs;
+    const beat = () => atBestEffort(() => fs.utimesSync(file, writtenAt / 1000, writtenAt / 1000));
+    const heartbeat = setInterval(beat, HEARTBEAT_MS);
+    const findings = new Findings(start, { environment, limits, writtenAt, save: this.#quota.save });
+    const close: OpenCall['close'] = (last) => {
+      clearInterval(heartbeat);
+      try {
+        const record = last();
+        if (findings.failure) throw findings.failure;
+        if (record) {
+          this.#recordRunning(eventId);
+          this.#append(eventId, { ...record, id });
+        }
+        fs.rmSync(file, { force: true });
+      } catch (error) {
+        atBestEffort(() => fs.renameSync(file, pendingFile(ref.home, eventId, id, 0)));
+        throw error;
       }
-      writeBlob(ref.home, hash, state.bytes);
-      this.#storeBytes += state.bytes.length;
-    }
-    return { kind: 'file', hash, mode: state.mode };
+    };
+    return { findings, close };
   }
 
   /** Never makes the session's own folder: an empty one would hide a flat session, or block a deleted one's return. */
-  #makeDir(): boolean {
+  #append(eventId: string, record?: CaptureRecord): void {
     const { ref } = this.options;
-    if (ref.flat || !fs.existsSync(ref.dir)) return false;
+    if (ref.flat || !fs.existsSync(ref.dir)) return;
     makePrivateDir(capturesDir(ref));
-    return true;
-  }
-
-  #record(record: Omit<CaptureRecord, 'to' | 'folders'>): void {
-    if (record.by === 'tool') for (const flushEarly of this.#running) flushEarly();
-    this.#unwritten.push({ ...record, to: Date.now(), folders: this.options.folders });
-    this.#flush();
-  }
-
-  #flush(): void {
-    while (this.#eventId && this.#unwritten[0] && this.#makeDir()) {
-      appendCapture(this.options.ref, this.#eventId, this.#unwritten[0]);
-      this.#unwritten.shift();
-    }
+    if (record) appendCapture(captureFile(ref, eventId), record);
+    else appendBytes(captureFile(ref, eventId), Buffer.alloc(0));
   }
 }

@@ -9,6 +9,7 @@ import { locateSession, type SessionRef } from '../store/layout';
 import { holdersOf } from '../store/locks';
 import { isCapturing } from './capture';
 import { type RewindChoice, type RewindPlan, type Rewound, scopeOf } from './plan';
+import type { PreviewOptions } from './preview';
 import type { RewindService } from './rewind.worker';
 
 const inWorker = <T>(use: (thread: Thread<RewindService>) => Promise<T>, signal?: AbortSignal) =>
@@ -26,23 +27,20 @@ function assertNoCopilot(ref: SessionRef): void {
     throw new UserError('The Copilot process that ctxdeck started still has this session open.');
 }
 
-export interface PlanOptions {
-  signal?: AbortSignal;
-  /** Plan for this one file, and leave the conversation alone. A relative path starts from the session's folder. */
-  only?: string;
-}
-
 /** What going back to just before a turn would do. It writes nothing, and runs on a thread of its own. */
 export async function planRewind(
   environment: Environment,
   session: SessionRef,
   turn: number | 'last',
-  { signal, only }: PlanOptions = {},
+  { signal, ...options }: PreviewOptions & { signal?: AbortSignal } = {},
 ): Promise<RewindPlan> {
   const ref = locateSession(session.home, session.id);
   if (!ref) throw new UserError(`Session ${session.id} no longer exists.`);
   const interrupted = interruptedChange(ref);
-  return { ...(await inWorker((thread) => thread.call('preview', environment, ref, turn, only), signal)), interrupted };
+  return {
+    ...(await inWorker((thread) => thread.call('preview', environment, ref, turn, options), signal)),
+    interrupted,
+  };
 }
 
 /** Does what the plan showed, whole or not at all. `redo` takes it back. */

@@ -1,6 +1,6 @@
 import path from 'node:path';
+import { readShellChanges } from '../rewind/changes';
 import { capturesDir } from '../store/captures';
-import { readShellChanges } from '../store/changes';
 import { namesIn } from '../store/files';
 import type { SessionRef } from '../store/layout';
 import { digestLog, withLog } from '../store/log';

@@ -16,6 +16,10 @@ export const CHANGE_MARKS: Record<ChangeKind, string> = { create: 'A', edit: 'M'
 
 export const turnsOf = (file: ChangedFile): number[] => [...new Set(file.changes.map((change) => change.turn))];
 
+/** Why the file may be someone else's work altogether. */
+export const doubtOn = ({ changes }: ChangedFile): string | undefined =>
+  changes.every(({ doubt }) => doubt) ? changes[0]?.doubt : undefined;
+
 /** Changes grouped by file, in the order in which the files were first added. */
 export class Chronicle {
   readonly files: ChangedFile[] = [];

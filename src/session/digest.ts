@@ -9,6 +9,8 @@ export interface Turn extends Span {
   number: number;
   eventId: string;
   time: number;
+  /** The time of its last message or call. */
+  endedAt: number;
   /** The start of the prompt, on one line. */
   excerpt: string;
   tokensBefore: number;
@@ -18,7 +20,9 @@ export interface Turn extends Span {
 export type DiffSource =
   | { call?: Span; result: Span; cwd: string }
   /** Paths of saved copies. `null` is a file that did not exist, and undefined one of which there is no copy. */
-  | { before: string | null | undefined; after: string | null | undefined };
+  | { before: string | null | undefined; after: string | null | undefined }
+  /** The same with hashes of blobs, from the capture of the turn with this prompt. */
+  | { eventId: string; before: string | null | undefined; after: string | null | undefined };
 
 export interface Change {
   turn: number;
@@ -28,6 +32,8 @@ export interface Change {
   removed: number;
   by: 'tool' | 'agent' | 'shell';
   source: DiffSource;
+  /** Why it may be someone else's, as a clause. */
+  doubt?: string;
 }
 
 export interface Command extends Span {
@@ -116,10 +122,13 @@ export class DigestFold {
         number: turns.length + 1,
         eventId: entry.id,
         time: entry.time,
+        endedAt: entry.time,
         excerpt: excerptOf(entry.text),
         tokensBefore,
       });
     }
+    const turn = turns.at(-1);
+    if (turn && isConversation(entry)) turn.endedAt = Math.max(turn.endedAt, entry.time);
     this.context.push(entry);
     switch (entry.kind) {
       case 'start':

@@ -29,11 +29,12 @@ export function bytesToAppend(log: Log, drafts: readonly Draft[], at = log.size)
 }
 
 /** Appends in one write. A write that fails part-way is cut off again, since Copilot 1.0.40 refuses half a line. */
-export function appendBytes(file: string, bytes: Buffer): void {
+export function appendBytes(file: string, bytes: Buffer, { flush = false } = {}): void {
   const fd = fs.openSync(file, 'a', PRIVATE_FILE);
   const { size } = fs.fstatSync(fd);
   try {
     fs.writeFileSync(fd, bytes);
+    if (flush) fs.fdatasyncSync(fd);
   } catch (error) {
     fs.truncateSync(file, size);
     throw error;

@@ -38,7 +38,7 @@ export function readVersioned<T extends object>(file: string, version: number): 
   } catch {
     throw new UserError(`${file} is damaged: it is not JSON. Move it away to go on without it.`);
   }
-  if (value?.version !== version)
+  if (!(Number.isInteger(value?.version) && (value.version as number) <= version))
     throw new UserError(
       `${file} has format ${value?.version}, and this ctxdeck reads format ${version}. Upgrade ctxdeck.`,
     );

@@ -1,10 +1,13 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import type { Database } from 'node-sqlite3-wasm';
 import { textOf } from '../events/fields';
 import { messageOf, UserError } from '../runtime/errors';
-import { readText } from './files';
+import { readText, writePrivate } from './files';
 import type { SessionRef } from './layout';
+
+const WRITE_AHEAD_LOG = '-wal';
 
 export interface Todo {
   title: string;
@@ -28,27 +31,28 @@ export async function listSessionFiles(ref: SessionRef): Promise<{ name: string;
     .sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-/** Reads a copy of `session.db`, because opening SQLite leaves locks and journals beside the file. */
-export async function readTodos(ref: SessionRef): Promise<Todo[]> {
-  const original = path.join(ref.dir, 'session.db');
-  if (!fs.existsSync(original)) return [];
+export const databaseFile = (ref: SessionRef): string => path.join(ref.dir, 'session.db');
+
+/** Works on a copy of `session.db`, because opening SQLite leaves locks and journals beside the file. */
+export async function withDatabaseCopy<T>(
+  ref: SessionRef,
+  use: (database: Database, readBytes: () => Buffer) => T,
+): Promise<T> {
+  const original = databaseFile(ref);
   const { default: sqlite } = await import('node-sqlite3-wasm');
   const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'ctxdeck-'));
   try {
     const copy = path.join(scratch, 'session.db');
-    for (const suffix of ['', '-wal'])
+    for (const suffix of ['', WRITE_AHEAD_LOG])
       if (fs.existsSync(original + suffix)) fs.writeFileSync(copy + suffix, fs.readFileSync(original + suffix));
     const database = new sqlite.Database(copy);
     try {
       // WASM has no shared memory, and without that only an exclusive connection can read a write-ahead log.
       database.exec('PRAGMA locking_mode = EXCLUSIVE');
-      if (!database.get("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = 'todos'")) return [];
-      const rows = database.all('SELECT * FROM todos ORDER BY rowid');
-      return rows.map((row) => ({
-        title: textOf(row.title),
-        description: textOf(row.description),
-        status: textOf(row.status),
-      }));
+      return use(database, () => {
+        database.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+        return fs.readFileSync(copy);
+      });
     } finally {
       database.close();
     }
@@ -57,4 +61,24 @@ export async function readTodos(ref: SessionRef): Promise<Todo[]> {
   } finally {
     fs.rmSync(scratch, { recursive: true, force: true });
   }
+}
+
+/** Makes the database one file, with the same content. A write-ahead log beside a replaced database would damage it. */
+export async function foldWriteAheadLog(ref: SessionRef): Promise<void> {
+  const file = databaseFile(ref);
+  if (!fs.existsSync(file + WRITE_AHEAD_LOG)) return;
+  writePrivate(file, await withDatabaseCopy(ref, (_, readBytes) => readBytes()));
+  for (const suffix of [WRITE_AHEAD_LOG, '-shm']) fs.rmSync(file + suffix, { force: true });
+}
+
+export async function readTodos(ref: SessionRef): Promise<Todo[]> {
+  if (!fs.existsSync(databaseFile(ref))) return [];
+  return withDatabaseCopy(ref, (database) => {
+    if (!database.get("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = 'todos'")) return [];
+    return database.all('SELECT * FROM todos ORDER BY rowid').map((row) => ({
+      title: textOf(row.title),
+      description: textOf(row.description),
+      status: textOf(row.status),
+    }));
+  });
 }

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { type Fields, fieldsOf, listOf, parseJson, positive, textOf } from '../events/fields';
+import { type Fields, fieldsOf, listOf, optionalText, parseJson, positive, textOf } from '../events/fields';
 import { namesIn, readText } from './files';
 import type { SessionRef } from './layout';
 
@@ -24,6 +24,7 @@ export interface Snapshot {
   files: SnapshotFile[];
   /** Set for 1.0.40. Its snapshot spans from this prompt to the next, and a file with no image was as in this commit. */
   commit?: string;
+  branch?: string;
 }
 
 /** 1.0.102 keeps both images of each file that a turn touched. 1.0.40 keeps, at each prompt, the files that differ from git. */
@@ -97,7 +98,12 @@ function readByGit(dir: string): Snapshot[] {
         after: imageOf(after, before, isSameCommit),
       };
     });
-    return { eventId: textOf(snapshot.eventId), files, commit: textOf(snapshot.gitCommit) };
+    return {
+      eventId: textOf(snapshot.eventId),
+      files,
+      commit: textOf(snapshot.gitCommit),
+      branch: optionalText(snapshot.gitBranch),
+    };
   });
 }
 

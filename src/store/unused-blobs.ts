@@ -1,15 +1,17 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { type Blob, listBlobs } from './blobs';
+import { type Blob, chunkHashesOf, listBlobs } from './blobs';
 import { CAPTURE_SUFFIX, capturesDir } from './captures';
 import { namesIn, readText } from './files';
 import { entryDirsOf, journalledIds } from './journal/entries';
 import { listSessions, sessionRef } from './layout';
 import { locksOf } from './locks';
+import { listPending, type PendingFile, removePendingDrafts, removeScans } from './pending';
 import { statQuietly } from './stamp';
 
 /** A file's time may be rounded down this far. */
 const CLOCK_SLACK_MS = 2000;
+const DRAFT_LIFE_MS = 60_000;
 
 /** The folders in which a journal entry can hold captures: those of cut turns, of a deleted session, and of a fork being made. */
 function foldersOfEntry(home: string, id: string, dir: string): string[] {
@@ -17,15 +19,21 @@ function foldersOfEntry(home: string, id: string, dir: string): string[] {
   return [dir, ...[deleted, ...listSessions(path.join(dir, 'fork'))].map(capturesDir)];
 }
 
-/** The blobs that no session needs, nor any journal entry but the `doomed` ones. */
-export function unusedBlobs(home: string, doomed: ReadonlySet<string> = new Set()): Blob[] {
+/** The blobs and pending calls that no session needs, nor any journal entry but the `doomed` ones. */
+function findUnused(home: string, doomed: ReadonlySet<string>): { blobs: Blob[]; calls: PendingFile[] } {
   const blobs = listBlobs(home);
-  if (blobs.length === 0) return [];
-  const used = new Set<string>();
+  if (blobs.length === 0 && listPending(home).length === 0) return { blobs, calls: [] };
+  const hashes = new Set<string>();
+  const turnKeys = new Set<string>();
   // Any hash counts, so that a record from a newer ctxdeck keeps its blobs too.
+  const markFile = (file: string) => {
+    for (const [hash] of (readText(file) ?? '').matchAll(/[0-9a-f]{64}/g)) hashes.add(hash);
+  };
   const mark = (dir: string) => {
-    for (const name of namesIn(dir).filter((name) => name.endsWith(CAPTURE_SUFFIX)))
-      for (const [hash] of (readText(path.join(dir, name)) ?? '').matchAll(/[0-9a-f]{64}/g)) used.add(hash);
+    for (const name of namesIn(dir).filter((name) => name.endsWith(CAPTURE_SUFFIX))) {
+      turnKeys.add(path.basename(name, CAPTURE_SUFFIX));
+      markFile(path.join(dir, name));
+    }
   };
   // A turn saves a blob before the record that names it, so what is newer than a running turn's lock stays.
   let sparedFrom = Number.POSITIVE_INFINITY;
@@ -41,13 +49,27 @@ export function unusedBlobs(home: string, doomed: ReadonlySet<string> = new Set(
     for (const dir of entryDirsOf(home, id)) if (!doomed.has(dir)) foldersOfEntry(home, id, dir).forEach(mark);
   // A restore may have moved something out of the journal meanwhile.
   markSessions();
-  return blobs.filter(({ file }) => !used.has(path.basename(file)) && (statQuietly(file)?.mtimeMs ?? 0) < sparedFrom);
+  const calls = listPending(home).filter(({ state }) => state !== 'running');
+  for (const { file, turnKey, state } of calls) if (state === 'settled' && turnKeys.has(turnKey)) markFile(file);
+  for (const hash of [...hashes]) for (const chunk of chunkHashesOf(home, hash)) hashes.add(chunk);
+  return {
+    blobs: blobs.filter(({ file, hash }) => !hashes.has(hash) && (statQuietly(file)?.mtimeMs ?? 0) < sparedFrom),
+    calls: calls.filter(({ turnKey }) => !turnKeys.has(turnKey)),
+  };
 }
 
-/** Destroys the blobs that nothing needs any more, and returns them. */
+export const unusedBlobs = (home: string, doomed: ReadonlySet<string> = new Set()): Blob[] =>
+  findUnused(home, doomed).blobs;
+
+/** Destroys the saved files that nothing needs any more, and returns the blobs among them. */
 export function collectBlobs(home: string): Blob[] {
   const startedAt = Date.now();
-  return unusedBlobs(home).filter(({ file }) => {
+  const { blobs, calls } = findUnused(home, new Set());
+  for (const { file } of calls) fs.rmSync(file, { force: true });
+  removePendingDrafts(home, startedAt - DRAFT_LIFE_MS);
+  // An open dashboard's copy of a folder may hold undone text. Its next command makes a new one.
+  removeScans(home, () => true);
+  return blobs.filter(({ file }) => {
     const isDue = (statQuietly(file)?.mtimeMs ?? startedAt) < startedAt;
     if (isDue) fs.rmSync(file, { force: true });
     return isDue;

@@ -1,7 +1,7 @@
 import type { App } from '../app/app';
 import type { ChronicleItem } from '../app/conversation/chronicle-list';
 import type { OpenSession } from '../app/conversation/open-session';
-import { CHANGE_MARKS, outcomeOf, UNSEEN_CHANGES } from '../session/chronicle';
+import { CHANGE_MARKS, doubtOn, outcomeOf, UNSEEN_CHANGES } from '../session/chronicle';
 import type { Change } from '../session/digest';
 import { displayPath } from '../session/paths';
 import { plural } from '../text/format';
@@ -14,7 +14,7 @@ const WIDE = 60;
 
 /** A path that does not fit keeps its end, which has the file's name. */
 function fileRow(
-  { kind, path, added, removed }: Pick<Change, 'kind' | 'path' | 'added' | 'removed'>,
+  { kind, path, added, removed, doubt }: Pick<Change, 'kind' | 'path' | 'added' | 'removed' | 'doubt'>,
   cwd: string,
   width: number,
   remark: string,
@@ -23,14 +23,23 @@ function fileRow(
   const name = [piece(displayPath(cwd, path))];
   const excess = widthOf(name) - (width - 3 - widthOf(right));
   const shown = excess > 0 ? [piece('…'), ...slice(name, excess + 1, widthOf(name))] : name;
-  return spread([piece(`${CHANGE_MARKS[kind]} `, KIND_ROLES[kind]), ...shown], right, width);
+  return spread(
+    [piece(`${CHANGE_MARKS[kind]}${doubt ? '?' : ' '}`, doubt ? 'muted' : KIND_ROLES[kind]), ...shown],
+    right,
+    width,
+  );
 }
 
 function itemRow(item: ChronicleItem, { cwd, index }: OpenSession, width: number): Row {
   switch (item.kind) {
     case 'file': {
       const [first, last] = [item.file.changes[0]?.turn, item.file.changes.at(-1)?.turn];
-      return fileRow(item.file, cwd, width, first === last ? `turn ${last}` : `turns ${first}–${last}`);
+      return fileRow(
+        { ...item.file, doubt: doubtOn(item.file) },
+        cwd,
+        width,
+        first === last ? `turn ${last}` : `turns ${first}–${last}`,
+      );
     }
     case 'turn':
       return rowOf([`Turn ${item.turn} `, 'heading'], [index.digest.turns[item.turn - 1]?.excerpt ?? '', 'muted']);

@@ -15,6 +15,7 @@ async function loadCapture(bench) {
     bundle: true,
     platform: 'node',
     format: 'esm',
+    banner: { js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);" },
     define: { BUNDLE_DIR: JSON.stringify(path.join(ROOT, 'dist')) },
     outfile,
   });
@@ -36,6 +37,12 @@ async function makeRepository(bench) {
   await bench.spawn('git', ['init', '-q'], { cwd: project });
   await bench.spawn('git', ['add', '.'], { cwd: project });
   return project;
+}
+
+async function around(capture, command) {
+  const after = await capture.beforeCommand('npm run format -- packages/p0 > /tmp/format.log');
+  command();
+  await after();
 }
 
 const line = (type, data, id = crypto.randomUUID()) =>
@@ -68,7 +75,7 @@ export default async function (bench) {
     const capture = beginCapture(environment, ref, { eventId, folders: [project] });
     const times = [];
     for (let run = 0; run <= bench.runs * 2; run++)
-      times.push(await bench.time(() => capture.aroundShell(command), { runs: 1 }));
+      times.push(await bench.time(() => around(capture, command), { runs: 1 }));
     await capture.end();
     if (megabytes === 5) {
       bench.report('capture, first command', times[0], 'ms', { note: '20,000 files are copied' });
@@ -100,7 +107,7 @@ export default async function (bench) {
       };
       bench.report(
         'capture, a command that changes 5,000 files',
-        await bench.time(() => wide.aroundShell(format), { runs: 1 }),
+        await bench.time(() => around(wide, format), { runs: 1 }),
         'ms',
       );
       await wide.end();

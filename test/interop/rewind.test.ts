@@ -78,3 +78,41 @@ test("Copilot's edit through a link is undone in the file behind it", async () =
   await box.json(['undo', 'link', '--yes']);
   expect([fs.readFileSync(file, 'utf8'), fs.readlinkSync(link)]).toEqual(['old\n', 'AGENTS.md']);
 });
+
+test('todos and the agent’s own tables go back with the turn, and come back with a redo', async () => {
+  const { box, resume } = await withModel();
+  const id = crypto.randomUUID();
+  const sql = (query) => tool('sql', { description: 'plan', query });
+  const tables = async () => {
+    const sent = await resume(
+      id,
+      sql(
+        "SELECT (SELECT group_concat(id || ':' || status) FROM todos) || ' ' || group_concat(name) FROM sqlite_master WHERE type = 'table'",
+      ),
+    );
+    await box.json(['undo', id, '--yes']);
+    return /\| (\S+ \S+) \|$/.exec(JSON.parse(sent).at(-1).content)?.[1];
+  };
+  await box.copilot([
+    '--session-id',
+    id,
+    '--allow-all',
+    '-p',
+    sql("INSERT INTO todos (id, title) VALUES ('a', 'attach 迁移'), ('b', 'b')"),
+  ]);
+  const outside = `${box.root}/other.db`;
+  await resume(
+    id,
+    sql(
+      "UPDATE todos SET status = 'done', updated_at = datetime('now'); DELETE FROM todos WHERE id = 'b'; SELECT * FROM nothing_here",
+    ) +
+      sql(`ATTACH '${outside}' AS other; CREATE TABLE other.t (a)`) +
+      sql("INSERT INTO todos (id, title) VALUES ('c', 'c'); CREATE TABLE findings (note)"),
+  );
+  expect((await box.run(['undo', id, '--yes'])).stdout).toContain('The todos go back with the conversation.');
+  expect(await box.json(['redo', id, '--yes'])).toMatchObject({ left: [] });
+  expect(await tables()).toBe('a:done,c:pending todos,todo_deps,findings');
+  await box.json(['undo', id, '--yes']);
+  expect(await tables()).toBe('a:pending,b:pending todos,todo_deps');
+  expect(fs.existsSync(outside)).toBe(false);
+});

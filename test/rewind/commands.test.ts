@@ -7,7 +7,7 @@ import { holdSession } from '../../src/store/hold';
 import { trashSession } from '../../src/store/housekeeping';
 import { append, call, turn as loggedTurn } from '../support/events';
 import { treeOf } from '../support/sandbox';
-import { promptsOf, stateOf, workbench } from './support';
+import { around, promptsOf, stateOf, workbench } from './support';
 
 test('undo previews each diff, asks, and changes nothing without a yes', async () => {
   const { box, ref, turn } = workbench();
@@ -110,7 +110,7 @@ test('emptying the trash spares what a running command has saved and not yet rec
     eventId: (await workbench(box, ref).plan()).cut.eventIds[0],
     folders: [box.project],
   });
-  await capture.aroundFile('a', () => box.write('a', 'new') && box.json(['trash', '--empty', '--yes']));
+  await around(capture.beforeFiles(['a']), () => box.write('a', 'new') && box.json(['trash', '--empty', '--yes']));
   await capture.end();
   release();
   await rewind();

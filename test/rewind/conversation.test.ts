@@ -129,7 +129,7 @@ test('it refuses while a turn runs, while another process has the session, and a
   await expect(plan()).rejects.toThrow('nothing to undo');
   await turn('1', ['a', 'agent']);
   await expect(plan(2)).rejects.toThrow('There is no turn 2. This session has 1 turn');
-  const capture = beginCapture(box.environment, ref, { folders: [] });
+  const capture = beginCapture(box.environment, ref, { eventId: 'running', folders: [] });
   await expect(rewind()).rejects.toThrow('A turn is running');
   await capture.end();
   const holder = box.lockByOther(ref);

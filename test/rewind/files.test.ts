@@ -28,17 +28,22 @@ test.for([
   ['a file that became a folder', 'rm script; mkdir -p script/in; echo 1 > script/in/x'],
   ['a folder that became a file', 'rm -r dir; echo 1 > dir'],
   ['a folder that became a link', 'mv dir moved; ln -s moved dir'],
+  ['empty folders', 'rmdir empty; mkdir -p new/inner'],
+  ['a file that became an empty folder', 'rm script; mkdir script'],
+  ['a renamed folder that holds an empty one', 'mv empty dir/; mv dir other'],
+  ['the whole folder', 'cd ..; rm -r project'],
   ['odd names', "echo 1 > '-rf'; echo 2 > 'a\nb'; echo 3 > '...'"],
 ])('undo and redo cover %s', async ([, script]) => {
   const { box, ref, sh, turn, rewind } = workbench();
   sh(START);
   const before = stateOf(box.project);
   await turn('change it', script);
-  const after = stateOf(box.project);
+  const now = () => fs.existsSync(box.project) && stateOf(box.project);
+  const after = now();
   expect((await rewind()).left).toEqual([]);
   expect(stateOf(box.project)).toEqual(before);
   expect((await redo(ref)).left).toEqual([]);
-  expect(stateOf(box.project)).toEqual(after);
+  expect(now()).toEqual(after);
 });
 
 test('a file that the user changed since is left and listed, and one that they changed in between keeps their change', async () => {
@@ -153,20 +158,6 @@ test("an undo in a fork takes back its own plan and what was captured, and leave
   const fork = forkSession(ref);
   await workbench(box, fork).rewind();
   expect([read(planOf(fork)), read(planOf(ref)), fs.readdirSync(box.project)]).toEqual(['v1', 'v2', []]);
-});
-
-test("a file that another session's command made during a longer one of ours is theirs to undo", async () => {
-  const ours = workbench();
-  const theirs = workbench(ours.box, ours.box.addSession([], { name: 'neighbour' }));
-  await ours.turn('long', async () => {
-    await theirs.turn('short', 'echo 2 > theirs');
-    ours.sh('sleep 0.05; echo 1 > ours');
-  });
-  expect((await ours.plan()).files).toMatchObject([
-    { name: 'ours', action: 'delete' },
-    { name: 'theirs', action: 'leave' },
-  ]);
-  expect((await theirs.plan()).files).toMatchObject([{ name: 'theirs', action: 'delete' }]);
 });
 
 test('a rewind to before a change of folder takes the folder back, and a redo returns it', async () => {

@@ -19,6 +19,13 @@ export function stateOf(dir: string, state = {}, prefix = '') {
   return state;
 }
 
+export const GIT_AUTHOR = {
+  GIT_AUTHOR_NAME: 'test',
+  GIT_AUTHOR_EMAIL: 'test@example.com',
+  GIT_COMMITTER_NAME: 'test',
+  GIT_COMMITTER_EMAIL: 'test@example.com',
+};
+
 export const promptsOf = (ref) =>
   eventsOf(ref)
     .filter(({ type }) => type === 'user.message')
@@ -32,9 +39,20 @@ export const compaction = (checkpointNumber: number) => [
   },
 ];
 
+/** Runs `work` as an engine runs a tool, once `saving` has saved its files. */
+export async function around(saving, work) {
+  const after = await saving;
+  try {
+    return await work();
+  } finally {
+    await after();
+  }
+}
+
 /** A session whose turns run as an engine runs them: logged, and captured. */
 export function workbench(box = sandbox(), ref = box.addSession([], { name: 'work' })) {
-  const sh = (script) => execaSync('sh', ['-c', script], { cwd: box.project, env: box.variables });
+  const sh = (script) =>
+    execaSync('sh', ['-c', script], { cwd: box.project, env: { ...box.variables, ...GIT_AUTHOR } });
   const plan = (turn: number | 'last' = 'last', options = {}) => planRewind(box.environment, ref, turn, options);
   return {
     box,
@@ -51,10 +69,12 @@ export function workbench(box = sandbox(), ref = box.addSession([], { name: 'wor
       const capture = beginCapture(box.environment, ref, { eventId, folders: [box.project] });
       for (const action of actions) {
         if (Array.isArray(action)) {
-          await capture.aroundFile(action[0], () => box.write(action[0], action[1]));
+          await around(capture.beforeFiles([action[0]]), () => box.write(action[0], action[1]));
           append(ref, call('create', { path: action[0], file_text: String(action[1]) }));
         } else {
-          await capture.aroundShell(() => (typeof action === 'string' ? sh(action) : action()));
+          await around(capture.beforeCommand(typeof action === 'string' ? action : ''), () =>
+            typeof action === 'string' ? sh(action) : action(),
+          );
           append(ref, call('bash', { command: 'a script' }));
         }
       }

@@ -68,6 +68,7 @@ export function sandbox() {
     variables,
     environment,
     run,
+    spawn,
     /** Runs a subcommand that has to succeed, and parses what it prints. */
     async json(args: string[], options = {}) {
       const { exitCode, stdout, stderr } = await run([...args, '--json'], options);

@@ -1,8 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { ToolCall } from '../../events/entry';
-import type { Capture } from '../../rewind/capture';
+import { type After, type Capture, NotSaved } from '../../rewind/capture';
 import { explain, UserError } from '../../runtime/errors';
+import { commandOf } from '../../session/calls';
 import type { Permission, ToolResult } from '../tools/tool';
+import { saveOrAsk } from '../unsaved';
 import * as events from './events';
 import type { TurnLink } from './link';
 
@@ -36,12 +38,18 @@ export class CallRunner {
     const isAllowed = !permission || (await this.#isAllowed(call, permission));
     if (signal.aborted) return CANCELLED;
     if (!isAllowed) return REFUSED;
-    const run = () => thread.call('runCall');
+    const command = commandOf(call);
+    const save = () => (file ? this.capture.beforeFiles([file]) : this.capture.beforeCommand(command ?? ''));
+    const context = { capture: this.capture, listener: this.link.listener, granted: this.granted };
+    let after: After | undefined;
     try {
-      return await (file ? this.capture.aroundFile(file, run) : isCommand ? this.capture.aroundShell(run) : run());
+      if (file || isCommand) after = await saveOrAsk(save, { command, file }, context);
+      return signal.aborted ? CANCELLED : await thread.call('runCall');
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      return { ok: false, text: explain(error) };
+      return { ok: false, text: error instanceof NotSaved ? `${REFUSED.text} ${explain(error)}` : explain(error) };
+    } finally {
+      await after?.();
     }
   }
 

@@ -1,11 +1,15 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { RequestPermissionRequest, RequestPermissionResponse, SessionUpdate } from '@agentclientprotocol/sdk';
 import { type Entry, isConversation } from '../../events/entry';
-import { beginCapture, type Capture } from '../../rewind/capture';
-import { explain } from '../../runtime/errors';
+import { beginCapture, type Capture, NotSaved } from '../../rewind/capture';
+import { explain, UserError } from '../../runtime/errors';
 import type { EngineOptions, TurnListener, TurnRequest } from '../engine';
 import { CallCapture } from './call-capture';
 import { questionOf } from './permission';
 import type { Handlers } from './process';
+
+const LOGGED_WITHIN_MS = 10_000;
+const RECHECK_MS = 10;
 
 /** Follows one prompt through Copilot's updates and its log, and tells the listener. */
 export class CopilotTurn implements Handlers {
@@ -18,6 +22,8 @@ export class CopilotTurn implements Handlers {
   said = '';
   /** A tool was refused, and the model has said nothing since. */
   hasEndedAtRefusal = false;
+  #eventId?: string;
+  #hasEnded = false;
   readonly #capture: Capture;
   readonly #calls: CallCapture;
 
@@ -28,8 +34,16 @@ export class CopilotTurn implements Handlers {
     private readonly listener: TurnListener,
     private readonly allowed: Set<string>,
   ) {
-    this.#capture = beginCapture(environment, ref, { folders: [request.cwd, ...request.addedFolders] });
-    this.#calls = new CallCapture(this.#capture, request.cwd);
+    const folders = [request.cwd, ...request.addedFolders];
+    this.#capture = beginCapture(environment, ref, { eventId: () => this.#loggedPrompt(), folders });
+    this.#calls = new CallCapture({ capture: this.#capture, listener, granted: allowed }, request.cwd);
+  }
+
+  /** Copilot writes its log a moment late, so a quick model's first call can come before the prompt is there. */
+  async #loggedPrompt(): Promise<string> {
+    for (const deadline = Date.now() + LOGGED_WITHIN_MS; !this.#eventId; await sleep(RECHECK_MS))
+      if (Date.now() > deadline || this.#hasEnded) throw new UserError('Copilot has not logged the prompt.');
+    return this.#eventId;
   }
 
   prepare(): Promise<void> {
@@ -43,7 +57,7 @@ export class CopilotTurn implements Handlers {
       this.hasOutcome = entry.kind === 'error' || (entry.kind === 'reply' && entry.calls.length === 0);
     if (entry.kind !== 'prompt' || this.isDelivered) return;
     this.isDelivered = true;
-    this.#capture.setEventId(entry.id);
+    this.#eventId = entry.id;
     this.listener.onDelivered();
   }
 
@@ -61,7 +75,7 @@ export class CopilotTurn implements Handlers {
         this.#calls.started(update);
         break;
       case 'tool_call_update':
-        if (update.status === 'completed' || update.status === 'failed') this.#calls.finished(update.toolCallId);
+        if (update.status === 'completed' || update.status === 'failed') this.#calls.finished(update);
     }
   }
 
@@ -77,21 +91,23 @@ export class CopilotTurn implements Handlers {
   async onPermission({ toolCall, options }: RequestPermissionRequest): Promise<RequestPermissionResponse> {
     const { cwd, addedFolders, signal } = this.request;
     const { question, scope } = questionOf(toolCall, cwd, addedFolders);
+    this.#calls.asking(toolCall.toolCallId);
     let answer = this.allowed.has(scope) ? 'once' : await this.listener.ask(question);
     if (answer === 'session') this.allowed.add(scope);
     if (answer !== 'no')
       await this.#calls.allowing(toolCall).catch((error) => {
         answer = 'no';
-        this.listener.onNotice(`${question.title}: refused. ${explain(error)}`);
+        // The question about running it with no undo has said why.
+        if (!(error instanceof NotSaved)) this.listener.onNotice(`${question.title}: refused. ${explain(error)}`);
       });
     this.hasEndedAtRefusal ||= answer === 'no';
-    if (answer === 'no' || signal.aborted) this.#calls.refused(toolCall.toolCallId);
     const option = options.find(({ kind }) => kind === (answer === 'no' ? 'reject_once' : 'allow_once'));
     if (!option || signal.aborted) return { outcome: { outcome: 'cancelled' } };
     return { outcome: { outcome: 'selected', optionId: option.optionId } };
   }
 
   async end(isDropped: boolean): Promise<void> {
+    this.#hasEnded = true;
     this.listener.onStreamEnd(isDropped);
     await this.#calls.end().catch((error) => this.listener.onNotice(explain(error)));
   }

@@ -3,6 +3,7 @@ import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { ifExists, UserError } from '../../runtime/errors';
+import { needsWriteInPlace, writeInPlace } from '../../store/journal/file-state';
 import { decodeText } from '../../text/decode';
 import { diffTexts } from '../../text/diff';
 import { isPlan, permissionToRead, permissionToWrite, resolveGiven } from './access';
@@ -19,7 +20,9 @@ function displayDiff(file: string, diff: string[]): string {
 }
 
 function prepareWrite(file: string, before: Buffer | undefined, after: Buffer, place: Workplace): PreparedCall {
-  const shown = (bytes?: Buffer) => (bytes ? decodeText(bytes).replaceAll('\r\n', '\n') : '');
+  // A line end that the file did not have before is part of the change, and has to show.
+  const lineEnd = before?.includes('\r\n') ? '\n' : '\r\n';
+  const shown = (bytes?: Buffer) => (bytes ? decodeText(bytes).replaceAll('\r\n', lineEnd) : '');
   const diff = diffTexts(shown(before), shown(after));
   return {
     permission: permissionToWrite(before ? 'Edit' : 'Create', file, diff, place),
@@ -30,7 +33,8 @@ function prepareWrite(file: string, before: Buffer | undefined, after: Buffer, p
       // Replacing by rename would get past a read-only mode.
       if (before) fs.accessSync(file, fs.constants.W_OK);
       else fs.mkdirSync(path.dirname(file), { recursive: true });
-      writeFileAtomic.sync(file, after);
+      if (before && needsWriteInPlace(fs.realpathSync(file))) writeInPlace(file, after);
+      else writeFileAtomic.sync(file, after);
       return {
         ok: true,
         text: before ? `File ${file} updated with changes.` : `Created file ${file}.`,

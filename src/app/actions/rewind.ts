@@ -34,12 +34,12 @@ async function planFor(app: App, ref: SessionRef, turn: number | 'last', only?: 
   return planFor(app, ref, turn, only);
 }
 
-const remarkOn = ({ action, why, fromScan, isOutside }: PlannedFile) =>
+const remarkOn = ({ action, why, fromScan, isOutside, isOptional }: PlannedFile) =>
   [
     action === 'leave' ? 'left alone' : action,
     why,
     isOutside && "outside the session's folders",
-    fromScan && 'found by a scan, and may be your own change',
+    fromScan && !isOptional && action !== 'leave' && 'found by a scan, and may be your own change',
   ]
     .filter(Boolean)
     .join(' · ');
@@ -62,14 +62,14 @@ function fileLine(file: PlannedFile, isTicked: boolean): ListLine {
   };
 }
 
-/** The preview. A file outside the session's folders starts unticked, so that ticking it is its own yes. */
+/** The preview. A file that lies outside or may be another's starts unticked, so that ticking it is its own yes. */
 function choiceDialog(plan: RewindPlan, answer: (choice: RewindChoice) => void): Dialog {
   let scope = scopeOf(plan, {});
-  const ticked = new Set(plan.files.filter((file) => !file.isOutside));
+  const ticked = new Set(plan.files.filter((file) => !file.isOutside && !file.isOptional));
   const list = new DialogList<PlannedFile>([], (file) => fileLine(file, ticked.has(file)), 'No file goes back.');
   const update = () => {
-    const apart = ({ action, fromScan, isOutside }: PlannedFile) =>
-      action === 'leave' ? 3 : isOutside ? 2 : Number(fromScan);
+    const apart = ({ action, fromScan, isOutside, isOptional }: PlannedFile) =>
+      action === 'leave' ? 3 : isOutside || isOptional ? 2 : Number(fromScan);
     list.items = filesIn(plan, scope).sort((a, b) => apart(a) - apart(b));
     list.position.moveTo(list.position.index, list.items.length);
     dialog.title = plan.only

@@ -1,9 +1,9 @@
 import type { Span } from '../../events/record';
+import { diffReader, readShellChanges } from '../../rewind/changes';
 import { serve, yieldToScreen } from '../../runtime/threads';
 import { type Change, type DigestFacts, DigestFold, type DigestLists } from '../../session/digest';
 import { ContextMeter, type ContextUse, type HeavyItem } from '../../session/gauge';
 import { interruptedChange } from '../../store/change';
-import { readDiff, readShellChanges } from '../../store/changes';
 import { readCheckpoints } from '../../store/checkpoints';
 import { LogCursor } from '../../store/cursor';
 import type { SessionRef } from '../../store/layout';
@@ -95,7 +95,7 @@ const service = {
   shellChanges: (ref: SessionRef): Change[] =>
     withLog(ref.log, (log) => readShellChanges(ref, log, follow(ref).fold.digest)),
   diffs: (ref: SessionRef, changes: Change[]): string[][] =>
-    withLog(ref.log, (log) => changes.map((change) => readDiff(log, change))),
+    withLog(ref.log, (log) => changes.map(diffReader(ref, log))),
   page: (ref: SessionRef, request: PageRequest) => withLog(ref.log, (log) => readPage(log, request)),
   entry: (ref: SessionRef, span: Span) => withLog(ref.log, (log) => log.entryAt(span)),
   interrupted: (ref: SessionRef) => interruptedChange(ref)?.text,

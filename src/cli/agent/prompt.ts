@@ -13,9 +13,11 @@ import type { Invocation } from '../subcommand';
 interface PromptFlags extends LaunchFlags {
   prompt: string;
   allowAll?: boolean;
+  allowUnsaved?: boolean;
   engine?: EngineName;
 }
 
+const NEEDED_FLAGS: Partial<Record<Question['kind'], string>> = { send: '--yes', unsaved: '--allow-unsaved' };
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 const described = ({ title, command }: Question) => visibleLine(command ? `${title}: ${command}` : title);
@@ -60,9 +62,11 @@ export async function runPrompt({ environment, flags }: Invocation<PromptFlags>)
       tell(state);
       const { question } = state;
       if (!question) return;
-      if (question.kind === 'send' && flags.yes) return runner.answer('once');
+      const { kind, detail } = question;
+      if ((kind === 'send' && flags.yes) || (kind === 'unsaved' && flags.allowUnsaved)) return runner.answer('once');
       refused.push(described(question));
-      warn(`Refused without ${question.kind === 'send' ? '--yes' : '--allow-all'}: ${refused.at(-1)}`);
+      warn(`Refused without ${NEEDED_FLAGS[kind] ?? '--allow-all'}: ${refused.at(-1)}`);
+      if (kind === 'unsaved' && detail) warn(detail);
       runner.answer('no');
     },
   });

@@ -11,7 +11,7 @@ export const nameOf = (file: PlannedFile): string => oneLine(file.name, 4096);
 export function previewText(plan: RewindPlan, scope: Scope, kept: ReadonlySet<PlannedFile>, isWhole: boolean): string {
   let diffs = 0;
   const linesOf = (file: PlannedFile) => {
-    const action = kept.has(file) ? 'keep' : file.action;
+    const action = kept.has(file) ? 'keep' : file.isOptional ? 'leave' : file.action;
     const counts = kept.has(file) ? '' : formatLineCounts(file.added, file.removed);
     const title = `  ${action.padEnd(8)}  ${[nameOf(file), counts, file.why && `(${file.why})`].filter(Boolean).join('  ')}`;
     if (kept.has(file) || file.diff.length === 0 || (!isWhole && ++diffs > SHORT_DIFF.files)) return [title];
@@ -22,7 +22,7 @@ export function previewText(plan: RewindPlan, scope: Scope, kept: ReadonlySet<Pl
   const files = filesIn(plan, scope);
   const [left, written] = [
     files.filter(({ action }) => action === 'leave'),
-    files.filter(({ action }) => action !== 'leave'),
+    files.filter(({ action, isOptional }) => action !== 'leave' && !isOptional),
   ];
   const inside = written.filter(({ isOutside }) => !isOutside);
   const groups: [string, PlannedFile[]][] = [
@@ -35,6 +35,7 @@ export function previewText(plan: RewindPlan, scope: Scope, kept: ReadonlySet<Pl
       "Outside the session's folders, each only with a yes of its own (--outside):",
       written.filter(({ isOutside }) => isOutside),
     ],
+    ["Perhaps not this session's work, so left (--file takes one back):", files.filter(({ isOptional }) => isOptional)],
     ['Cannot go back:', left],
   ];
   const heading =

@@ -58,17 +58,21 @@ async function goBack({ environment, args, flags }: Invocation<Flags>, turn: num
   await settle(ref, flags);
   const isInProject = flags.file !== undefined && contains(summarize(ref).cwd, environment.cwd);
   const only = isInProject ? path.resolve(environment.cwd, flags.file as string) : flags.file;
-  const plan = await planRewind(environment, ref, turn, { only });
-  const files = filesIn(plan, scope);
-  const kept = new Set([
+  const keptIn = (files: readonly PlannedFile[]) => [
     ...pick(files, flags.keep, environment.cwd),
     ...files.filter((file) => flags.keepScanned && file.fromScan),
-  ]);
+  ];
+  const whole = await planRewind(environment, ref, turn, { only });
+  const keptPaths = keptIn(filesIn(whole, scope)).map(({ path }) => path);
+  // A file that is kept from coming back can make another one the last copy.
+  const plan = keptPaths.length > 0 ? await planRewind(environment, ref, turn, { only, kept: keptPaths }) : whole;
+  const files = filesIn(plan, scope);
+  const kept = new Set(keptIn(files));
   const agreed = new Set(pick(files, flags.outside, environment.cwd));
-  const wanted = files.filter((file) => file.action !== 'leave' && !kept.has(file));
-  if (scope === 'files' && wanted.length === 0 && !flags.dryRun) {
-    const left = files.flatMap(({ path, name, why, action }) =>
-      action === 'leave' ? { path, name, why: why ?? '' } : [],
+  const wanted = files.filter((file) => file.action !== 'leave' && !file.isOptional && !kept.has(file));
+  if (scope === 'files' && wanted.length + plan.folders === 0 && !flags.dryRun) {
+    const left = files.flatMap(({ path, name, why, action, isOptional }) =>
+      action === 'leave' || isOptional ? { path, name, why: why ?? '' } : [],
     );
     throw new UserError([describeNothingDone({ turn: plan.turn, left }), ...plan.gaps].join(' '));
   }
@@ -80,13 +84,14 @@ async function goBack({ environment, args, flags }: Invocation<Flags>, turn: num
     checkpoints: scope === 'files' ? 0 : plan.checkpoints.length,
     prompt: plan.prompt,
     files: files.map((file) => {
-      const { path, action, why = null, fromScan, isOutside, added, removed, diff } = file;
+      const { path, action, why = null, fromScan, isOutside, isOptional, added, removed, diff } = file;
       return {
         path,
-        action: kept.has(file) ? 'keep' : action,
+        action: kept.has(file) ? 'keep' : isOptional ? 'leave' : action,
         why,
         fromScan,
         isOutside,
+        isOptional,
         added,
         removed,
         diff: diff.join('\n'),

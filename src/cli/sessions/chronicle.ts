@@ -1,7 +1,15 @@
-import { activityByTurn, CHANGE_MARKS, Chronicle, outcomeOf, turnsOf, UNSEEN_CHANGES } from '../../session/chronicle';
+import { diffReader, readShellChanges } from '../../rewind/changes';
+import {
+  activityByTurn,
+  CHANGE_MARKS,
+  Chronicle,
+  doubtOn,
+  outcomeOf,
+  turnsOf,
+  UNSEEN_CHANGES,
+} from '../../session/chronicle';
 import type { Change } from '../../session/digest';
 import { displayPath } from '../../session/paths';
-import { readDiff, readShellChanges } from '../../store/changes';
 import { digestLog, withLog } from '../../store/log';
 import { resolveSession } from '../../store/resolve';
 import { formatLineCounts, plural } from '../../text/format';
@@ -14,6 +22,8 @@ const LISTED_TURNS = 8;
 const turnList = (turns: number[]) =>
   `${turns.length === 1 ? 'turn' : 'turns'} ${turns.length > LISTED_TURNS ? '… ' : ''}${turns.slice(-LISTED_TURNS).join(', ')}`;
 
+const remarkOf = (doubt: string | undefined) => (doubt ? [`(perhaps another's: ${oneLine(doubt)})`] : []);
+
 export async function chronicle({
   environment,
   args,
@@ -23,6 +33,7 @@ export async function chronicle({
   await withLog(ref.log, async (log) => {
     const { digest } = digestLog(log);
     const changes = [...digest.changes, ...readShellChanges(ref, log, digest)];
+    const readDiff = diffReader(ref, log);
     const { files } = new Chronicle(changes);
     const cells = ({ kind, path, added, removed }: Pick<Change, 'kind' | 'path' | 'added' | 'removed'>) => [
       CHANGE_MARKS[kind],
@@ -33,7 +44,7 @@ export async function chronicle({
       return printJson({
         files: files.map((file) => {
           const diffs = flags.diff
-            ? file.changes.map((change) => ({ turn: change.turn, diff: readDiff(log, change).join('\n') }))
+            ? file.changes.map((change) => ({ turn: change.turn, diff: readDiff(change).join('\n') }))
             : undefined;
           return {
             path: file.path,
@@ -41,6 +52,7 @@ export async function chronicle({
             added: file.added,
             removed: file.removed,
             turns: turnsOf(file),
+            doubt: doubtOn(file),
             diffs,
           };
         }),
@@ -57,8 +69,8 @@ export async function chronicle({
         const lines = [
           `Turn ${turn}: ${digest.turns[turn - 1]?.excerpt ?? ''}`,
           ...changed.flatMap((change) => [
-            `  ${cells(change).join('  ')}`,
-            ...(flags.diff ? readDiff(log, change).map((line) => `    ${line}`) : []),
+            `  ${[...cells(change), ...remarkOf(change.doubt)].join('  ')}`,
+            ...(flags.diff ? readDiff(change).map((line) => `    ${line}`) : []),
           ]),
           ...commands.map((command) => `  $ ${command.excerpt}  (${outcomeOf(command)})`),
         ];
@@ -67,7 +79,7 @@ export async function chronicle({
     } else if (files.length > 0)
       await print(
         `${table(
-          files.map((file) => [...cells(file), turnList(turnsOf(file))]),
+          files.map((file) => [...cells(file), [turnList(turnsOf(file)), ...remarkOf(doubtOn(file))].join('  ')]),
           [2],
         )}\n`,
       );

@@ -1,20 +1,45 @@
-import { hashOf, readBlob } from '../../store/blobs';
+import { hashOf } from '../../store/blobs';
 import type { CapturedChange, CapturedState } from '../../store/captures';
 import { type FileState, isSameState } from '../../store/journal/file-state';
-import { ALREADY, type Back, blocked, CHANGED_SINCE, undone } from './step';
+import { ALREADY, type Back, blocked, CHANGED_SINCE, type Effect, undone } from './step';
 
 function matches(state: FileState, captured: CapturedState): boolean {
   if (captured.kind !== 'file') return captured.kind !== 'uncaptured' && isSameState(state, captured);
   return state.kind === 'file' && state.mode === captured.mode && hashOf(state.bytes) === captured.hash;
 }
 
+export interface CapturedContext {
+  contentOf(hash: string): Buffer | undefined;
+  /** Whether the file is as git has put it back since, which is as good as how the agent left it. */
+  isCheckedOut?(current: FileState): boolean;
+}
+
 /** Takes back a change that ctxdeck itself recorded. */
-export function capturedBack(home: string, { before, after }: CapturedChange, current: FileState): Back {
+export function capturedBack({ before, after }: CapturedChange, current: FileState, context: CapturedContext): Back {
   if (matches(current, before)) return ALREADY;
   if (before.kind === 'uncaptured') return blocked(`it was not captured, because ${before.why}`);
   if (after.kind === 'uncaptured') return blocked(`what the agent left was not captured, because ${after.why}`);
-  if (!matches(current, after)) return CHANGED_SINCE;
-  if (before.kind !== 'file') return undone(before);
-  const bytes = readBlob(home, before.hash);
-  return bytes ? undone({ kind: 'file', bytes, mode: before.mode }) : blocked('its saved copy is gone or damaged');
+  if (!matches(current, after) && !context.isCheckedOut?.(current)) return CHANGED_SINCE;
+  const saved = savedState(before, context.contentOf);
+  return saved ? undone(saved) : blocked('its saved copy is gone or damaged');
 }
+
+export function savedState(state: CapturedState, contentOf: CapturedContext['contentOf']): FileState | undefined {
+  if (state.kind !== 'file') return state.kind === 'uncaptured' ? undefined : state;
+  const bytes = contentOf(state.hash);
+  return bytes && { kind: 'file', bytes, mode: state.mode, owner: state.owner };
+}
+
+const keyOf = (state: CapturedState) =>
+  state.kind === 'file' ? state.hash : state.kind === 'link' ? `link ${state.target}` : undefined;
+
+const sizeOf = (state: CapturedState) => ('size' in state ? state.size : undefined) ?? Number.NaN;
+
+export const effectOf = ({ before, after, isBroughtIn, copiedFrom }: CapturedChange): Effect => ({
+  beforeKey: keyOf(before),
+  afterKey: keyOf(after),
+  isCreation: before.kind === 'absent',
+  isRemoval: after.kind === 'absent' || sizeOf(after) < sizeOf(before) / 2,
+  isBroughtIn,
+  copiedFrom,
+});

@@ -1,5 +1,4 @@
 import type { Entry, ToolCall } from '../../events/entry';
-import { commandOf } from '../../session/calls';
 import { editsOf, type FileEdit } from '../../session/edits';
 
 export interface CallEdit extends FileEdit {
@@ -12,14 +11,14 @@ export interface CallEdit extends FileEdit {
 /** The edits in a stretch of a log, each with the call that made it. */
 export class EditFold {
   readonly #calls = new Map<string, ToolCall>();
-  #commands = 0;
+  #asked: ToolCall[] = [];
 
   constructor(private cwd: string) {}
 
   push(entry: Entry): CallEdit[] {
     if ((entry.kind === 'start' || entry.kind === 'moved') && !entry.agent) this.cwd = entry.place.cwd ?? this.cwd;
     for (const call of entry.kind === 'reply' ? entry.calls : entry.kind === 'callStart' ? [entry.call] : []) {
-      if (!this.#calls.has(call.callId) && commandOf(call) !== undefined) this.#commands++;
+      if (!this.#calls.has(call.callId)) this.#asked.push(call);
       this.#calls.set(call.callId, call);
     }
     if (entry.kind !== 'callEnd') return [];
@@ -28,10 +27,8 @@ export class EditFold {
     return editsOf(call, entry, this.cwd).map((edit) => ({ ...edit, call, eventId: entry.id, time: entry.time }));
   }
 
-  /** How many commands were asked for since the last call, whether or not they finished. */
-  takeCommands(): number {
-    const count = this.#commands;
-    this.#commands = 0;
-    return count;
+  /** The calls that were asked for since this was last called, whether or not they finished. */
+  takeCalls(): ToolCall[] {
+    return this.#asked.splice(0);
   }
 }

@@ -1,127 +1,184 @@
 import path from 'node:path';
 import type { Environment } from '../../runtime/environment';
 import { resolveLogged } from '../../session/paths';
-import { type CaptureRecord, readCaptures } from '../../store/captures';
+import type { CapturedChange, CaptureRecord } from '../../store/captures';
+import { inheritedBy } from '../../store/inherited';
 import { ABSENT, type FileState } from '../../store/journal/file-state';
+import { lstatQuietly } from '../../store/journal/folders';
 import type { SessionRef } from '../../store/layout';
-import { readSnapshots, type Snapshot, type SnapshotFile } from '../../store/snapshots';
+import { readSnapshots, type Snapshot } from '../../store/snapshots';
 import { listSome } from '../../text/list';
 import { realPathOf } from '../../workspace/containment';
 import type { CutTurn } from '../cut';
 import { LIMITS } from '../limits';
+import { namedPaths } from '../named-paths';
 import { observe, placeOf } from '../observe';
 import type { Cut } from '../plan';
-import { capturedBack } from './captured';
+import { repositoryOf } from '../scan/rules';
+import { isOlderThan } from '../scan/stamp';
+import { CaptureReader } from '../unfinished';
+import { Branches, type Heads } from './branches';
+import { capturedBack, effectOf, savedState } from './captured';
 import { committedState } from './git-copy';
 import { loggedBack, moveBacks } from './logged';
-import { editsOfOthers } from './others';
-import { snapshotBack } from './snapshot';
-import { blocked, CHANGED_SINCE, NO_COPY, type Step, walkBack } from './step';
+import { claimsOn, doubtAbout } from './others';
+import { type Rename, renamesIn } from './renames';
+import { isOfTurn, snapshotBack, snapshotEffect, stateOf } from './snapshot';
+import { blocked, CHANGED_SINCE, type Group, NO_COPY, type Step, walkBack } from './step';
 
 /** Each file's steps, oldest first. */
 export type StepsByFile = Map<string, Step[]>;
 
-function add(steps: StepsByFile, step: Step): void {
+function add(steps: StepsByFile, step: Step): Step {
   const known = steps.get(step.path);
   if (known) known.push(step);
   else steps.set(step.path, [step]);
+  return step;
 }
 
 /** An edit goes through a link. Making or deleting a file does not. */
 const targetOf = (file: string, isEdit: boolean) =>
   path.isAbsolute(file) ? ((isEdit ? realPathOf(file) : undefined) ?? placeOf(file)) : file;
 
-/** A fork's older turns name the plan and the files of the session that it was copied from. Those stand for its own. */
-function inheritedBy(ref: SessionRef): (file: string) => string {
-  const own = realPathOf(ref.dir) ?? ref.dir;
-  return (file) => {
-    const [session = '', ...inner] = path.relative(path.dirname(own), file).split(path.sep);
-    const isCopied =
-      !ref.flat && path.isAbsolute(file) && /^[\w-]+$/.test(session) && /^(?:plan\.md|files)$/.test(inner[0] ?? '');
-    return isCopied ? path.join(own, ...inner) : file;
-  };
-}
-
 /** What the turns after a cut did to files. For each turn and file: ctxdeck's capture, else Copilot's snapshot, else the log. */
 export class History {
   readonly steps: StepsByFile = new Map();
+  /** Oldest first. Those of ctxdeck's captures have their record. */
+  readonly groups: (Group & { record?: CaptureRecord })[] = [];
+  readonly renames: Rename[];
+  readonly branches: Branches;
   readonly gaps: string[];
   /** The session's folders, with those that the agent was given as well. */
   readonly folders: string[];
+  readonly #reader: CaptureReader;
+  readonly #claimOn: ReturnType<typeof claimsOn>;
+  /** The paths whose only change is a rename. */
+  readonly #renamed: ReadonlySet<string>;
 
   constructor(
     private readonly environment: Environment,
-    private readonly ref: SessionRef,
+    ref: SessionRef,
     private readonly cut: Pick<Cut, 'cwd' | 'folders'>,
     turns: readonly CutTurn[],
   ) {
-    const captures = turns.map(({ eventId }) => readCaptures(ref, eventId));
+    this.#reader = new CaptureReader(ref);
+    const captures = turns.map(({ eventId }) => this.#reader.recordsOf(eventId));
     const records = captures.flat();
     const given = new Set([...cut.folders, ...records.flatMap(({ folders }) => folders)]);
     this.folders = [...new Set([...given].flatMap((folder) => (path.isAbsolute(folder) && realPathOf(folder)) || []))];
-    const scans = records.filter(({ by, changes }) => by === 'scan' && changes.length > 0);
-    const others = editsOfOthers(
-      ref,
-      scans,
-      new Set(turns.flatMap(({ edits }) => edits.map(({ eventId }) => eventId))),
+    this.#claimOn = claimsOn(ref, records);
+    this.branches = new Branches(
+      environment,
+      records.map(({ heads }) => heads),
     );
+    this.renames = renamesIn(records).filter(({ path, records }) => !records.some((it) => this.#claimOn(it, path)));
+    this.#renamed = new Set(this.renames.flatMap(({ names }) => names));
     const snapshots = new Map(readSnapshots(ref).map((snapshot) => [snapshot.eventId, snapshot]));
     const inherited = inheritedBy(ref);
     for (const [at, turn] of turns.entries()) {
-      const captured = this.#captured(turn, captures[at] ?? [], others);
-      const logged = this.#logged(turn);
-      const best = new Map([...logged, ...this.#snapshotted(turn, snapshots.get(turn.eventId), logged)]);
+      const groups: History['groups'] = [];
+      const captured = this.#captured(turn, captures[at] ?? [], groups);
+      const logged = this.#logged(turn, groups);
+      const best = new Map([...logged, ...this.#snapshotted(turn, snapshots.get(turn.eventId), logged, groups)]);
       for (const [file, steps] of captured) {
         // An engine that hears of an edit only while it happens can miss one.
         const hasMissed = steps.length < (logged.get(file)?.length ?? 0) && !steps.some((step) => step.fromScan);
         if (!hasMissed) best.set(file, steps);
       }
-      for (const step of [...best.values()].flat()) add(this.steps, { ...step, path: inherited(step.path) });
+      const used = new Set([...best].flatMap(([file, steps]) => (this.#renamed.has(file) ? [] : steps)));
+      for (const step of used) add(this.steps, Object.assign(step, { path: inherited(step.path) }));
+      for (const group of groups) this.groups.push({ ...group, steps: group.steps.filter((step) => used.has(step)) });
     }
     const unscanned = turns.filter(
-      ({ commands }, at) => commands > 0 && !captures[at]?.some(({ by }) => by === 'scan'),
+      ({ commands }, at) => commands.length > 0 && !captures[at]?.some(({ by }) => by === 'scan'),
     );
-    this.gaps = [...new Set(records.flatMap(({ gaps }) => gaps))];
+    this.gaps = [...new Set(records.flatMap(({ gaps }) => gaps)), ...this.branches.remarks()];
     if (unscanned.length > 0)
       this.gaps.push(
         `Commands ran without a scan in ${unscanned.length > 1 ? 'turns' : 'turn'} ${listSome(unscanned.map(({ number }) => String(number)))}. Files that they changed may be missing here, and stay as they are.`,
       );
   }
 
-  #captured(turn: CutTurn, records: CaptureRecord[], others: ReturnType<typeof editsOfOthers>): StepsByFile {
+  /** Where no record has a command's sources, the log tells what the turn's commands were told to remove. */
+  #removedBy({ commands }: CutTurn): string[] {
+    return commands
+      .flatMap((command) =>
+        path.isAbsolute(this.cut.cwd) ? namedPaths(command, this.cut.cwd, this.environment.variables) : [],
+      )
+      .flatMap(({ path, mayBeRemoved }) => (mayBeRemoved ? path : []));
+  }
+
+  #captured(turn: CutTurn, records: CaptureRecord[], groups: History['groups']): StepsByFile {
     const steps: StepsByFile = new Map();
-    for (const record of records) {
-      for (const change of record.changes) {
-        const other = others.get(record)?.get(change.path);
-        add(steps, {
-          turn: turn.number,
-          path: change.path,
-          fromScan: record.by === 'scan',
-          newFolder: change.newFolder,
-          folderModes: change.folderModes,
+    for (const [order, record] of records.entries()) {
+      const { heads, lost = [] } = record;
+      const isBare = record.version === 1 && record.by === 'scan';
+      const sources = isBare ? this.#removedBy(turn) : (record.sources ?? []);
+      const changes = isBare ? withOrigins(record, sources) : record.changes;
+      const own = changes.map((change): Step => {
+        const { path: file, before, after, newFolder, folderModes } = change;
+        const isReplaced = isBare || change.isReplaced || before.kind !== after.kind;
+        const claim = this.#claimOn(record, file);
+        const isCheckedOut = (current: FileState) => this.branches.isCheckedOut(heads, file, current);
+        return add(steps, {
+          ...{
+            turn: turn.number,
+            order,
+            path: file,
+            fromScan: record.by === 'scan',
+            newFolder,
+            folderModes,
+            isReplaced,
+          },
+          effect: effectOf(change),
+          isUnsaved: [before, after].some(({ kind }) => kind === 'uncaptured'),
+          saved: () => savedState(before, this.#reader.contentOf),
+          doubt: doubtAbout(change, claim),
+          foreign: this.branches.foreign(heads, file),
           back: (current) =>
-            other === undefined
-              ? capturedBack(this.ref.home, change, current)
-              : blocked(`the session "${other}" changed it`),
+            claim?.isSure
+              ? blocked(`the session "${claim.session}" changed it`)
+              : capturedBack(change, current, { contentOf: this.#reader.contentOf, isCheckedOut }),
         });
-      }
+      });
+      groups.push({ record, steps: own, sources, lost, hold: this.branches.stashHold(heads) });
     }
     return steps;
   }
 
-  #logged({ number: turn, edits }: CutTurn): StepsByFile {
+  #logged({ number: turn, edits }: CutTurn, groups: Group[]): StepsByFile {
     const steps: StepsByFile = new Map();
-    for (const [at, edit] of edits.entries()) {
-      if (edit.kind === 'delete' && edits[at - 1]?.movedFrom === edit.path) continue;
+    for (const [order, edit] of edits.entries()) {
+      if (edit.kind === 'delete' && edits[order - 1]?.movedFrom === edit.path) continue;
       const file = targetOf(edit.path, edit.kind === 'edit');
       if (edit.movedFrom === undefined) {
-        add(steps, { turn, path: file, isPartial: edit.kind === 'edit', back: (current) => loggedBack(edit, current) });
+        const isPartial = edit.kind === 'edit';
+        add(steps, {
+          turn,
+          order,
+          path: file,
+          isPartial,
+          isReplaced: !isPartial,
+          back: (current) => loggedBack(edit, current),
+        });
         continue;
       }
       const { from, to } = moveBacks(edit, () => this.#stateAfter(arrival, steps));
-      const arrival: Step = { turn, path: file, isPartial: true, back: to };
-      add(steps, arrival);
-      add(steps, { turn, path: targetOf(edit.movedFrom, false), back: from });
+      const effect = { afterKey: file, isCreation: true, isRemoval: false };
+      const arrival: Step = add(steps, {
+        turn,
+        order,
+        path: file,
+        isPartial: true,
+        isReplaced: true,
+        effect,
+        back: to,
+      });
+      const departure = add(steps, {
+        ...{ turn, order, path: targetOf(edit.movedFrom, false), back: from },
+        effect: { beforeKey: file, isCreation: false, isRemoval: true },
+      });
+      groups.push({ steps: [arrival, departure], sources: [], lost: [] });
     }
     return steps;
   }
@@ -136,35 +193,57 @@ export class History {
     return why ? ABSENT : state;
   }
 
-  #snapshotted(turn: CutTurn, snapshot: Snapshot | undefined, logged: StepsByFile): StepsByFile {
+  #snapshotted(turn: CutTurn, snapshot: Snapshot | undefined, logged: StepsByFile, groups: Group[]): StepsByFile {
     const steps: StepsByFile = new Map();
-    const commit = snapshot?.commit;
-    for (const images of snapshot?.files ?? []) {
+    if (!snapshot) return steps;
+    const { commit } = snapshot;
+    const sources = this.#removedBy(turn);
+    const heads = this.#headsOf(snapshot);
+    const hasCommands = turn.commands.length > 0;
+    for (const images of snapshot.files) {
       if (!images.path) continue;
       const isEdit = images.before.kind !== 'absent' && images.after.kind !== 'absent';
       const file = targetOf(resolveLogged(this.cut.cwd, images.path), isEdit);
       const edits = logged.get(file) ?? [];
+      const step = { turn: turn.number, path: file };
       if (commit === undefined && images.after.kind === 'unknown') {
-        if (edits.length === 0) add(steps, { turn: turn.number, path: file, back: () => NO_COPY });
+        if (edits.length === 0) add(steps, { ...step, back: () => NO_COPY });
         continue;
       }
-      if (commit !== undefined && !isOfTurn(images, turn, edits.length > 0)) {
-        if (edits.length > 0) add(steps, { turn: turn.number, path: file, back: () => CHANGED_SINCE });
+      if (commit !== undefined && !isOfTurn(images, { ...turn, hasCommands }, edits.length > 0)) {
+        if (edits.length > 0) add(steps, { ...step, back: () => CHANGED_SINCE });
         continue;
       }
       const committed =
         commit === undefined ? undefined : () => committedState(this.environment, this.folders, commit, file);
-      const context = { logged: edits, hasCommands: turn.commands > 0, committed };
-      add(steps, { turn: turn.number, path: file, back: (current) => snapshotBack(images, context, current) });
+      // What a file tool wrote came from the model, unless it was a move.
+      const isWritten = edits.length > 0 && !edits.some(({ effect }) => effect);
+      add(steps, {
+        ...step,
+        isReplaced: edits.length === 0 || edits.some((edit) => edit.isReplaced),
+        effect: { ...snapshotEffect(images, isWritten), copiedFrom: sources.includes(file) ? sources : undefined },
+        foreign: this.branches.foreign(heads, file),
+        saved: () => stateOf(images.before),
+        back: (current) => snapshotBack(images, { logged: edits, hasCommands, committed }, current),
+      });
     }
+    groups.push({ steps: [...steps.values()].flat(), sources, lost: [] });
     return steps;
+  }
+
+  #headsOf({ branch, commit }: Snapshot): Heads {
+    const repository = branch && this.folders[0] && repositoryOf(this.folders[0]);
+    const head = { branch, commit, stashes: [] };
+    return repository ? { [repository]: { before: head, after: head } } : undefined;
   }
 }
 
-/** Copilot 1.0.40 compares one prompt with the next, and so also sees what the user did in between. */
-function isOfTurn({ before, after }: SnapshotFile, turn: CutTurn, isLogged: boolean): boolean {
-  const time = after.kind === 'content' ? after.modifiedAt : undefined;
-  if (time && turn.to && time > turn.to) return false;
-  // A new file that is older than the turn was moved there, or has only stopped being ignored.
-  return isLogged || (turn.commands > 0 && !(time && before.kind === 'absent' && time < turn.from));
+/** Format 1 did not record where a file came from. A file that is older than its command still shows it. */
+function withOrigins({ changes, from }: CaptureRecord, sources: readonly string[]): CapturedChange[] {
+  const hasRemovals = changes.some(({ after }) => after.kind === 'absent');
+  return changes.map((change) => {
+    const born = lstatQuietly(change.path)?.birthtimeMs;
+    const isBroughtIn = change.before.kind === 'absent' && !hasRemovals && Boolean(born && isOlderThan(born, from));
+    return { ...change, isBroughtIn, copiedFrom: sources.includes(change.path) ? [...sources] : undefined };
+  });
 }

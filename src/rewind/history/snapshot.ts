@@ -4,7 +4,17 @@ import { ABSENT, type FileState } from '../../store/journal/file-state';
 import type { Image, SnapshotFile } from '../../store/snapshots';
 import { LIMITS } from '../limits';
 import { observe } from '../observe';
-import { ALREADY, type Back, CHANGED, CHANGED_SINCE, DEFAULT_MODE, NO_COPY, type Step, walkBack } from './step';
+import {
+  ALREADY,
+  type Back,
+  CHANGED,
+  CHANGED_SINCE,
+  DEFAULT_MODE,
+  type Effect,
+  NO_COPY,
+  type Step,
+  walkBack,
+} from './step';
 
 const GIT_HASH = 'git-sha1:';
 const PERMISSIONS = 0o777;
@@ -17,7 +27,7 @@ function hasHash(bytes: Buffer, hash: string): boolean {
 const matches = (state: FileState, image: Image) =>
   image.kind === 'content' ? state.kind === 'file' && hasHash(state.bytes, image.hash) : image.kind === state.kind;
 
-function stateOf(image: Image): FileState | undefined {
+export function stateOf(image: Image): FileState | undefined {
   if (image.kind !== 'content') return image.kind === 'absent' ? ABSENT : undefined;
   const copy = image.backup ? observe(image.backup, LIMITS.fileBytes) : undefined;
   if (copy?.kind !== 'file' || !hasHash(copy.bytes, image.hash)) return undefined;
@@ -63,4 +73,27 @@ export function snapshotBack({ before, after }: SnapshotFile, context: SnapshotC
   const state =
     saved.kind === 'file' && current.kind === 'file' && !isModeTheAgents ? { ...saved, mode: current.mode } : saved;
   return { kind: 'undone', state, fromScan: !isExplained && (committed !== undefined || logged.length > 1) };
+}
+
+/** With `isWritten`, the new content came from the model, and so is no copy of anything. */
+export function snapshotEffect({ before, after }: SnapshotFile, isWritten: boolean): Effect {
+  const keyOf = (image: Image) => (image.kind === 'content' ? image.hash : undefined);
+  return {
+    beforeKey: keyOf(before),
+    afterKey: isWritten ? undefined : keyOf(after),
+    isCreation: before.kind === 'absent',
+    isRemoval: after.kind === 'absent',
+  };
+}
+
+/** Copilot 1.0.40 compares one prompt with the next, and so also sees what the user did in between. */
+export function isOfTurn(
+  { before, after }: SnapshotFile,
+  turn: { from: number; to: number; hasCommands: boolean },
+  isLogged: boolean,
+): boolean {
+  const time = after.kind === 'content' ? after.modifiedAt : undefined;
+  if (time && turn.to && time > turn.to) return false;
+  // A new file that is older than the turn was moved there, or has only stopped being ignored.
+  return isLogged || (turn.hasCommands && !(time && before.kind === 'absent' && time < turn.from));
 }

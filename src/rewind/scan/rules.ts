@@ -1,30 +1,37 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Environment } from '../../runtime/environment';
+import type { Surroundings } from '../../runtime/programs';
 import { askGit } from '../../workspace/git';
 import { type IgnoreRules, isLeftOut, withRulesOf } from '../../workspace/ignore-rules';
 
-function usersRulesFile(environment: Environment, top: string): string {
-  const { XDG_CONFIG_HOME, USERPROFILE = '', HOME = USERPROFILE } = environment.variables;
-  const configured = askGit(environment, top, 'config', '--path', 'core.excludesFile')?.toString().trim();
+function usersRulesFile(surroundings: Surroundings, top: string): string {
+  const { XDG_CONFIG_HOME, USERPROFILE = '', HOME = USERPROFILE } = surroundings.variables;
+  const configured = askGit(surroundings, top, 'config', '--path', 'core.excludesFile')?.toString().trim();
   return path.resolve(top, configured || path.join(XDG_CONFIG_HOME || path.join(HOME, '.config'), 'git/ignore'));
 }
 
-/** What the user and the repository that holds this folder say of it from further up. */
-export function rulesAbove(environment: Environment, root: string): IgnoreRules {
-  const above: string[] = [];
-  let top = root;
-  while (!fs.existsSync(path.join(top, '.git'))) {
-    if (path.dirname(top) === top) return { dir: root };
-    top = path.dirname(top);
-    above.unshift(top);
+/** The rules that git applies to a whole repository besides its `.gitignore` files: the user's, and `info/exclude`. */
+function rulesOfRepository(surroundings: Surroundings, top: string): IgnoreRules {
+  // A linked worktree shares that file with its main one.
+  const exclude = askGit(surroundings, top, 'rev-parse', '--git-path', 'info/exclude')?.toString().trim();
+  const users = withRulesOf(top, undefined, usersRulesFile(surroundings, top));
+  return withRulesOf(top, users, path.resolve(top, exclude || '.git/info/exclude'));
+}
+
+/** The folder of the nearest repository that holds this one. */
+export const repositoryOf = (dir: string): string | undefined =>
+  fs.existsSync(path.join(dir, '.git')) ? dir : path.dirname(dir) === dir ? undefined : repositoryOf(path.dirname(dir));
+
+/** The rules that reach a folder from further up. Undefined if they ignore the folder itself. */
+export function rulesAbove(surroundings: Surroundings, root: string): IgnoreRules | undefined {
+  const top = repositoryOf(root);
+  if (!top) return { dir: root };
+  let rules = rulesOfRepository(surroundings, top);
+  let dir = top;
+  for (const name of path.relative(top, root).split(path.sep).filter(Boolean)) {
+    rules = withRulesOf(dir, rules);
+    dir = path.join(dir, name);
+    if (isLeftOut(rules, dir, true)) return undefined;
   }
-  const excluded = withRulesOf(
-    top,
-    withRulesOf(top, undefined, usersRulesFile(environment, top)),
-    path.join(top, '.git/info/exclude'),
-  );
-  const rules = above.reduce((inherited, dir) => withRulesOf(dir, inherited), excluded);
-  // Someone who works in an ignored folder does not mean all of it to be left out.
-  return top !== root && isLeftOut(rules, root, true) ? { dir: root } : rules;
+  return rules;
 }

@@ -4,86 +4,112 @@ import type { Environment } from '../../runtime/environment';
 import { contains, realPathOf } from '../../workspace/containment';
 import { listFiles } from '../../workspace/list';
 import type { Limits } from '../limits';
-import { Baseline, type Difference } from './baseline';
+import { Baseline, type Observer, TooLarge } from './baseline';
+import { repositoryOf } from './rules';
 
 const KEPT_BASELINES = 6;
 
 /** Hears of all that changes in some folders while a command runs. */
-export interface Watcher {
-  roots: string[];
-  onDifference(difference: Difference): void;
-  onGap(gap: string): void;
+export interface Watcher extends Observer {
+  baselines: ReadonlySet<Baseline>;
 }
 
-/** The folders to scan, without links and with none inside another, and why others are left out. */
-export function scanRoots(environment: Environment, folders: readonly string[]): { roots: string[]; gaps: string[] } {
-  const { HOME, USERPROFILE } = environment.variables;
-  const homes = [HOME, USERPROFILE, os.homedir()].flatMap((home) => (home && realPathOf(home)) || []);
-  const isTooWide = (folder: string) =>
-    path.dirname(folder) === folder || homes.some((home) => contains(folder, home) || isSiblingHome(folder, home));
-  const real = [...new Set(folders.flatMap((folder) => (path.isAbsolute(folder) && realPathOf(folder)) || []))];
-  const store = realPathOf(environment.home) ?? environment.home;
-  const fit = real.filter((folder) => !isTooWide(folder) && !contains(store, folder));
-  return {
-    roots: fit.filter((folder) => !fit.some((other) => other !== folder && contains(other, folder))),
-    gaps: real.filter(isTooWide).map((folder) => `${folder} was not scanned: a home folder or a whole disk never is.`),
-  };
+export interface ScanRequest {
+  environment: Environment;
+  /** The folders that the agent works in. */
+  folders: readonly string[];
+  limits: Limits;
+  /** Throws if the disk cannot take this much. */
+  assertSpace(bytes: number): void;
+  /** A command has begun, so only an existing copy shows what it has changed. */
+  keepsWorn: boolean;
 }
 
 const isSiblingHome = (folder: string, home: string) =>
   path.dirname(folder) === path.dirname(home) && /^(?:home|users)$/i.test(path.basename(path.dirname(home)));
+
+function isTooWide({ variables: { HOME, USERPROFILE } }: Environment, folder: string): boolean {
+  const homes = [HOME, USERPROFILE, os.homedir()].flatMap((home) => (home && realPathOf(home)) || []);
+  return path.dirname(folder) === folder || homes.some((home) => contains(folder, home) || isSiblingHome(folder, home));
+}
 
 /** The baselines of one process. Each scan's findings go to the commands that are running at that moment. */
 export class Scanner {
   readonly #baselines = new Map<string, Baseline>();
   readonly #watchers = new Set<Watcher>();
 
-  /** Makes sure that these folders have a baseline object. The first scan fills it. */
-  async open(environment: Environment, roots: readonly string[], limits: Limits): Promise<void> {
-    for (const root of roots) {
-      const known = this.#baselines.get(root);
-      if (known && (!known.isWorn || this.#watchersOf(root).length > 0)) continue;
-      const { files, isRepository } = await listFiles(root, { limit: limits.scannedEntries });
-      this.#makeRoom(roots);
-      known?.close();
-      this.#baselines.set(root, new Baseline(root, { environment, inRepository: isRepository ? files : [], limits }));
+  /** The baselines that cover these folders and the repositories that hold them, and what they leave out. */
+  async open(request: ScanRequest): Promise<{ baselines: Baseline[]; fresh: Baseline[]; gaps: string[] }> {
+    const { environment, folders } = request;
+    const store = realPathOf(environment.home) ?? environment.home;
+    const known = new Set(this.#baselines.values());
+    const baselines: Baseline[] = [];
+    const gaps: string[] = [];
+    const isCovered = (folder: string) => baselines.some((baseline) => baseline.covers(folder));
+    const real = folders.flatMap((folder) => (path.isAbsolute(folder) && realPathOf(folder)) || []);
+    for (const folder of real.filter((folder) => !contains(store, folder)).sort()) {
+      if (isTooWide(environment, folder)) {
+        gaps.push(`${folder} was not scanned: a home folder or a whole disk never is.`);
+        continue;
+      }
+      const top = repositoryOf(folder) ?? folder;
+      try {
+        if (!isTooWide(environment, top) && !isCovered(top)) baselines.push(await this.#baselineOf(top, request));
+      } catch (error) {
+        if (!(error instanceof TooLarge) || top === folder) throw error;
+        gaps.push(`Only ${folder} was scanned: ${error.message}`);
+      }
+      if (!isCovered(folder) && folder !== baselines.at(-1)?.root)
+        baselines.push(await this.#baselineOf(folder, request));
+    }
+    this.#dropOldest(baselines);
+    return { baselines, fresh: baselines.filter((baseline) => !known.has(baseline)), gaps };
+  }
+
+  async #baselineOf(root: string, { environment, limits, assertSpace, keepsWorn }: ScanRequest): Promise<Baseline> {
+    const key = `${environment.home}\0${root}`;
+    const known = this.#baselines.get(key);
+    if (known && (keepsWorn || !known.isWorn || this.#watchersOf(known).length > 0)) return known;
+    known?.discard();
+    this.#baselines.delete(key);
+    const { files, isRepository } = await listFiles(root, { limit: limits.scannedEntries });
+    const baseline = new Baseline(root, { environment, inRepository: isRepository ? files : [], limits });
+    try {
+      baseline.fill(assertSpace);
+    } catch (error) {
+      baseline.discard();
+      throw error;
+    }
+    this.#baselines.set(key, baseline);
+    return baseline;
+  }
+
+  #dropOldest(needed: readonly Baseline[]): void {
+    for (const [key, baseline] of this.#baselines) {
+      if (this.#baselines.size <= KEPT_BASELINES) return;
+      if (needed.includes(baseline) || this.#watchersOf(baseline).length > 0) continue;
+      baseline.discard();
+      this.#baselines.delete(key);
     }
   }
 
-  #makeRoom(needed: readonly string[]): void {
-    for (const [root, baseline] of this.#baselines) {
-      if (this.#baselines.size < KEPT_BASELINES) return;
-      if (needed.includes(root) || this.#watchersOf(root).length > 0) continue;
-      baseline.close();
-      this.#baselines.delete(root);
-    }
+  #watchersOf(baseline: Baseline): Watcher[] {
+    return [...this.#watchers].filter(({ baselines }) => baselines.has(baseline));
   }
 
-  #watchersOf(root: string): Watcher[] {
-    return [...this.#watchers].filter(({ roots }) => roots.includes(root));
-  }
-
-  /** A baseline's first scan finds no differences: it has nothing to compare with. */
-  #listener({ root, isFilled }: Baseline): ((difference: Difference) => void) | undefined {
-    const watchers = isFilled ? this.#watchersOf(root) : [];
+  #observerOf(baseline: Baseline): Observer | undefined {
+    const watchers = this.#watchersOf(baseline);
+    const toAll =
+      <Args extends unknown[]>(method: (watcher: Watcher) => (...args: Args) => void) =>
+      (...args: Args) => {
+        for (const watcher of watchers) method(watcher)(...args);
+      };
     if (watchers.length === 0) return undefined;
-    return (difference) => {
-      for (const watcher of watchers) watcher.onDifference(difference);
-    };
+    return { onFile: toAll((it) => it.onFile), onFolder: toAll((it) => it.onFolder), onGap: toAll((it) => it.onGap) };
   }
 
-  scan(roots: readonly string[]): void {
-    for (const baseline of roots.flatMap((root) => this.#baselines.get(root) ?? [])) {
-      const gaps = baseline.isFilled ? [] : [`${baseline.root} was first scanned only after a command had begun.`];
-      const missed = baseline.refresh(this.#listener(baseline));
-      for (const watcher of this.#watchersOf(baseline.root))
-        for (const gap of missed.length > 0 ? missed : gaps) watcher.onGap(gap);
-    }
-  }
-
-  /** When the scan began that these folders' next one is compared with. */
-  lastScanOf(roots: readonly string[]): number {
-    return Math.min(Date.now(), ...roots.map((root) => this.#baselines.get(root)?.scannedAt || Date.now()));
+  scan(baselines: Iterable<Baseline>): void {
+    for (const baseline of baselines) baseline.refresh(this.#observerOf(baseline));
   }
 
   watch(watcher: Watcher): () => void {
@@ -91,11 +117,11 @@ export class Scanner {
     return () => this.#watchers.delete(watcher);
   }
 
-  /** Keeps a file out of all scans until the returned function is called, and then takes its new state as given. */
+  /** Keeps a file out of all scans until the returned function is called. Its new state is then no command's work. */
   lend(file: string): () => void {
-    const baselines = [...this.#baselines.values()].filter(({ root }) => contains(root, file));
+    const baselines = [...this.#baselines.values()].filter((baseline) => baseline.covers(file));
     for (const baseline of baselines) {
-      if (!baseline.busy.has(file)) baseline.refreshFile(file, this.#listener(baseline));
+      if (!baseline.busy.has(file)) baseline.refreshFile(file, this.#observerOf(baseline));
       baseline.busy.add(file);
     }
     return () => {

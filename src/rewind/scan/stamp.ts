@@ -14,18 +14,19 @@ export interface Stamp extends Status {
 const FINE_TICK_MS = 25;
 const COARSE_TICK_MS = 2500;
 
-/** Whether its last change was surely before that moment. Some disks count only whole seconds. */
-export const isOlderThan = ({ ctimeMs }: Status, time: number): boolean =>
-  time - ctimeMs >= (ctimeMs % 1000 === 0 ? COARSE_TICK_MS : FINE_TICK_MS);
+/** Whether one of a file's times is surely before that moment. Some disks count only whole seconds. */
+export const isOlderThan = (fileTime: number, moment: number): boolean =>
+  moment - fileTime >= (fileTime % 1000 === 0 ? COARSE_TICK_MS : FINE_TICK_MS);
 
 /** Take it before reading the content. */
 export function stampOf(status: Status): Stamp {
   const { ctimeMs, mtimeMs, size, ino } = status;
-  return { ctimeMs, mtimeMs, size, ino, isFresh: !isOlderThan(status, Date.now()) };
+  return { ctimeMs, mtimeMs, size, ino, isFresh: !isOlderThan(ctimeMs, Date.now()) };
 }
 
-export const isSameStatus = (a: Status | undefined, b: Status | undefined): boolean =>
-  a && b ? a.ctimeMs === b.ctimeMs && a.mtimeMs === b.mtimeMs && a.size === b.size && a.ino === b.ino : a === b;
+/** For a file that is too large to read. A new mode or hard link does not count. */
+export const isSameContent = (a: Status | undefined, b: Status | undefined): boolean =>
+  a && b ? a.mtimeMs === b.mtimeMs && a.size === b.size && a.ino === b.ino : a === b;
 
 export const stillHolds = (stamp: Stamp | undefined, status: Status | undefined): boolean =>
-  !stamp?.isFresh && isSameStatus(stamp, status);
+  !stamp?.isFresh && stamp?.ctimeMs === status?.ctimeMs && isSameContent(stamp, status);

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { lstatQuietly } from '../../store/journal/folders';
-import { type IgnoreRules, isLeftOut, withRulesOf } from '../../workspace/ignore-rules';
+import { type IgnoreRules, isLeftOut, isNeverListed, withRulesOf } from '../../workspace/ignore-rules';
 import { type Stamp, stampOf, stillHolds } from './stamp';
 
 interface Folder {
@@ -9,18 +9,30 @@ interface Folder {
   /** Of its `.gitignore`, which can change while the folder's own time stands still. */
   rulesStamp?: Stamp;
   rules: IgnoreRules;
-  /** All that was in it, ignored or not, and whether each is a folder. Undefined if it could not be read. */
-  names?: Map<string, boolean>;
+  isReadable: boolean;
+  isRepository: boolean;
   files: string[];
+  ignoredFiles: string[];
+  ignoredFolders: string[];
   /** Names that are not UTF-8, by which Node cannot open anything. */
   unnamable: string[];
   folders: Map<string, Folder | undefined>;
 }
 
+export interface FolderStatus {
+  mode: number;
+  ino: number;
+  /** Set on a folder that is not scanned. It is all that tells of a change inside. */
+  unscannedMtimeMs?: number;
+}
+
 export interface Listing {
+  /** All files outside ignored folders. */
   files: string[];
-  /** The files that provably did not exist at the last listing, each with the topmost folder that is new too. */
-  created: Map<string, string | undefined>;
+  /** Those of them that a rule ignores. */
+  ignored: Set<string>;
+  folders: Map<string, FolderStatus>;
+  repositories: string[];
   unreadable: string[];
   unnamable: string[];
   isTruncated: boolean;
@@ -34,15 +46,12 @@ function readEntries(dir: string): fs.Dirent[] | undefined {
   }
 }
 
-/**
- * The files below a folder that are not ignored. Listing again reads only the folders that changed.
- * It remembers ignored names too: a file that merely stopped being ignored must not pass for a new one.
- */
+const unscanned = ({ mode, ino, mtimeMs }: fs.Stats): FolderStatus => ({ mode, ino, unscannedMtimeMs: mtimeMs });
+
+/** What lies below a folder, apart from the inside of ignored folders. Listing again reads only the folders that changed. */
 export class Tree {
-  /** Each folder's mode when it was last seen, also after it has gone. */
-  readonly modes = new Map<string, number>();
   #top?: Folder;
-  #room = 0;
+  #entriesLeft = 0;
 
   constructor(
     private readonly root: string,
@@ -52,23 +61,17 @@ export class Tree {
   ) {}
 
   list(): Listing {
-    const listing: Listing = { files: [], created: new Map(), unreadable: [], unnamable: [], isTruncated: false };
-    this.#room = this.maxEntries;
-    this.#top = this.#visit(this.root, this.#top, this.#top ? undefined : this.above, undefined, listing);
-    return { ...listing, isTruncated: this.#room < 0 };
+    const found = { files: [], ignored: new Set<string>(), folders: new Map(), repositories: [] };
+    const listing: Listing = { ...found, unreadable: [], unnamable: [], isTruncated: false };
+    this.#entriesLeft = this.maxEntries;
+    this.#top = this.#visit(this.root, this.#top, this.#top ? undefined : this.above, listing);
+    return { ...listing, isTruncated: this.#entriesLeft < 0 };
   }
 
   /** `inherited` is given when the rules above have changed, or the folder is seen for the first time. */
-  #visit(
-    dir: string,
-    known: Folder | undefined,
-    inherited: IgnoreRules | undefined,
-    newFolder: string | undefined,
-    listing: Listing,
-  ): Folder | undefined {
-    const stats = this.#room-- > 0 ? lstatQuietly(dir) : undefined;
+  #visit(dir: string, known: Folder | undefined, inherited: IgnoreRules | undefined, listing: Listing) {
+    const stats = this.#entriesLeft-- > 0 ? lstatQuietly(dir) : undefined;
     if (!stats?.isDirectory()) return undefined;
-    this.modes.set(dir, stats.mode);
     const isSame = known && !inherited && stillHolds(known.stamp, stats);
     const rulesStats = isSame && !known.rulesStamp ? undefined : lstatQuietly(path.join(dir, '.gitignore'));
     const hasNewRules = !known || inherited !== undefined || !stillHolds(known.rulesStamp, rulesStats);
@@ -76,47 +79,48 @@ export class Tree {
     if (!isSame || hasNewRules) {
       const stamps = { stamp: stampOf(stats), rulesStamp: rulesStats && stampOf(rulesStats) };
       const rules = hasNewRules ? withRulesOf(dir, inherited ?? folder.rules.inherited) : folder.rules;
-      folder = { ...stamps, rules, files: [], unnamable: [], folders: new Map() };
-      this.#read(dir, folder, known, newFolder, listing);
+      folder = { ...stamps, ...this.#read(dir, rules, known) };
     }
-    if (!folder.names) listing.unreadable.push(dir);
+    listing.folders.set(dir, folder.isReadable ? { mode: stats.mode, ino: stats.ino } : unscanned(stats));
+    if (!folder.isReadable) listing.unreadable.push(dir);
+    if (folder.isRepository) listing.repositories.push(dir);
     listing.unnamable.push(...folder.unnamable);
-    this.#room -= folder.files.length;
+    this.#entriesLeft -= folder.files.length;
     for (const file of folder.files) listing.files.push(file);
-    for (const [inner, seen] of folder.folders) {
-      const isNew = !seen && isNewIn(known, folder, inner, true);
-      const rules = hasNewRules || !seen ? folder.rules : undefined;
-      folder.folders.set(inner, this.#visit(inner, seen, rules, newFolder ?? (isNew ? inner : undefined), listing));
+    for (const file of folder.ignoredFiles) listing.ignored.add(file);
+    for (const inner of folder.ignoredFolders) {
+      const innerStats = lstatQuietly(inner);
+      if (innerStats) listing.folders.set(inner, unscanned(innerStats));
     }
+    for (const [inner, seen] of folder.folders)
+      folder.folders.set(inner, this.#visit(inner, seen, hasNewRules || !seen ? folder.rules : undefined, listing));
     return folder;
   }
 
-  #read(dir: string, folder: Folder, known: Folder | undefined, newFolder: string | undefined, listing: Listing): void {
+  #read(dir: string, rules: IgnoreRules, known: Folder | undefined): Omit<Folder, 'stamp'> {
     const entries = readEntries(dir);
-    folder.names = entries && new Map(entries.map((entry) => [entry.name, entry.isDirectory()]));
+    const folder: Omit<Folder, 'stamp'> = {
+      rules,
+      isReadable: entries !== undefined,
+      isRepository: entries?.some(({ name }) => name === '.git') ?? false,
+      files: [],
+      ignoredFiles: [],
+      ignoredFolders: [],
+      unnamable: [],
+      folders: new Map(),
+    };
     for (const entry of entries ?? []) {
       const file = dir + path.sep + entry.name;
-      if (isLeftOut(folder.rules, file, entry.isDirectory()) || this.skipped.includes(file)) continue;
+      if (this.skipped.includes(file)) continue;
+      const isIgnored = isLeftOut(rules, file, entry.isDirectory());
       if (entry.name.includes('\ufffd') && !lstatQuietly(file)) folder.unnamable.push(file);
+      else if (entry.isDirectory() && isIgnored) folder.ignoredFolders.push(file);
       else if (entry.isDirectory()) folder.folders.set(file, known?.folders.get(file));
-      else if (entry.isFile() || entry.isSymbolicLink()) {
+      else if ((entry.isFile() || entry.isSymbolicLink()) && !isNeverListed(entry.name)) {
         folder.files.push(file);
-        if (newFolder || isNewIn(known, folder, file, false)) listing.created.set(file, newFolder);
+        if (isIgnored) folder.ignoredFiles.push(file);
       }
     }
+    return folder;
   }
-}
-
-const folded = (name: string) => name.normalize().toLowerCase();
-
-function isNewIn(before: Folder | undefined, now: Folder, file: string, isFolder: boolean): boolean {
-  const name = path.basename(file);
-  if (!before?.names || before.names.get(name) === isFolder) return false;
-  // Where the disk ignores letter case, `a` renamed to `A` is still the same file, and deleting `A` would lose it.
-  const otherCase = path.join(
-    path.dirname(file),
-    name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase(),
-  );
-  if (!lstatQuietly(otherCase)) return true;
-  return ![...before.names.keys()].some((old) => !now.names?.has(old) && folded(old) === folded(name));
 }

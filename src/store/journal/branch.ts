@@ -4,21 +4,23 @@ import { CAPTURE_SUFFIX, capturesDir } from '../captures';
 import { makePrivateDir } from '../files';
 import { type ForkOptions, forkSession } from '../fork';
 import { type SessionRef, sessionRef, sessionsDir } from '../layout';
-import { filesDir, planFile } from '../notes';
+import { databaseFile, filesDir, planFile } from '../notes';
 import { type JournalEntry, saveEntry } from './entries';
 import { isThere } from './file-back';
 import { readFileState, swapFileState } from './file-state';
 import { SavedCopies } from './saved';
 
-/** Gives the fork the plan, the notes and the captures as they were before the entry. */
+/** Gives the fork the plan, the todos, the notes and the captures as they were before the entry. */
 function copySideFiles(home: string, entry: JournalEntry, source: SessionRef, fork: SessionRef): void {
   const inFork = (file: string) => path.join(fork.dir, path.relative(source.dir, file));
+  const isNote = (file: string) =>
+    [planFile(source), databaseFile(source)].includes(file) || file.startsWith(filesDir(source) + path.sep);
   for (const step of entry.steps) {
     const file = path.resolve(home, step.kind === 'move' ? step.from : step.path);
     if (step.kind === 'move' && file.endsWith(CAPTURE_SUFFIX) && isThere(path.resolve(home, step.to))) {
       makePrivateDir(capturesDir(fork));
       fs.copyFileSync(path.resolve(home, step.to), inFork(file));
-    } else if (step.kind === 'file' && (file === planFile(source) || file.startsWith(filesDir(source) + path.sep))) {
+    } else if (step.kind === 'file' && isNote(file)) {
       const current = readFileState(inFork(file));
       if (current) swapFileState(inFork(file), current, new SavedCopies(entry.dir).loadState(step.before));
     }

@@ -6,9 +6,24 @@ import { ownLockName } from '../hold';
 import type { SessionRef } from '../layout';
 import { summarize } from '../summarize';
 import type { WorkspaceChanges } from '../workspace';
-import { type Action, type JournalEntry, makeEntryDir, removeEntry, type Step, saveEntry } from './entries';
-import { changedMeanwhile, type FileState, swapFileState } from './file-state';
-import { type FolderModes, folderModesOf, pruneFolders, remakeFolders, topMissingFolder } from './folders';
+import {
+  type Action,
+  type JournalEntry,
+  makeEntryDir,
+  removeEntry,
+  type Step,
+  type StepOf,
+  saveEntry,
+} from './entries';
+import {
+  changedMeanwhile,
+  type FileState,
+  isSameState,
+  readFileState,
+  swapFileState,
+  writeInPlace,
+} from './file-state';
+import { type FolderModes, folderModesOf, pruneFolders, remakeFolders, setFolder, topMissingFolder } from './folders';
 import { assertNoOtherWriter } from './lock';
 import { guardAt, readRaw, replaceTail } from './log-tail';
 import { takeBack } from './restore';
@@ -27,8 +42,11 @@ export type Edit =
       prune?: string;
       /** For a file that comes back: the modes of the folders that went with it. */
       folderModes?: FolderModes;
+      /** The file keeps its identity, and so its hard links and its owner. */
+      inPlace?: boolean;
       keys?: { before: WorkspaceChanges; after: WorkspaceChanges };
     }
+  | StepOf<'folder'>
   /**
    * Replaces a log of `size` bytes from `at` on. If turns are added later, restoring either keeps them after the
    * old bytes, or leaves the session alone and puts the old bytes in a fork.
@@ -59,14 +77,30 @@ function prepare(edit: Edit, home: string, dir: string, copies: SavedCopies): { 
         folderModes: edit.prune ? folderModesOf(edit.path, edit.prune) : undefined,
       };
       return {
-        step: { kind: 'file', path: stored(edit.path), before, after, ...folders, keys: edit.keys },
+        step: {
+          kind: 'file',
+          path: stored(edit.path),
+          before,
+          after,
+          ...folders,
+          inPlace: edit.inPlace,
+          keys: edit.keys,
+        },
         apply() {
           remakeFolders(edit.path, edit.folderModes);
-          swapFileState(edit.path, edit.before, edit.after);
+          if (edit.inPlace && edit.after.kind === 'file') {
+            // A step for another of its hard links may have written it already.
+            const current = readFileState(edit.path);
+            if (!isSameState(current, edit.before) && !isSameState(current, edit.after))
+              throw changedMeanwhile(edit.path);
+            writeInPlace(edit.path, edit.after.bytes, edit.after.mode);
+          } else swapFileState(edit.path, edit.before, edit.after);
           pruneFolders(edit.path, edit.prune);
         },
       };
     }
+    case 'folder':
+      return { step: { ...edit, path: stored(edit.path) }, apply: () => setFolder(edit.path, edit.mode, edit.isMade) };
     case 'tail': {
       const { at, onNewTurns } = edit;
       const before = readRaw(edit.path, at);

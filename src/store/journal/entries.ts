@@ -5,14 +5,16 @@ import { makePrivateDir, namesIn, readVersioned, writeVersioned } from '../files
 import { dataDir } from '../layout';
 import { fileStamp, statQuietly } from '../stamp';
 import type { WorkspaceChanges } from '../workspace';
+import type { Owner } from './file-state';
 import { type FolderModes, flushFolder } from './folders';
 
-const JOURNAL_VERSION = 1;
+/** Format 2 added the step `folder`, `inPlace` and owners. */
+const JOURNAL_VERSION = 2;
 const ENTRY_FILE = 'entry.json';
 
 /** `copy` names a file in the entry's folder. */
 export type SavedState =
-  { kind: 'absent' } | { kind: 'file'; copy: string; mode: number } | { kind: 'link'; target: string };
+  { kind: 'absent' } | { kind: 'file'; copy: string; mode: number; owner?: Owner } | { kind: 'link'; target: string };
 
 /**
  * A step's states can be told apart on disk. A path is relative to the home if it lies inside.
@@ -29,8 +31,11 @@ export type Step =
       made?: string;
       /** Of the folders that went with the file. */
       folderModes?: FolderModes;
+      inPlace?: boolean;
       keys?: { before: WorkspaceChanges; after: WorkspaceChanges };
     }
+  /** A folder that is made, or removed if it is empty. */
+  | { kind: 'folder'; path: string; mode: number; isMade: boolean }
   /** The log from offset `at`. `guard` is a hash of the bytes just before that. */
   | {
       kind: 'tail';

@@ -6,7 +6,7 @@ import { sessionRef } from '../layout';
 import { LOCK_NAME } from '../locks';
 import { changeWorkspace, parseWorkspace, type WorkspaceChanges } from '../workspace';
 import type { JournalEntry, StepOf } from './entries';
-import { draftOf, isSameState, readFileState, swapFileState } from './file-state';
+import { draftOf, isHalfWritten, isSameState, readFileState, swapFileState, writeInPlace } from './file-state';
 import { pruneFolders, remakeFolders } from './folders';
 import { SavedCopies } from './saved';
 
@@ -35,7 +35,11 @@ export function putFileBack(home: string, entry: JournalEntry, step: StepOf<'fil
   const copies = new SavedCopies(entry.dir);
   const current = readFileState(file);
   const [before, after] = [copies.loadState(step.before), copies.loadState(step.after)];
-  if (!isSameState(current, before)) {
+  if (step.inPlace && current?.kind === 'file' && before.kind === 'file' && after.kind === 'file') {
+    const [now, old, written] = [current.bytes, before.bytes, after.bytes];
+    if (!isHalfWritten(now, old, written) && !isHalfWritten(now, written, old)) return false;
+    if (!isSameState(current, before)) writeInPlace(file, old, before.mode);
+  } else if (!isSameState(current, before)) {
     if (!isSameState(current, after) || (keepFolder && step.keys)) return !!step.keys && putKeysBack(file, step.keys);
     remakeFolders(file, step.folderModes);
     swapFileState(file, after, before);

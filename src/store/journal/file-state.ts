@@ -1,9 +1,17 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { ifExists, UserError } from '../../runtime/errors';
+import { atBestEffort, ifExists, UserError } from '../../runtime/errors';
 
+export interface Owner {
+  uid: number;
+  gid: number;
+}
+
+/** The owner is given back with the content, but plays no part in comparing two states. */
 export type FileState =
-  { kind: 'absent' } | { kind: 'file'; bytes: Buffer; mode: number } | { kind: 'link'; target: string };
+  { kind: 'absent' } | { kind: 'file'; bytes: Buffer; mode: number; owner?: Owner } | { kind: 'link'; target: string };
+
+type Content = Extract<FileState, { kind: 'file' }>;
 
 export const ABSENT: FileState = { kind: 'absent' };
 
@@ -12,7 +20,9 @@ export function readFileState(file: string): FileState | undefined {
   const stats = ifExists(() => fs.lstatSync(file));
   if (!stats) return ABSENT;
   if (stats.isSymbolicLink()) return { kind: 'link', target: fs.readlinkSync(file) };
-  return stats.isFile() ? { kind: 'file', bytes: fs.readFileSync(file), mode: stats.mode & 0o7777 } : undefined;
+  if (!stats.isFile()) return undefined;
+  const { mode, uid, gid } = stats;
+  return { kind: 'file', bytes: fs.readFileSync(file), mode: mode & 0o7777, owner: { uid, gid } };
 }
 
 /** Windows keeps only whether a file may be written, so a file written as 600 or 644 reads as 666. */
@@ -45,10 +55,12 @@ export function replaceByRename(file: string, fill: (draft: string) => void, may
 export const changedMeanwhile = (file: string): UserError =>
   new UserError(`${file} changed meanwhile, so it was left as it is. Try again.`);
 
-function writeFlushed(file: string, mode: number, write: (fd: number) => void): void {
+function writeNew(file: string, { bytes, mode }: Content, owner: Owner | undefined): void {
   const fd = fs.openSync(file, 'wx', mode);
   try {
-    write(fd);
+    fs.writeFileSync(fd, bytes);
+    // Only root may give a file away.
+    if (owner) atBestEffort(() => fs.fchownSync(fd, owner.uid, owner.gid));
     fs.fchmodSync(fd, mode);
     fs.fsyncSync(fd);
   } finally {
@@ -59,9 +71,37 @@ function writeFlushed(file: string, mode: number, write: (fd: number) => void): 
 /** Puts `to` in place of `from`, and throws if the file is no longer `from`. */
 export function swapFileState(file: string, from: FileState, to: FileState): void {
   const isUnchanged = () => isSameState(readFileState(file), from);
-  if (to.kind === 'file')
-    replaceByRename(file, (draft) => writeFlushed(draft, to.mode, (fd) => fs.writeFileSync(fd, to.bytes)), isUnchanged);
+  const formerOwner = from.kind === 'file' ? from.owner : undefined;
+  if (to.kind === 'file') replaceByRename(file, (draft) => writeNew(draft, to, to.owner ?? formerOwner), isUnchanged);
   else if (to.kind === 'link') replaceByRename(file, (draft) => fs.symlinkSync(to.target, draft), isUnchanged);
   else if (isUnchanged()) ifExists(() => fs.unlinkSync(file));
   else throw changedMeanwhile(file);
+}
+
+/** Whether a rename would cut this file off from its hard links, or take it from its owner. */
+export function needsWriteInPlace(file: string): boolean {
+  const stats = ifExists(() => fs.lstatSync(file));
+  const user = process.getuid?.() ?? 0;
+  const isShared = stats?.isFile() && (stats.nlink > 1 || (user !== 0 && stats.uid !== user));
+  return Boolean(isShared && atBestEffort(() => fs.accessSync(file, fs.constants.W_OK) ?? true));
+}
+
+/** Overwrites from the start and cuts the length last, so that `isHalfWritten` can tell what a kill leaves. */
+export function writeInPlace(file: string, bytes: Buffer, mode?: number): void {
+  const fd = fs.openSync(file, 'r+');
+  try {
+    fs.writeFileSync(fd, bytes);
+    fs.ftruncateSync(fd, bytes.length);
+    if (mode !== undefined && !isSameMode(mode, fs.fstatSync(fd).mode)) fs.fchmodSync(fd, mode);
+    fs.fsyncSync(fd);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+/** Whether `bytes` are the start of `written`, followed by the rest of `old`. */
+export function isHalfWritten(bytes: Buffer, old: Buffer, written: Buffer): boolean {
+  let same = 0;
+  while (same < bytes.length && bytes[same] === written[same]) same++;
+  return bytes.length >= old.length && bytes.subarray(same).equals(old.subarray(same));
 }

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { atBestEffort } from '../../runtime/errors';
 
 const QUIET = { throwIfNoEntry: false };
 
@@ -44,6 +45,16 @@ export function remakeFolders(file: string, modes: FolderModes | undefined): voi
   const mode = modes[dir] === undefined ? undefined : modes[dir] | 0o700;
   fs.mkdirSync(dir, { mode });
   if (mode) fs.chmodSync(dir, mode);
+  // Root, as in a container, must not leave a folder of its own in someone's project.
+  const { uid, gid } = fs.statSync(path.dirname(dir));
+  if (process.getuid?.() === 0) atBestEffort(() => fs.chownSync(dir, uid, gid));
+}
+
+/** Makes a folder, or removes it. One that is not empty stays. */
+export function setFolder(dir: string, mode: number, exists: boolean): void {
+  const inside = path.join(dir, 'file');
+  if (exists) remakeFolders(inside, { [dir]: mode });
+  else pruneFolders(inside, dir);
 }
 
 /** Removes the folders of a file that is gone, up to and including `top`, as far as they are empty. */

@@ -6,6 +6,7 @@ import { LOG_FILE, locateSession, type SessionRef, sessionRef } from '../layout'
 import { branchOff } from './branch';
 import { isInterrupted, type JournalEntry, removeEntry, type Step, type StepOf, saveEntry } from './entries';
 import { hasSettledInFolder, isThere, moveBack, putFileBack, removeDraftOf } from './file-back';
+import { setFolder } from './folders';
 import { dropOwnRows, listsCheckpoint } from './index-back';
 import { assertNoOtherWriter } from './lock';
 import { sizeOf } from './log-tail';
@@ -106,6 +107,10 @@ class Restore {
     try {
       if (step.kind === 'move')
         return (keepFolder && path.resolve(this.home, step.to) === this.#ref.log) || moveBack(this.home, step);
+      if (step.kind === 'folder') {
+        setFolder(file, step.mode, !step.isMade);
+        return true;
+      }
       removeDraftOf(file);
       if (putFileBack(this.home, this.entry, step, keepFolder)) return true;
       if (!listsCheckpoint(this.home, this.entry, step)) return false;

@@ -33,11 +33,15 @@ export class SavedCopies {
   }
 
   saveState(state: FileState): SavedState {
-    return state.kind === 'file' ? { kind: 'file', copy: this.save(state.bytes), mode: state.mode } : state;
+    if (state.kind !== 'file') return state;
+    const { bytes, ...rest } = state;
+    return { ...rest, copy: this.save(bytes) };
   }
 
   loadState(state: SavedState): FileState {
-    return state.kind === 'file' ? { kind: 'file', bytes: this.load(state.copy), mode: state.mode } : state;
+    if (state.kind !== 'file') return state;
+    const { copy, ...rest } = state;
+    return { ...rest, bytes: this.load(copy) };
   }
 }
 

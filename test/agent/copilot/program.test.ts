@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { readBlob } from '../../../src/store/blobs';
-import { readCaptures } from '../../../src/store/captures';
+import { captureFile, recordsIn } from '../../../src/store/captures';
 import { holdersOf } from '../../../src/store/locks';
 import { call, seat } from './seat';
 
@@ -17,7 +17,7 @@ test('-p on Copilot saves the states that undo needs, under the prompt’s event
     call('bash', { command: 'rm b.txt', description: 'remove' });
   expect(await box.json(onCopilot(box, script))).toMatchObject({ engine: 'copilot', status: 'done', reply: 'Done.' });
   const shown = (state) => (state.kind === 'file' ? readBlob(box.home, state.hash).toString() : null);
-  const changes = readCaptures(box.ref, box.events().find(({ type }) => type === 'user.message').id).flatMap(
+  const changes = recordsIn(captureFile(box.ref, box.events().find(({ type }) => type === 'user.message').id)).flatMap(
     (record) => record.changes,
   );
   expect(changes.map((change) => [path.basename(change.path), shown(change.before), shown(change.after)])).toEqual([

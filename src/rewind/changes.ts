@@ -2,13 +2,16 @@ import fs from 'node:fs';
 import { type Change, callIn, type Digest } from '../session/digest';
 import { countDiff, editsOf } from '../session/edits';
 import { displayPath, pathKey, resolveLogged } from '../session/paths';
+import { hashOf } from '../store/blobs';
+import { type CapturedState, capturedTurns } from '../store/captures';
+import type { SessionRef } from '../store/layout';
+import type { Log } from '../store/log';
+import { type Image, readSnapshots } from '../store/snapshots';
+import { statQuietly } from '../store/stamp';
 import { diffBytes } from '../text/diff';
-import { blobFile, hashOf } from './blobs';
-import { type CapturedState, capturedTurns, readCaptures } from './captures';
-import type { SessionRef } from './layout';
-import type { Log } from './log';
-import { type Image, readSnapshots } from './snapshots';
-import { statQuietly } from './stamp';
+import { claimsOn, doubtAbout } from './history/others';
+import { isOfTurn } from './history/snapshot';
+import { CaptureReader } from './unfinished';
 
 const MAX_DIFFED_BYTES = 5_000_000;
 
@@ -18,18 +21,27 @@ function readCopy(file: string | null | undefined): Buffer | undefined {
   return stats?.isFile() && stats.size <= MAX_DIFFED_BYTES ? fs.readFileSync(file as string) : undefined;
 }
 
-/** The diff of one change, for display. */
-export function readDiff(log: Log, { source, path, kind }: Change): string[] {
-  if ('result' in source) {
+const diffOf = (before: Buffer | undefined, after: Buffer | undefined) =>
+  before && after
+    ? diffBytes(before, after)
+    : [`\\ No copy of the file ${before ? 'after' : 'before'} this change was kept`];
+
+/** Gives the diff of a session's change, for display. */
+export function diffReader(ref: SessionRef, log: Log, captures = new CaptureReader(ref)): (change: Change) => string[] {
+  return ({ source, path, kind }) => {
+    if ('eventId' in source) {
+      const read = (hash: string | null | undefined) =>
+        hash === null
+          ? Buffer.alloc(0)
+          : hash && (captures.contentOf(hash) ?? captures.contentIn(source.eventId, hash));
+      return diffOf(read(source.before) || undefined, read(source.after) || undefined);
+    }
+    if (!('result' in source)) return diffOf(readCopy(source.before), readCopy(source.after));
     const result = log.entryAt(source.result);
     if (result?.kind !== 'callEnd') return [];
     const edits = editsOf(callIn(source.call && log.entryAt(source.call), result.callId), result, source.cwd);
     return edits.filter((edit) => edit.path === path && edit.kind === kind).flatMap((edit) => edit.diff);
-  }
-  const [before, after] = [readCopy(source.before), readCopy(source.after)];
-  return before && after
-    ? diffBytes(before, after)
-    : [`\\ No copy of the file ${before ? 'after' : 'before'} this change was kept`];
+  };
 }
 
 /** Copilot keeps no copy of what a turn left. The file itself serves while it is still that, and inside the session's folder. */
@@ -40,10 +52,8 @@ function copyOf(image: Image, file: string, cwd: string): string | null | undefi
   return current && hashOf(current) === image.hash ? file : undefined;
 }
 
-function blobOf(home: string, state: CapturedState): string | null | undefined {
-  if (state.kind === 'file') return blobFile(home, state.hash);
-  return state.kind === 'absent' ? null : undefined;
-}
+const blobOf = (state: CapturedState) =>
+  state.kind === 'file' ? state.hash : state.kind === 'absent' ? null : undefined;
 
 const kindOf = (before: { kind: string }, after: { kind: string }) =>
   after.kind === 'absent' ? 'delete' : before.kind === 'absent' ? 'create' : 'edit';
@@ -60,21 +70,28 @@ function readScannedChanges(ref: SessionRef, log: Log, digest: Digest): Change[]
   const cwd = digest.facts.cwd ?? '';
   const realCwd = statQuietly(cwd) ? fs.realpathSync(cwd) : cwd;
   const logged = new Set(digest.changes.map(({ turn, path }) => keyOf(turn, path)));
-  return turns.flatMap(({ eventId, number: turn }) => {
-    const records = readCaptures(ref, eventId);
-    const changesBy = (by: string) => records.flatMap((record) => (record.by === by ? record.changes : []));
-    const ofTools = new Set(changesBy('tool').map(({ path }) => path));
-    return changesBy('scan').flatMap(({ path: real, before, after }) => {
-      // A scan names a file by its real path, and the log by the path of the working folder.
-      const path = resolveLogged(cwd, displayPath(realCwd, real));
-      // An edit that did not wait for its capture is found by the next scan, and is in the log as well.
-      if (logged.has(keyOf(turn, path)) && !ofTools.has(real)) return [];
-      const source = { before: blobOf(ref.home, before), after: blobOf(ref.home, after) };
-      const change: Change = { turn, path, kind: kindOf(before, after), added: 0, removed: 0, by: 'shell', source };
-      const blobs = `${source.before}\0${source.after}`;
-      if (!lineCounts.has(blobs)) lineCounts.set(blobs, countDiff(readDiff(log, change)));
-      return { ...change, ...lineCounts.get(blobs) };
-    });
+  const captures = new CaptureReader(ref);
+  const readDiff = diffReader(ref, log, captures);
+  const recordsByTurn = turns.map(({ eventId }) => captures.recordsOf(eventId));
+  const claimOn = claimsOn(ref, recordsByTurn.flat());
+  return turns.flatMap(({ eventId, number: turn }, at) => {
+    const recordsBy = (by: string) => recordsByTurn[at]?.filter((record) => record.by === by) ?? [];
+    const ofTools = new Set(recordsBy('tool').flatMap(({ changes }) => changes.map(({ path }) => path)));
+    return recordsBy('scan').flatMap((record) =>
+      record.changes.flatMap((found) => {
+        const { path: real, before, after } = found;
+        // A scan names a file by its real path, and the log by the path of the working folder.
+        const path = resolveLogged(cwd, displayPath(realCwd, real));
+        const claim = claimOn(record, real);
+        // An edit that did not wait for its capture is found by the next scan, and is in the log as well.
+        if (claim?.isSure || (logged.has(keyOf(turn, path)) && !ofTools.has(real))) return [];
+        const source = { eventId, before: blobOf(before), after: blobOf(after) };
+        const change: Change = { turn, path, kind: kindOf(before, after), added: 0, removed: 0, by: 'shell', source };
+        const blobs = `${source.before}\0${source.after}`;
+        if (!lineCounts.has(blobs)) lineCounts.set(blobs, countDiff(readDiff(change)));
+        return { ...change, ...lineCounts.get(blobs), doubt: doubtAbout(found, claim) };
+      }),
+    );
   });
 }
 
@@ -88,21 +105,25 @@ function readSnapshotChanges(ref: SessionRef, log: Log, digest: Digest, known: r
   const snapshots = readSnapshots(ref);
   if (snapshots.length === 0) return [];
   const cwd = digest.facts.cwd ?? '';
-  const turns = new Map(digest.turns.map((turn) => [turn.eventId, turn.number]));
+  const turns = new Map(digest.turns.map((turn) => [turn.eventId, turn]));
+  const withCommands = new Set(digest.commands.map(({ turn }) => turn));
+  const readDiff = diffReader(ref, log);
   const logged = new Set(known.map((change) => keyOf(change.turn, change.path)));
-  return snapshots.flatMap(({ eventId, files }) =>
+  return snapshots.flatMap(({ eventId, files, commit }) =>
     files.flatMap(({ before, after, added, removed, ...file }): Change[] => {
-      const turn = turns.get(eventId);
+      const { number: turn, time: from = 0, endedAt: to = 0 } = turns.get(eventId) ?? {};
       const path = resolveLogged(cwd, file.path);
       const isUnchanged =
         before.kind === 'content' && after.kind === 'content'
           ? before.hash === after.hash
           : before.kind === 'absent' && after.kind === 'absent';
       if (!turn || !file.path || isUnchanged || logged.has(keyOf(turn, path))) return [];
+      const period = { from, to, hasCommands: withCommands.has(turn) };
+      if (commit !== undefined && !isOfTurn({ path, before, after }, period, false)) return [];
       const kind = kindOf(before, after);
       const source = { before: copyOf(before, path, cwd), after: copyOf(after, path, cwd) };
       const change: Change = { turn, path, kind, added: added ?? 0, removed: removed ?? 0, by: 'shell', source };
-      return [added === undefined ? { ...change, ...countDiff(readDiff(log, change)) } : change];
+      return [added === undefined ? { ...change, ...countDiff(readDiff(change)) } : change];
     }),
   );
 }

@@ -1,0 +1,41 @@
+import path from 'node:path';
+import type { Edit } from '../store/journal/commit';
+import { lstatQuietly } from '../store/journal/folders';
+import { contains } from '../workspace/containment';
+import type { History } from './history/history';
+import { placeOf } from './observe';
+import { emptiesOut, goingAmong, isActed, type Outcome, type Outcomes, squatterOn } from './outcomes';
+
+export type FolderEdit = Extract<Edit, { kind: 'folder' }>;
+
+/**
+ * The folders that commands made or removed go back with those commands' files, or by themselves if there were none.
+ * Those to make come outermost first, and those to remove innermost first.
+ */
+export function folderEdits(history: History, outcomes: Outcomes, done: readonly Outcome[]): FolderEdit[] {
+  const takenBack = new Set(done.filter(isActed).flatMap((outcome) => outcome.takenBack));
+  const going = goingAmong(done);
+  const moved = new Set(history.renames.flatMap(({ path, records }) => (going.has(path) ? records : [])));
+  const left = new Set(done.filter((outcome) => !isActed(outcome)).map((outcome) => outcome.path));
+  const wanted = new Map<string, FolderEdit>();
+  for (const { record, steps } of history.groups.toReversed()) {
+    if (!record || history.branches.hasSwitched(record.heads)) continue;
+    const isUndone = steps.some((step) => takenBack.has(step)) || moved.has(record);
+    if (!isUndone && (record.moves?.length || steps.some((step) => left.has(step.path)))) continue;
+    for (const [isMade, modes] of [
+      [false, record.madeFolders],
+      [true, record.removedFolders],
+    ] as const)
+      for (const [dir, mode] of Object.entries(modes ?? {}))
+        wanted.set(dir, { kind: 'folder', path: dir, mode, isMade });
+  }
+  const toRemove = new Set([...wanted.values()].flatMap(({ path, isMade }) => (isMade ? [] : path)));
+  const isDue = ({ path: dir, isMade }: FolderEdit) => {
+    if (outcomes.banOn(dir) || !history.folders.some((folder) => contains(folder, dir))) return false;
+    const squatter = squatterOn(path.join(dir, 'file'));
+    if (isMade) return squatter ? going.has(squatter) : !lstatQuietly(dir);
+    return !squatter && placeOf(dir) === dir && Boolean(lstatQuietly(dir)) && emptiesOut(dir, going, toRemove);
+  };
+  const due = [...wanted.values()].filter(isDue).sort((a, b) => a.path.length - b.path.length);
+  return [...due.filter(({ isMade }) => isMade), ...due.filter(({ isMade }) => !isMade).reverse()];
+}

@@ -1,0 +1,172 @@
+import path from 'node:path';
+import { quote } from 'shell-quote';
+import type { Environment } from '../../runtime/environment';
+import type { CaptureRecord, Head } from '../../store/captures';
+import { ABSENT, type FileState } from '../../store/journal/file-state';
+import { contains } from '../../workspace/containment';
+import { askGit } from '../../workspace/git';
+import { gitLines, headOf } from '../heads';
+import { committedState } from './git-copy';
+
+/** What each repository had checked out before and after a call. */
+export type Heads = CaptureRecord['heads'];
+
+const REFLOG_ENTRIES = 200;
+
+const isCommit = (text: string | undefined): text is string => /^[0-9a-f]{40,64}$/.test(text ?? '');
+const isSameBranch = (a: Head, b: Head) => a.branch === b.branch && (a.branch !== undefined || a.commit === b.commit);
+const nameOf = ({ branch, commit }: Head) => branch ?? commit?.slice(0, 8) ?? 'nothing';
+const switchTo = (head: Head) => quote(['git', 'switch', ...(head.branch ? [] : ['--detach']), nameOf(head)]);
+
+/** One repository as it is now. It only reads. */
+class Repository {
+  readonly head: Head;
+  #landed?: string[];
+  readonly #differences = new Map<string, ReadonlySet<string> | undefined>();
+  readonly #tips = new Map<string, string | undefined>();
+
+  constructor(
+    private readonly environment: Environment,
+    readonly dir: string,
+  ) {
+    this.head = headOf(environment, dir);
+  }
+
+  /** The commit that the last switch arrived at. What was committed since then is not the switch's doing. */
+  get landed(): string | undefined {
+    this.#landed ??= gitLines(
+      this.environment,
+      this.dir,
+      'reflog',
+      'show',
+      `-${REFLOG_ENTRIES}`,
+      '--format=%H %gs',
+      '--no-show-signature',
+    );
+    return this.#landed.find((line) => line.includes(' checkout: moving from '))?.split(' ')[0] ?? this.head.commit;
+  }
+
+  tipOf({ branch, commit }: Head): string | undefined {
+    if (!branch) return commit;
+    if (!this.#tips.has(branch))
+      this.#tips.set(
+        branch,
+        gitLines(this.environment, this.dir, 'rev-parse', '--quiet', '--verify', `refs/heads/${branch}`)[0],
+      );
+    return this.#tips.get(branch) ?? commit;
+  }
+
+  /** Whether the branch that is checked out has this file otherwise than that commit. True if git cannot tell. */
+  differsFrom(commit: string | undefined, file: string): boolean {
+    if (!isCommit(commit) || !this.head.commit) return false;
+    const name = path.relative(this.dir, file).replaceAll(path.sep, '/');
+    return [this.landed, this.head.commit].every((other) => {
+      const key = `${commit} ${other}`;
+      if (!this.#differences.has(key)) {
+        const names = askGit(this.environment, this.dir, 'diff-tree', '-r', '-z', '--name-only', commit, String(other));
+        this.#differences.set(key, names && new Set(names.toString().split('\0')));
+      }
+      return this.#differences.get(key)?.has(name) ?? true;
+    });
+  }
+}
+
+/** Keeps a rewind from putting one branch's files on another, and says what git holds that does not go back. */
+export class Branches {
+  readonly #repositories = new Map<string, Repository>();
+  /** Those that the rewound turns made themselves. */
+  readonly #ownStashes: ReadonlySet<string>;
+
+  /** `all` is oldest first. */
+  constructor(
+    private readonly environment: Environment,
+    private readonly all: readonly Heads[],
+  ) {
+    const pairs = all.flatMap((heads) => Object.values(heads ?? {}));
+    this.#ownStashes = new Set(
+      pairs.flatMap(({ before, after }) => after.stashes.filter((stash) => !before.stashes.includes(stash))),
+    );
+  }
+
+  #repository(dir: string): Repository {
+    if (!this.#repositories.has(dir)) this.#repositories.set(dir, new Repository(this.environment, dir));
+    return this.#repositories.get(dir) as Repository;
+  }
+
+  #holding(heads: Heads, file: string) {
+    const [dir, pair] =
+      Object.entries(heads ?? {})
+        .filter(([dir]) => contains(dir, file))
+        .sort(([a], [b]) => b.length - a.length)[0] ?? [];
+    return dir && pair ? { repository: this.#repository(dir), ...pair } : undefined;
+  }
+
+  /** Whether any of these repositories is on another branch now. */
+  hasSwitched(heads: Heads): boolean {
+    return Object.entries(heads ?? {}).some(([dir, { before }]) => {
+      const { head } = this.#repository(dir);
+      return head.commit !== undefined && !isSameBranch(before, head);
+    });
+  }
+
+  /** Why the file, as it was before a call, does not belong on the branch that is checked out. */
+  foreign(heads: Heads, file: string): string | undefined {
+    const found = this.#holding(heads, file);
+    if (!found || isSameBranch(found.before, found.repository.head)) return undefined;
+    const { repository, before, after } = found;
+    const commits = [repository.tipOf(before), ...(isSameBranch(before, after) ? [] : [before.commit])];
+    if (!commits.some((commit) => repository.differsFrom(commit, file))) return undefined;
+    return `its earlier version belongs to the branch ${nameOf(before)}, and ${nameOf(repository.head)} is checked out`;
+  }
+
+  /** Whether a call switched branch, the user has switched back, and the file is as that left it. */
+  isCheckedOut(heads: Heads, file: string, current: FileState): boolean {
+    const { repository, before, after } = this.#holding(heads, file) ?? {};
+    if (!repository || !before?.commit || !after || isSameBranch(before, after)) return false;
+    if (!isSameBranch(before, repository.head) || before.commit !== repository.head.commit) return false;
+    const committed = committedState(this.environment, [repository.dir], before.commit, file) ?? ABSENT;
+    return committed.kind === 'file' && current.kind === 'file' && committed.bytes.equals(current.bytes);
+  }
+
+  /** Why what a call wrote has to stay, if it took that out of one of the user's stashes. */
+  stashHold(heads: Heads): string | undefined {
+    const isDropped = Object.values(heads ?? {}).some(({ before, after }) =>
+      before.stashes.some((stash) => !after.stashes.includes(stash) && !this.#ownStashes.has(stash)),
+    );
+    return isDropped ? 'it may hold the last copy of a git stash that the command dropped' : undefined;
+  }
+
+  /** For the preview, in sentences. */
+  remarks(): string[] {
+    const dirs = new Set(this.all.flatMap((heads) => Object.keys(heads ?? {})));
+    return [...dirs].flatMap((dir) => {
+      const pairs = this.all.flatMap((heads) => heads?.[dir] ?? []);
+      const switches = pairs.filter(
+        ({ before, after }) => before.branch !== after.branch || (!after.branch && !isSameBranch(before, after)),
+      );
+      const commits = pairs.filter(
+        ({ before, after }) => before.branch && isSameBranch(before, after) && before.commit !== after.commit,
+      );
+      const stashed = pairs.some(({ before, after }) => after.stashes.length > before.stashes.length);
+      if (switches.length + commits.length === 0 && !stashed) return [];
+      const { head, landed } = this.#repository(dir);
+      const [first, last] = [switches[0]?.before, switches.at(-1)?.after];
+      const hasCommits = commits.length > 0 || (last && isSameBranch(last, head) && last.commit !== landed);
+      const earlier = commits.find(({ before }) => isSameBranch(before, head))?.before.commit;
+      const reset =
+        earlier &&
+        head.commit === commits.at(-1)?.after.commit &&
+        `\`git reset ${earlier.slice(0, 12)}\` moves ${nameOf(head)} back.`;
+      const sentences = [
+        first &&
+          last &&
+          !isSameBranch(first, head) &&
+          `The agent switched branch, from ${nameOf(first)} to ${nameOf(last)}. What the switch changed stays, and \`${switchTo(first)}\` goes back.`,
+        hasCommits && 'The commits that the agent made or moved to stay.',
+        earlier !== head.commit && reset,
+        head.stashes.some((stash) => this.#ownStashes.has(stash)) && 'The agent’s git stash stays.',
+      ].filter(Boolean);
+      return sentences.length > 0 ? [...(dirs.size > 1 ? [`In ${dir}:`] : []), ...sentences].join(' ') : [];
+    });
+  }
+}

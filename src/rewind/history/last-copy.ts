@@ -1,0 +1,69 @@
+import path from 'node:path';
+import { hashOf } from '../../store/blobs';
+import { lstatQuietly } from '../../store/journal/folders';
+import { contains } from '../../workspace/containment';
+import { isArchive } from '../sources';
+import type { Group, Step } from './step';
+
+const EMPTY = hashOf('');
+
+export interface Undoing {
+  isTakenBack(step: Step): boolean;
+  /** Whether the rewind knows what became of this path. Of any other, only the disk tells. */
+  isKnown(file: string): boolean;
+  nameOf(file: string): string;
+}
+
+function byKey(steps: readonly Step[], keyOf: (step: Step) => string | undefined): Map<string | undefined, Step[]> {
+  const found = new Map<string | undefined, Step[]>();
+  for (const step of steps) {
+    const key = keyOf(step);
+    if (key !== undefined) (found.get(key) ?? (found.set(key, []).get(key) as Step[])).push(step);
+  }
+  return found;
+}
+
+/**
+ * The steps that must not be taken back, each with its reason, because what they wrote may be the last copy of
+ * something that does not come back. `groups` are oldest first.
+ */
+export function lastCopies(groups: readonly Group[], { isTakenBack, isKnown, nameOf }: Undoing): Map<Step, string> {
+  const holds = new Map<Step, string>();
+  const goneLater: string[] = [];
+  for (const { steps, sources, lost, hold } of groups.toReversed()) {
+    const changed = steps.filter(({ effect }) => effect?.beforeKey !== effect?.afterKey);
+    const origins = byKey(changed, ({ effect }) => effect?.beforeKey);
+    const written = new Set(changed.map(({ effect }) => effect?.afterKey));
+    const removed = steps.filter((step) => step.effect?.isRemoval && !isTakenBack(step));
+    const gone = [
+      ...lost,
+      // A file that was only renamed keeps its own copy, and no other.
+      ...removed.filter(({ effect }) => !effect?.beforeKey || !written.has(effect.beforeKey)).map((step) => step.path),
+      ...sources.flatMap((source) => goneLater.find((file) => contains(source, file)) ?? []),
+      ...sources.filter((source) => !isKnown(source) && !lstatQuietly(source)),
+    ];
+    const comesBack = new Set([...origins].flatMap(([key, from]) => (from.some(isTakenBack) ? [key] : [])));
+    const reasonFor = ({ path: file, effect }: Step): string | undefined => {
+      if (!effect?.afterKey || effect.afterKey === EMPTY || comesBack.has(effect.afterKey)) return undefined;
+      const [origin] = effect.afterKey === effect.beforeKey ? [] : (origins.get(effect.afterKey) ?? []);
+      if (origin) return `it is the last copy of ${nameOf(origin.path)}, which does not come back`;
+      const source = effect.isCreation || isArchive(file) ? gone.find((other) => other !== file) : undefined;
+      const copied = source ?? effect.copiedFrom?.find((other) => gone.includes(other));
+      if (copied) return `it may hold the last copy of ${nameOf(copied)}, which does not come back`;
+      return effect.isBroughtIn ? 'it was brought in from elsewhere, and may be the last copy' : undefined;
+    };
+    for (const step of steps) {
+      const reason = hold ?? reasonFor(step);
+      if (reason) holds.set(step, reason);
+    }
+    for (const file of [...lost, ...removed.map((step) => step.path)]) goneLater.push(file);
+  }
+  return holds;
+}
+
+/** These paths and all their folders. */
+export function withFolders(files: Iterable<string>): Set<string> {
+  const all = new Set<string>();
+  for (let file of files) for (; !all.has(file); file = path.dirname(file)) all.add(file);
+  return all;
+}
