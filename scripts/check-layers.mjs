@@ -6,28 +6,24 @@ import glob from 'fast-glob';
 const LAYERS = [
   ['main.ts', 'load.ts'],
   ['cli'],
-  ['tui'],
-  ['view'],
-  ['app'],
+  ['ui'],
   ['demo'],
   ['agent'],
   ['compaction'],
-  ['references'],
+  ['sessions'],
   ['search', 'repair'],
   ['rewind'],
   ['workspace'],
   ['model'],
-  ['store', 'settings'],
-  ['session'],
+  ['store'],
   ['events'],
-  ['text'],
-  ['runtime'],
+  ['base'],
 ];
 // A pattern, its layer, the rule, and a file that is excepted.
 const CONFINED = [
-  [/from 'blessed/, 'tui', 'only tui/ may import blessed'],
+  [/from 'blessed/, 'ui', 'only ui/ may import blessed'],
   [/from 'commander'/, 'cli', 'only cli/ may import commander'],
-  [/\bprocess\.(?:argv|env)\b/, 'main.ts', 'only main.ts may read argv and the environment', 'runtime/programs.ts'],
+  [/\bprocess\.(?:argv|env)\b/, 'main.ts', 'only main.ts may read argv and the environment', 'base/programs.ts'],
 ];
 
 const source = path.resolve(process.argv[2] ?? path.join(import.meta.dirname, '..', 'src'));

@@ -1,9 +1,9 @@
 import os from 'node:os';
 import path from 'node:path';
+import type { Environment } from './base/environment';
+import { rememberKeys } from './base/text/mask';
 import { reportFailure } from './cli/failure';
 import { keysIn } from './model/secrets';
-import type { Environment } from './runtime/environment';
-import { rememberKeys } from './text/mask';
 
 function readEnvironment(): Environment {
   const variables = { ...process.env };

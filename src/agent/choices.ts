@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { listOf, optionalText, textOf } from '../events/fields';
-import { readVersioned, writeVersioned } from '../store/files';
-import { CHOICES, type SessionRef } from '../store/layout';
+import { listOf, optionalText, textOf } from '../base/fields';
+import { readVersioned, writeVersioned } from '../base/files';
+import { CHOICES, type SessionRef } from '../store/home/layout';
 import type { EngineName } from './engine';
 
 const VERSION = 1;

@@ -1,9 +1,9 @@
+import type { Environment } from '../base/environment';
+import { findProgram } from '../base/programs';
 import { PRODUCER } from '../events/entry';
 import { providerOf } from '../model/provider';
-import type { Environment } from '../runtime/environment';
-import { findProgram } from '../runtime/programs';
-import type { SessionRef } from '../store/layout';
-import { withLog } from '../store/log';
+import type { SessionRef } from '../store/home/layout';
+import { withLog } from '../store/home/log';
 import { readChoices } from './choices';
 import type { EngineName } from './engine';
 

@@ -1,5 +1,5 @@
-import type { Environment } from '../runtime/environment';
-import type { SessionRef } from '../store/layout';
+import type { Environment } from '../base/environment';
+import type { SessionRef } from '../store/home/layout';
 
 export type EngineName = 'builtin' | 'copilot';
 

@@ -1,9 +1,21 @@
-import type { Environment } from '../runtime/environment';
-import { UserError } from '../runtime/errors';
-import { type SessionRef, sessionRef } from '../store/layout';
-import { resolveSession } from '../store/resolve';
-import type { SessionSummary } from '../store/summary';
+import type { Environment } from '../base/environment';
+import { UserError } from '../base/errors';
+import { tidyName } from '../sessions/housekeeping';
+import { resolveSession } from '../store/catalog/resolve';
+import type { SessionSummary } from '../store/catalog/summary';
+import { createSession } from '../store/home/create';
+import { type SessionRef, sessionRef } from '../store/home/layout';
+import { isFolder, placeOf } from '../workspace/place';
 import { isIn } from '../workspace/same-folder';
+
+/** A new, empty session in a folder, by default the one in which ctxdeck was started. */
+export function startSession(
+  environment: Environment,
+  { cwd = environment.cwd, name }: { cwd?: string; name?: string } = {},
+): SessionRef {
+  if (!isFolder(cwd)) throw new UserError(`The folder ${cwd} does not exist.`);
+  return createSession(environment.home, { place: placeOf(cwd), name: name && tidyName(name) });
+}
 
 /** As the command line gives them: `true` is a flag with no value. */
 export interface LaunchFlags {
@@ -22,7 +34,7 @@ async function latestSession(
   environment: Environment,
   wanted?: { folder: string; onElsewhere: OnElsewhere },
 ): Promise<SessionRef | undefined> {
-  const used = (await import('../store/catalog')).readCatalog(environment).filter(({ hasPrompt }) => hasPrompt);
+  const used = (await import('../store/catalog/catalog')).readCatalog(environment).filter(({ hasPrompt }) => hasPrompt);
   const here = wanted && used.find((summary) => isIn(summary, wanted.folder));
   const latest = here ?? used[0];
   if (latest && !here) wanted?.onElsewhere(latest);
@@ -46,8 +58,8 @@ async function continued(
   if (!ref) throw new UserError('There is no session to continue.');
   if (!checkpoint) return ref;
   const [{ forkFromCheckpoint }, { tidyName }] = await Promise.all([
-    import('../compaction/branch'),
-    import('../store/housekeeping'),
+    import('../compaction/new-sessions'),
+    import('../sessions/housekeeping'),
   ]);
   return forkFromCheckpoint(ref, checkpoint, tidyName(name ?? '') || undefined);
 }
@@ -68,5 +80,5 @@ export async function sessionToOpen(
     throw new UserError('--name names a new session. To name an existing one, use `ctxdeck rename`.');
   if (isGiven(flags.continue)) return continued(environment, flags.continue, name, onElsewhere);
   if (isGiven(resume)) return resume === true ? latestSession(environment) : resolveSession(environment, resume);
-  return name === undefined ? undefined : (await import('./start')).startSession(environment, { name });
+  return name === undefined ? undefined : (await import('./launch')).startSession(environment, { name });
 }

@@ -1,16 +1,43 @@
-import type { ReferenceOptions } from '../references/reference';
-import type { Environment } from '../runtime/environment';
-import { explain, UserError } from '../runtime/errors';
-import type { SessionRef } from '../store/layout';
-import { summarize } from '../store/summarize';
+import type { Environment } from '../base/environment';
+import { explain, UserError } from '../base/errors';
+import { summarize } from '../store/catalog/summarize';
+import type { SessionRef } from '../store/home/layout';
+import { isFolder, typedFolder } from '../workspace/place';
 import { type Choices, readChoices, saveChoices } from './choices';
+import type { EngineChoice } from './choose';
 import { chooseEngine, makerOf } from './choose';
-import type { Answer, Engine, EngineName, Question, TurnEnd, TurnListener } from './engine';
-import { isFolder, typedFolder } from './place';
+import type { Answer, CompactionProgress, Engine, EngineName, Question, TurnEnd, TurnListener } from './engine';
 import { Questions } from './questions';
-import type { RunnerState } from './runner-state';
+import type { ReferenceOptions } from './references/reference';
 import { assertWritable, changeInFolder, moveSession } from './session-changes';
 import { agreeToSend, createEngine, preparePrompt, referenceOptionsOf } from './turn-steps';
+
+/** Plain data, replaced whole at each change. Its text is raw: make it inert before it is shown. */
+export interface RunnerState extends EngineChoice {
+  cwd: string;
+  addedFolders: string[];
+  /** Set only if the user chose one. */
+  model?: string;
+  isPlanMode: boolean;
+  isRunning: boolean;
+  /** The prompt of the running turn, until it is in the log. */
+  sending?: string;
+  /** The part of the reply that is not in the log yet. */
+  text: string;
+  reasoning: string;
+  /** What the turn is waiting for, such as a retry. */
+  status?: string;
+  question?: Question;
+  /** Prompts that wait for the running turn. */
+  queue: string[];
+  compaction?: CompactionProgress;
+  /** Why the last turn failed. */
+  failure?: string;
+  /** Prompts that a failure or a cancel kept out of the log. They stay here until `takeUnsent`. */
+  unsent: string[];
+  /** What the user should know of the last turn. */
+  notices: string[];
+}
 
 export interface RunnerOptions {
   /** From `--engine`. */
@@ -22,14 +49,14 @@ export interface RunnerOptions {
   onReply?(text: string): void;
 }
 
-export type Outcome = TurnEnd | 'failed';
+export type TurnOutcome = TurnEnd | 'failed';
 
 /** Runs the turns of one session, on whichever engine. It writes and locks nothing until it is asked to do something. */
 export class Runner {
   #state: RunnerState;
   #engine?: { name: EngineName; it: Engine };
   #stop = new AbortController();
-  #running?: Promise<Outcome>;
+  #running?: Promise<TurnOutcome>;
   #releasing?: Promise<void>;
   readonly #questions = new Questions((question) => this.#set({ question }));
 
@@ -74,13 +101,13 @@ export class Runner {
   }
 
   /** Runs a prompt, or queues it behind the running turn. It resolves when the runner is idle again, and never rejects. */
-  submit(prompt: string): Promise<Outcome> {
+  submit(prompt: string): Promise<TurnOutcome> {
     if (!prompt.trim()) return this.#running ?? Promise.resolve('done');
     this.#set({ queue: [...this.#state.queue, prompt] });
     return this.#running ?? this.#start();
   }
 
-  #start(): Promise<Outcome> {
+  #start(): Promise<TurnOutcome> {
     this.#stop = new AbortController();
     this.#running = Promise.resolve().then(() => this.#drain());
     this.#set({ isRunning: true, failure: undefined, notices: [] });
@@ -88,8 +115,8 @@ export class Runner {
   }
 
   /** After a cancel or a failure nothing more is sent: what is left goes back to the user. */
-  async #drain(): Promise<Outcome> {
-    let outcome: Outcome = 'done';
+  async #drain(): Promise<TurnOutcome> {
+    let outcome: TurnOutcome = 'done';
     while (outcome === 'done' && this.#state.queue.length > 0) {
       const [text = '', ...queue] = this.#state.queue;
       this.#set({ sending: text, queue });
@@ -107,11 +134,11 @@ export class Runner {
     return outcome;
   }
 
-  #seat() {
+  #context() {
     return { environment: this.environment, ref: this.ref, engine: this.#state.engine };
   }
 
-  async #attempt(text: string): Promise<Outcome> {
+  async #attempt(text: string): Promise<TurnOutcome> {
     const { signal } = this.#stop;
     const listener = this.#listener(signal);
     try {
@@ -120,7 +147,7 @@ export class Runner {
       signal.throwIfAborted();
       const { cwd, addedFolders, model, isPlanMode } = this.#state;
       const request = { cwd, addedFolders, model, isPlanMode, signal };
-      const prompt = await preparePrompt(text, this.#seat(), request, listener);
+      const prompt = await preparePrompt(text, this.#context(), request, listener);
       return await engine.runTurn({ ...request, prompt }, listener);
     } catch (error) {
       if (signal.aborted) return 'cancelled';
@@ -139,7 +166,7 @@ export class Runner {
     const { engine: name, problem, change, cwd } = this.#state;
     if (!name) throw new UserError(problem);
     if (change) listener.onNotice(change);
-    await agreeToSend(this.#seat(), Boolean(change), listener);
+    await agreeToSend(this.#context(), Boolean(change), listener);
     const isGone = !isFolder(cwd);
     if (isGone || this.#engine?.name !== name) await this.#engine?.it.release();
     await changeInFolder(this.ref, (ref) => {
@@ -150,7 +177,7 @@ export class Runner {
     });
     if (isGone) listener.onNotice(`${cwd} no longer exists, so the session goes on in ${this.environment.cwd}.`);
     this.#set({ change: undefined, cwd: isGone ? this.environment.cwd : cwd });
-    if (this.#engine?.name !== name) this.#engine = { name, it: await createEngine(this.#seat()) };
+    if (this.#engine?.name !== name) this.#engine = { name, it: await createEngine(this.#context()) };
     return this.#engine.it;
   }
 
@@ -246,7 +273,7 @@ export class Runner {
 
   /** For pricing the references of a draft as the next turn would. It reads the log's end: not for each key. */
   referenceOptions(): Promise<ReferenceOptions> {
-    return referenceOptionsOf(this.#seat(), this.#state);
+    return referenceOptionsOf(this.#context(), this.#state);
   }
 
   /** Cancels what is running and unlocks the session. Call it before ctxdeck changes it. The next turn opens it again. */

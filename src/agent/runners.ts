@@ -1,7 +1,7 @@
-import type { Environment } from '../runtime/environment';
-import type { SessionRef } from '../store/layout';
+import type { Environment } from '../base/environment';
+import type { SessionRef } from '../store/home/layout';
+import { startSession } from './launch';
 import { Runner, type RunnerOptions } from './runner';
-import { startSession } from './start';
 
 /** The runners of one dashboard. They work at the same time, and a folder added in one is open to all. */
 export class Runners {

@@ -1,15 +1,15 @@
-import { UserError } from '../runtime/errors';
-import { appendEvents } from '../store/append';
-import { changeSession } from '../store/change';
-import { placeKeys } from '../store/create';
-import { folderEdits, workspaceEdit } from '../store/edits';
-import { assertSoleWriter } from '../store/hold';
+import { UserError } from '../base/errors';
+import { oneLine } from '../base/text/inert';
+import { appendEvents } from '../store/home/append';
+import { placeKeys } from '../store/home/create';
+import { assertSoleWriter } from '../store/home/hold';
+import { locateSession, type SessionRef, workspaceFile } from '../store/home/layout';
+import { readWorkspace, type WorkspaceChanges } from '../store/home/workspace';
+import { changeSession } from '../store/journal/change';
 import { commit } from '../store/journal/commit';
 import { swapFileState } from '../store/journal/file-state';
-import { locateSession, type SessionRef, workspaceFile } from '../store/layout';
-import { readWorkspace, type WorkspaceChanges } from '../store/workspace';
-import { oneLine } from '../text/inert';
-import { placeOf } from './place';
+import { unflattenEdits, workspaceEdit } from '../store/journal/session-edits';
+import { placeOf } from '../workspace/place';
 
 /** For before a question, so that the user is not asked about a turn that cannot run. */
 export function assertWritable(ref: SessionRef): void {
@@ -21,7 +21,7 @@ export function assertWritable(ref: SessionRef): void {
 export const changeInFolder = <T>(session: SessionRef, work: (ref: SessionRef) => T): Promise<T> =>
   changeSession(session, (ref) => {
     if (!ref.flat) return work(ref);
-    const { edits, moved } = folderEdits(ref);
+    const { edits, moved } = unflattenEdits(ref);
     commit(ref, 'repair', 'moved into a folder', edits);
     return work(moved);
   });

@@ -1,16 +1,16 @@
+import { UserError } from '../base/errors';
+import { loadSettings } from '../base/settings/settings';
+import { displayPath } from '../events/paths';
 import { needsConsent, recordConsent } from '../model/consent';
 import { addressOf, providerOf } from '../model/provider';
-import { describeLeftOut, describeReference, type ReferenceOptions } from '../references/reference';
-import { resolveReferences } from '../references/resolve';
-import { UserError } from '../runtime/errors';
-import { limitOf } from '../session/models';
-import { displayPath } from '../session/paths';
-import { loadSettings } from '../settings/settings';
-import { summarize } from '../store/summarize';
+import { summarize } from '../store/catalog/summarize';
+import { limitOf } from '../store/index/models';
 import { realPathOf } from '../workspace/containment';
 import type { Engine, EngineName, EngineOptions, PreparedPrompt, TurnListener, TurnRequest } from './engine';
+import { describeLeftOut, describeReference, type ReferenceOptions } from './references/reference';
+import { resolveReferences } from './references/resolve';
 
-export type Seat = EngineOptions & { engine: EngineName | undefined };
+export type EngineContext = EngineOptions & { engine: EngineName | undefined };
 
 /** Stands for Copilot's own service in the record of who has had a session's history. */
 const GITHUB = { baseUrl: 'https://github.com/copilot' };
@@ -19,14 +19,14 @@ const USUAL_OVERHEAD = 2000;
 /** What is left of a full window once it is compacted. */
 const COMPACTED_SHARE = 0.15;
 
-export async function createEngine({ engine, ...options }: Seat): Promise<Engine> {
-  if (engine === 'copilot') return (await import('./copilot/engine')).createCopilotEngine(options);
-  return new (await import('./builtin/engine')).BuiltinEngine(options);
+export async function createEngine({ engine, ...options }: EngineContext): Promise<Engine> {
+  if (engine === 'copilot') return (await import('./engines/copilot/engine')).createCopilotEngine(options);
+  return new (await import('./engines/builtin/engine')).BuiltinEngine(options);
 }
 
 /** Asks before a history goes to a provider that has not had it. Copilot's own sessions may always go back to Copilot. */
 export async function agreeToSend(
-  { environment, ref, engine }: Seat,
+  { environment, ref, engine }: EngineContext,
   isChange: boolean,
   { ask }: TurnListener,
 ): Promise<void> {
@@ -43,7 +43,7 @@ export async function agreeToSend(
 
 /** How the references of the next prompt are read, and how much room they have once the history has made way. */
 export async function referenceOptionsOf(
-  { environment, ref, engine }: Seat,
+  { environment, ref, engine }: EngineContext,
   { cwd, addedFolders, model: chosen }: Pick<TurnRequest, 'cwd' | 'addedFolders' | 'model'>,
 ): Promise<ReferenceOptions> {
   if (engine === 'copilot') return { cwd, folders: addedFolders, delivery: 'paths' };
@@ -58,12 +58,12 @@ export async function referenceOptionsOf(
 
 export async function preparePrompt(
   text: string,
-  seat: Seat,
+  context: EngineContext,
   request: Omit<TurnRequest, 'prompt'>,
   listener: TurnListener,
 ): Promise<PreparedPrompt> {
   if (!text.includes('@')) return { text, sent: text, attachments: [], images: [] };
-  const options = { ...(await referenceOptionsOf(seat, request)), ref: seat.ref, signal: request.signal };
+  const options = { ...(await referenceOptionsOf(context, request)), ref: context.ref, signal: request.signal };
   const allowOutside: string[] = [];
   const allowSecrets: string[] = [];
 

@@ -1,4 +1,4 @@
-import { type After, type Capture, NotSaved } from '../rewind/capture';
+import { type After, type Capture, NotSaved } from '../rewind/capture/capture';
 import type { TurnListener } from './engine';
 
 const SCOPE = 'unsaved';

@@ -1,17 +1,17 @@
 import tty from 'node:tty';
 import type { LaunchFlags, OnElsewhere } from '../agent/launch';
-import type { Pane } from '../app/app';
-import { cachedListing, newestListing } from '../app/picker/first-listing';
-import type { Listing } from '../app/picker/listing';
-import type { WorkOptions } from '../app/work/work';
-import type { Environment } from '../runtime/environment';
-import { UserError } from '../runtime/errors';
-import { loadSettings } from '../settings/settings';
-import { loadTheme } from '../settings/theme';
-import { keepDraft } from '../store/drafts';
-import { locateSession, type SessionRef } from '../store/layout';
-import { inert } from '../text/inert';
-import { Dashboard } from '../tui/dashboard';
+import type { Environment } from '../base/environment';
+import { UserError } from '../base/errors';
+import { loadSettings } from '../base/settings/settings';
+import { loadTheme } from '../base/settings/theme';
+import { inert } from '../base/text/inert';
+import { keepDraft } from '../store/home/drafts';
+import { locateSession, type SessionRef } from '../store/home/layout';
+import type { Pane } from '../ui/app';
+import { Dashboard } from '../ui/dashboard';
+import type { WorkOptions } from '../ui/panes/prompt/prompting';
+import { cachedListing, newestListing } from '../ui/panes/sessions/first-listing';
+import type { Listing } from '../ui/panes/sessions/listing';
 import { reportFailure } from './failure';
 
 export interface DashboardFlags extends LaunchFlags, WorkOptions {
@@ -39,7 +39,8 @@ async function firstSession(
     return (await import('../agent/launch')).sessionToOpen(environment, flags, onElsewhere);
   if (typeof resume !== 'string') return undefined;
   return (
-    locateSession(environment.home, resume) ?? (await import('../store/resolve')).resolveSession(environment, resume)
+    locateSession(environment.home, resume) ??
+    (await import('../store/catalog/resolve')).resolveSession(environment, resume)
   );
 }
 
@@ -63,11 +64,11 @@ export async function openDashboard(
   const dashboard = new Dashboard({ environment, settings, theme, listing, first });
   const { app } = dashboard;
   app.picker.filter = { ...app.picker.filter, sort };
-  app.work.options = { engine: flags.engine, allowAll: flags.allowAll };
+  app.prompting.options = { engine: flags.engine, allowAll: flags.allowAll };
   if (first) {
     app.focus = focus;
-    app.work.recoverDraft();
-    app.work.draft.caution = caution;
+    app.prompting.recoverDraft();
+    app.prompting.draft.caution = caution;
   }
 
   process.on('uncaughtException', (error) => {
@@ -76,7 +77,7 @@ export async function openDashboard(
     process.exit();
   });
   process.on('exit', () => {
-    for (const { id, text } of app.work.unsent) {
+    for (const { id, text } of app.prompting.unsent) {
       if (dashboard.hasLostTerminal) keepDraft(environment.home, id, text);
       else process.stderr.write(`This prompt was not sent:\n${inert(text)}\n\n`);
     }

@@ -1,5 +1,5 @@
-import { explain, isExpected } from '../runtime/errors';
-import { inert } from '../text/inert';
+import { explain, isExpected } from '../base/errors';
+import { inert } from '../base/text/inert';
 
 export function reportFailure(error: unknown): void {
   const text = isExpected(error) || !(error instanceof Error) ? explain(error) : error.stack;

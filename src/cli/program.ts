@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { Command, Option } from 'commander';
-import type { Environment } from '../runtime/environment';
-import { codeOf } from '../runtime/errors';
-import { inert } from '../text/inert';
+import type { Environment } from '../base/environment';
+import { codeOf } from '../base/errors';
+import { inert } from '../base/text/inert';
 import { reportFailure } from './failure';
-import type { Invocation, Subcommand } from './subcommand';
+import type { Invocation, Subcommand } from './subcommands';
 import { SUBCOMMANDS } from './subcommands';
 
 /** The build defines it. */
@@ -42,7 +42,7 @@ function createProgram(base: Environment, subcommands: Subcommand[]): Command {
     .action(async (flags) => {
       watchOutput({ onlyPrints: false });
       if (flags.prompt === undefined) await (await import('./dashboard')).openDashboard(environmentOf(flags), flags);
-      else await (await import('./agent/prompt')).runPrompt({ environment: environmentOf(flags), args: [], flags });
+      else await (await import('./commands/prompt')).runPrompt({ environment: environmentOf(flags), args: [], flags });
     });
 
   for (const { usage, description, options = [], asks, load } of subcommands) {
@@ -59,7 +59,7 @@ function createProgram(base: Environment, subcommands: Subcommand[]): Command {
   }
   program.command('__complete [words...]', { hidden: true }).action(async (words) => {
     watchOutput({ onlyPrints: true });
-    await (await import('./completion')).printCandidates(program, base, words);
+    await (await import('./commands/completion')).printCandidates(program, base, words);
   });
   return program;
 }

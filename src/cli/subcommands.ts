@@ -1,19 +1,209 @@
-import { COMPACTION_SUBCOMMANDS } from './compaction/table';
-import { REPAIR_SUBCOMMANDS } from './repair/table';
-import { REWIND_SUBCOMMANDS } from './rewind/table';
-import { SEARCH_SUBCOMMANDS } from './search/table';
-import { SESSION_SUBCOMMANDS } from './sessions/table';
-import type { Subcommand } from './subcommand';
+import type { Environment } from '../base/environment';
+import { SORTS } from '../sessions/order';
+
+export interface CommonFlags {
+  json?: boolean;
+  yes?: boolean;
+  dryRun?: boolean;
+}
+
+export interface Invocation<Flags = object> {
+  environment: Environment;
+  /** The words after the subcommand's name. */
+  args: string[];
+  flags: Flags & CommonFlags;
+}
+
+export interface Subcommand {
+  /** In commander's syntax: `rewind <session> <turn>`. */
+  usage: string;
+  description: string;
+  options?: [flags: string, description: string, choices?: readonly string[]][];
+  /** It changes something, and so takes `--yes` and `--dry-run`. */
+  asks?: boolean;
+  /** Loaded only when it runs, so that the others start fast. */
+  load(): Promise<(invocation: Invocation<never>) => Promise<void>>;
+}
+
+const SUMMARY_OPTIONS: NonNullable<Subcommand['options']> = [
+  ['--edit', 'open the summary in $VISUAL or $EDITOR first'],
+  ['--no-model', 'write the ledger alone, and send nothing to a provider'],
+];
+
+const REWIND_OPTIONS: Subcommand['options'] = [
+  ['--conversation', 'take back only the conversation'],
+  ['--files', 'take back only the files'],
+  ['--file <path>', 'take back only this file'],
+  ['--keep <paths...>', 'leave these files as they are'],
+  ['--keep-scanned', 'leave the files whose change only a scan saw'],
+  ['--outside <paths...>', "agree to these files outside the session's folders"],
+  ['--diff', 'show every diff whole'],
+];
 
 export const SUBCOMMANDS: Subcommand[] = [
-  ...SESSION_SUBCOMMANDS,
-  ...COMPACTION_SUBCOMMANDS,
-  ...REWIND_SUBCOMMANDS,
-  ...SEARCH_SUBCOMMANDS,
-  ...REPAIR_SUBCOMMANDS,
+  {
+    usage: 'demo',
+    description: 'open the dashboard on a throwaway store, with a scripted model at work',
+    options: [['--theme <name>', 'dark, light or high-contrast']],
+    load: async () => (await import('./commands/demo')).demo,
+  },
+  {
+    usage: 'list [query...]',
+    description: 'list the sessions, or those that fit a fuzzy query',
+    options: [
+      ['--sort <order>', 'the order', SORTS],
+      ['--here', "only this folder's sessions"],
+      ['--all', 'also list sessions with no prompt, as --json always does'],
+    ],
+    load: async () => (await import('./commands/list')).list,
+  },
+  {
+    usage: 'show <session>',
+    description: 'print the whole conversation as Markdown',
+    options: [['--full', "add reasoning, sub-agents' messages, and the input and output of tools"]],
+    load: async () => (await import('./commands/show')).show,
+  },
+  {
+    usage: 'context <session>',
+    description: 'show what fills the context window',
+    load: async () => (await import('./commands/context')).context,
+  },
+  {
+    usage: 'chronicle <session>',
+    description: 'list the files that a session changed',
+    options: [
+      ['--by-turn', 'group by turn, with the commands that were run'],
+      ['--diff', 'show each diff'],
+    ],
+    load: async () => (await import('./commands/chronicle')).chronicle,
+  },
+  {
+    usage: 'checkpoints <session> [n]',
+    description: 'list the checkpoints, or show one',
+    load: async () => (await import('./commands/checkpoints')).checkpoints,
+  },
+  {
+    usage: 'rename <session> [name...]',
+    description: 'rename a session; with no name, make one from its first prompt',
+    asks: true,
+    load: async () => (await import('./commands/housekeeping')).rename,
+  },
+  {
+    usage: 'delete <session...>',
+    description: 'move sessions to the trash',
+    asks: true,
+    load: async () => (await import('./commands/housekeeping')).remove,
+  },
+  {
+    usage: 'restore <session>',
+    description: 'take back the last thing that ctxdeck did to a session',
+    options: [
+      ['--dry-run', 'only say what would be taken back'],
+      ['-y, --yes', 'has no effect: restore does not ask'],
+    ],
+    load: async () => (await import('./commands/trash')).restore,
+  },
+  {
+    usage: 'trash',
+    description: 'list all that can be restored, with its size',
+    options: [['--empty', 'destroy it for good']],
+    asks: true,
+    load: async () => (await import('./commands/trash')).trash,
+  },
+  {
+    usage: 'compact <session> [focus...]',
+    description: 'replace the context with a summary, and write a checkpoint',
+    options: [...SUMMARY_OPTIONS, ['--fork', 'compact a fork, and leave the session as it is']],
+    asks: true,
+    load: async () => (await import('./commands/compact')).compact,
+  },
+  {
+    usage: 'fork <session> [checkpoint]',
+    description: 'copy a session into a new one, whole or as it was at a checkpoint',
+    options: [['--name <name>', 'the name of the new session']],
+    asks: true,
+    load: async () => (await import('./commands/fork')).fork,
+  },
+  {
+    usage: 'handoff <session> [focus...]',
+    description: 'start a fresh session with only a summary, the plan and chosen prompts',
+    options: [
+      ['--prompts <turns>', 'the prompts to carry: 1,4-6, all or none'],
+      ['--name <name>', 'the name of the new session'],
+      ...SUMMARY_OPTIONS,
+    ],
+    asks: true,
+    load: async () => (await import('./commands/handoff')).handoff,
+  },
+  {
+    usage: 'undo <session>',
+    description: 'take back the last turn and its file changes',
+    options: REWIND_OPTIONS,
+    asks: true,
+    load: async () => (await import('./commands/rewind')).undo,
+  },
+  {
+    usage: 'rewind <session> <turn>',
+    description: 'go back to just before a turn',
+    options: REWIND_OPTIONS,
+    asks: true,
+    load: async () => (await import('./commands/rewind')).rewind,
+  },
+  {
+    usage: 'redo <session>',
+    description: 'take back the last undo or rewind',
+    asks: true,
+    load: async () => (await import('./commands/redo')).redo,
+  },
+  {
+    usage: 'search [text...]',
+    description: 'find text in all sessions; repo:, branch:, age: and file: in the text are filters',
+    options: [
+      ['--tools', 'also search the input and output of tools'],
+      ['--repo <name>', 'only in this repository'],
+      ['--branch <name>', 'only on this branch'],
+      ['--since <age>', 'only sessions used since this age or date (7d, 2026-03-01)'],
+      ['--file <path>', 'only sessions that changed this file'],
+      ['--limit <n>', 'stop after n hits'],
+    ],
+    load: async () => (await import('./commands/search')).search,
+  },
+  {
+    usage: 'doctor [session]',
+    description: 'check one session, or all, for what Copilot would refuse or lose',
+    options: [
+      ['--fix', 'repair the faults'],
+      ['--remove-oversized', 'with --fix: also take out attachments and results that are too large to send'],
+    ],
+    asks: true,
+    load: async () => (await import('./commands/doctor')).doctor,
+  },
+  {
+    usage: 'prune',
+    description: 'move old, large or empty sessions to the trash; each has to meet all the options given',
+    options: [
+      ['--older-than <age>', 'last used longer ago than this (30d, 6mo), or before this date (2026-03-01)'],
+      ['--larger-than <size>', 'with a log larger than this (50MB)'],
+      ['--empty', 'with no prompt'],
+    ],
+    asks: true,
+    load: async () => (await import('./commands/prune')).prune,
+  },
+  {
+    usage: 'pin [session...]',
+    description: 'keep sessions from prune and delete-all; with none, list the pinned ones',
+    asks: true,
+    load: async () => (await import('./commands/pins')).pin,
+  },
+  {
+    usage: 'unpin <session...>',
+    description: 'take the pin off sessions',
+    asks: true,
+    load: async () => (await import('./commands/pins')).unpin,
+  },
   {
     usage: 'completion <shell>',
     description: 'print the completion script for bash, zsh or fish',
-    load: async () => (await import('./completion')).printScript,
+    load: async () => (await import('./commands/completion')).printScript,
   },
 ];

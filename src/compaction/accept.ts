@@ -1,17 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
-import type { Draft } from '../events/encode';
-import { UserError } from '../runtime/errors';
-import { bytesToAppend } from '../store/append';
-import { changeSession } from '../store/change';
-import { checkpointEdits, nextCheckpoint } from '../store/checkpoint-edits';
-import { checkpointsDir } from '../store/checkpoints';
+import { UserError } from '../base/errors';
+import { formatTokens } from '../base/text/format';
+import type { NewEvent } from '../events/encode';
+import { bytesToAppend } from '../store/home/append';
+import { checkpointsDir } from '../store/home/checkpoints';
+import type { SessionRef } from '../store/home/layout';
+import { holdersOf } from '../store/home/locks';
+import { withLog } from '../store/home/log';
+import { changeSession } from '../store/journal/change';
+import { checkpointEdits, nextCheckpoint } from '../store/journal/checkpoint-edits';
 import { commit, type Edit } from '../store/journal/commit';
 import { guardAt } from '../store/journal/log-tail';
-import type { SessionRef } from '../store/layout';
-import { holdersOf } from '../store/locks';
-import { withLog } from '../store/log';
-import { formatTokens } from '../text/format';
 import { additionsEdits } from './additions';
 import type { CompactionPreview } from './job';
 import { inWorker } from './thread';
@@ -28,7 +28,7 @@ export interface Compacted {
 export type Trigger = 'manual' | 'threshold' | 'context_limit_retry';
 
 /** The start event holds no figures, because the gauge would show them as recorded by Copilot. */
-export const startEvent = (trigger: Trigger): Draft => ({
+export const startEvent = (trigger: Trigger): NewEvent => ({
   type: 'session.compaction_start',
   data: { trigger },
   id: randomUUID(),
@@ -39,13 +39,13 @@ export function commitCompaction(
   ref: SessionRef,
   preview: CompactionPreview,
   trigger: Trigger,
-  lead: Draft[],
+  lead: NewEvent[],
 ): Compacted {
   const { title, summary, before, after, focus, basis } = preview;
   const row = nextCheckpoint(ref, title, basis.lastCheckpoint);
   const { edits, stored } = checkpointEdits(ref, row, summary);
   const id = randomUUID();
-  const completion: Draft = {
+  const completion: NewEvent = {
     id,
     type: 'session.compaction_complete',
     data: {

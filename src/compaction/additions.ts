@@ -1,11 +1,11 @@
 import path from 'node:path';
-import { type Fields, textOf } from '../events/fields';
-import { summaryEditsDir } from '../store/checkpoints';
-import { fileEdit } from '../store/edits';
-import { namesIn, readVersioned } from '../store/files';
+import { type Fields, textOf } from '../base/fields';
+import { namesIn, readVersioned } from '../base/files';
+import { mask } from '../base/text/mask';
+import { summaryEditsDir } from '../store/home/checkpoints';
+import type { SessionRef } from '../store/home/layout';
 import type { Edit } from '../store/journal/commit';
-import type { SessionRef } from '../store/layout';
-import { mask } from '../text/mask';
+import { fileEdit } from '../store/journal/session-edits';
 
 // A ledger is made afresh from the log each time, so what the user wrote into one is kept beside the log.
 const VERSION = 1;

@@ -1,4 +1,4 @@
-import { formatTokens, plural } from '../text/format';
+import { formatTokens, plural } from '../base/text/format';
 
 export interface Situation {
   used: number;

@@ -1,15 +1,15 @@
+import { explain } from '../base/errors';
+import type { Thread } from '../base/threads';
 import { recordsContaining } from '../events/decode';
 import { interpret } from '../events/interpret';
-import { explain } from '../runtime/errors';
-import type { Thread } from '../runtime/threads';
-import { appendEvents } from '../store/append';
-import { changeSession } from '../store/change';
-import type { SessionRef } from '../store/layout';
-import { withLog } from '../store/log';
+import { appendEvents } from '../store/home/append';
+import type { SessionRef } from '../store/home/layout';
+import { withLog } from '../store/home/log';
+import { changeSession } from '../store/journal/change';
 import { type Compacted, commitCompaction, startEvent, type Trigger } from './accept';
 import type { CompactionService } from './compaction.worker';
 import type { Drafted } from './draft';
-import { claimJob, type Job, type Progress } from './job';
+import { claimJob, type Progress, type SummaryJob } from './job';
 import { inWorker } from './thread';
 
 export type Ending =
@@ -31,7 +31,7 @@ export class BackgroundJob {
   #thread?: Thread<CompactionService>;
 
   constructor(
-    job: Job,
+    job: SummaryJob,
     window: { limit: number; overhead: number },
     private readonly trigger: Trigger,
     onProgress: (progress: Progress) => void,

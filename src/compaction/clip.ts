@@ -1,4 +1,4 @@
-import type { CountTokens } from '../text/tokens';
+import type { CountTokens } from '../base/text/tokens';
 
 /** No token is longer than this on average, so a longer text need not be counted to know that it does not fit. */
 const LONGEST_TOKEN = 12;

@@ -1,20 +1,20 @@
+import { UserError } from '../base/errors';
+import { mask, rememberKeys } from '../base/text/mask';
+import { loadTokenizer } from '../base/text/tokens';
+import { notify, serve } from '../base/threads';
 import { learnKeys } from '../model/request';
 import { keysOf } from '../model/secrets';
-import { UserError } from '../runtime/errors';
-import { notify, serve } from '../runtime/threads';
-import { unwrittenCheckpoints } from '../store/checkpoint-edits';
-import { findCheckpoint, readCheckpoints } from '../store/checkpoints';
-import { type ForkOptions, forkSession } from '../store/fork';
-import type { SessionRef } from '../store/layout';
-import { type Log, withMaskedLog } from '../store/log';
-import { readPlan } from '../store/notes';
-import { summarize } from '../store/summarize';
-import { mask, rememberKeys } from '../text/mask';
-import { loadTokenizer } from '../text/tokens';
+import { summarize } from '../store/catalog/summarize';
+import { findCheckpoint, readCheckpoints } from '../store/home/checkpoints';
+import { type ForkOptions, forkSession } from '../store/home/copy';
+import type { SessionRef } from '../store/home/layout';
+import { type Log, withMaskedLog } from '../store/home/log';
+import { readPlan } from '../store/home/notes';
+import { unwrittenCheckpoints } from '../store/journal/checkpoint-edits';
 import type { Channel } from './compose';
 import { draftCompaction } from './draft';
 import { draftHandoff, makeHandoff, seedSession } from './fresh-session';
-import type { Job, Progress } from './job';
+import type { Progress, SummaryJob } from './job';
 
 const hurry = new AbortController();
 const channel: Channel = { report: notify<Progress>, hurry: hurry.signal };
@@ -29,15 +29,18 @@ function forkAtCheckpoint(ref: SessionRef, given: string, chosenName?: string): 
 }
 
 /** The log and the focus are masked here, and `survey` masks what it reads from other files. */
-async function draftFrom<T>(job: Job, draft: (job: Job, log: Log, channel: Channel) => Promise<T>): Promise<T> {
+async function draftFrom<T>(
+  job: SummaryJob,
+  draft: (job: SummaryJob, log: Log, channel: Channel) => Promise<T>,
+): Promise<T> {
   rememberKeys(keysOf(job.configured));
   if (job.provider) await learnKeys(job.provider, hurry.signal);
   return withMaskedLog(job.ref.log, (log) => draft({ ...job, focus: mask(job.focus) }, log, channel));
 }
 
 const service = {
-  draft: (job: Job) => draftFrom(job, draftCompaction),
-  draftHandoff: (job: Job) => draftFrom(job, draftHandoff),
+  draft: (job: SummaryJob) => draftFrom(job, draftCompaction),
+  draftHandoff: (job: SummaryJob) => draftFrom(job, draftHandoff),
   hurry: () => hurry.abort(),
   count: async (text: string) => (await loadTokenizer())(text),
   fork: (ref: SessionRef, options: Omit<ForkOptions, 'tail'>) => forkSession(ref, options),

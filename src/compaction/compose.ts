@@ -1,9 +1,9 @@
-import { limitOf } from '../session/models';
-import { checkpointTitle } from '../store/checkpoints';
-import type { Log } from '../store/log';
-import { todoListOf } from '../store/todo-list';
+import { checkpointTitle } from '../store/home/checkpoints';
+import type { Log } from '../store/home/log';
+import { todoListOf } from '../store/home/notes';
+import { limitOf } from '../store/index/models';
 import { ASSUMED_LIMIT, type Budget, budgetFor } from './budget';
-import type { Job, Progress } from './job';
+import type { Progress, SummaryJob } from './job';
 import { earlierFacts } from './ledger/earlier';
 import { writeLedger } from './ledger/ledger';
 import type { Narrative } from './narrative';
@@ -23,7 +23,11 @@ export const titled = (title: string, ...sections: string[]): string =>
   joinSections(`<checkpoint_title>${checkpointTitle(title)}</checkpoint_title>`, ...sections);
 
 /** In o200k_base tokens. `floor` is in the model's own. */
-export function budgetOf({ material: { seen, changed }, limit, scale }: Survey, job: Job, floor: number): Budget {
+export function budgetOf(
+  { material: { seen, changed }, limit, scale }: Survey,
+  job: SummaryJob,
+  floor: number,
+): Budget {
   // An earlier summary is dense already, and a changed file stands for more than its result in the log.
   const summarised = earlierFacts(seen.summaries).reduce((sum, fact) => sum + (fact.body?.().length ?? 0), 0);
   return budgetFor({
@@ -47,7 +51,7 @@ export const ledgerOf = (
 /** The model's part, if the job has a provider. */
 export async function narrativeOf(
   { history, limit, scale }: Survey,
-  { provider, focus, timeoutMs, limits, window }: Job,
+  { provider, focus, timeoutMs, limits, window }: SummaryJob,
   log: Log,
   budget: number,
   { report, hurry }: Channel,

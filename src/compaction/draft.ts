@@ -1,13 +1,13 @@
-import { BUFFER_SHARE } from '../session/gauge';
-import { weigh } from '../session/messages';
-import { assertUtf8 } from '../store/append';
-import { checkpointTitle } from '../store/checkpoints';
+import { formatTokens } from '../base/text/format';
+import { estimateTokens } from '../base/text/tokens';
+import { assertUtf8 } from '../store/home/append';
+import { checkpointTitle } from '../store/home/checkpoints';
+import type { Log } from '../store/home/log';
+import { BUFFER_SHARE } from '../store/index/gauge';
+import { weigh } from '../store/index/messages';
 import { guardAt } from '../store/journal/log-tail';
-import type { Log } from '../store/log';
-import { formatTokens } from '../text/format';
-import { estimateTokens } from '../text/tokens';
 import { budgetOf, type Channel, fallbackNotice, joinSections, ledgerOf, narrativeOf, titled } from './compose';
-import type { CompactionPreview, Job } from './job';
+import type { CompactionPreview, SummaryJob } from './job';
 import { titleFor } from './ledger/ledger';
 import { type Survey, survey } from './survey';
 import { notesSections, promptsSection, promptsToCarry } from './verbatim';
@@ -39,7 +39,7 @@ function refusalOf(found: Survey, overhead: number, floor: number, after: number
 }
 
 /** Plans a compaction. It writes nothing. */
-export async function draftCompaction(job: Job, log: Log, channel: Channel): Promise<Drafted> {
+export async function draftCompaction(job: SummaryJob, log: Log, channel: Channel): Promise<Drafted> {
   const { ref, focus } = job;
   assertUtf8(ref, log);
   const found = await survey(job, log, channel.report);

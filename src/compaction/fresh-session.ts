@@ -1,22 +1,22 @@
 import path from 'node:path';
-import type { Draft } from '../events/encode';
-import { UserError } from '../runtime/errors';
-import type { Overhead } from '../session/context';
-import { weigh } from '../session/messages';
-import { replayMessage } from '../session/replay';
-import { titleOf } from '../session/summary-text';
-import { checkpointBody, checkpointFileName, checkpointIndexText, checkpointTitle } from '../store/checkpoints';
-import { createSession } from '../store/create';
-import { readText } from '../store/files';
-import { CONSENTS, type SessionRef } from '../store/layout';
-import type { Log } from '../store/log';
-import { summarize } from '../store/summarize';
-import { formatTokens } from '../text/format';
-import { mask } from '../text/mask';
-import { estimateTokens } from '../text/tokens';
+import { UserError } from '../base/errors';
+import { readText } from '../base/files';
+import { formatTokens } from '../base/text/format';
+import { mask } from '../base/text/mask';
+import { estimateTokens } from '../base/text/tokens';
+import type { NewEvent } from '../events/encode';
+import { titleOf } from '../events/summary-text';
+import { summarize } from '../store/catalog/summarize';
+import { checkpointBody, checkpointFileName, checkpointIndexText, checkpointTitle } from '../store/home/checkpoints';
+import { createSession } from '../store/home/create';
+import { CONSENTS, type SessionRef } from '../store/home/layout';
+import type { Log } from '../store/home/log';
+import type { Overhead } from '../store/index/context';
+import { weigh } from '../store/index/messages';
+import { replayMessage } from '../store/index/replay';
 import { ASSUMED_LIMIT } from './budget';
 import { budgetOf, type Channel, fallbackNotice, joinSections, ledgerOf, narrativeOf, titled } from './compose';
-import type { Job } from './job';
+import type { SummaryJob } from './job';
 import { survey } from './survey';
 import { notesSections, promptsSection, promptsToCarry } from './verbatim';
 
@@ -57,7 +57,7 @@ function suggest(prompts: HandoffPrompt[], limit: number): void {
   }
 }
 
-export async function draftHandoff(job: Job, log: Log, channel: Channel): Promise<HandoffPlan> {
+export async function draftHandoff(job: SummaryJob, log: Log, channel: Channel): Promise<HandoffPlan> {
   const { ref, focus } = job;
   const found = await survey(job, log, channel.report);
   const { history, use, scale, limit, notes, notices } = found;
@@ -114,7 +114,7 @@ export function seedSession(
   const { cwd, gitRoot, repository, branch } = summarize(source);
   const place = { cwd, gitRoot, repository, branch };
   const row = { number: 1, title: checkpointTitle(title), file: checkpointFileName(1, title) };
-  const events: Draft[] = [
+  const events: NewEvent[] = [
     ...prompts.map((content) => ({ type: 'user.message', data: { content } })),
     // Two parts without the third give the gauge its overhead, and no figure that it would show as recorded.
     {

@@ -1,23 +1,23 @@
+import { fieldsOf, textOf } from '../base/fields';
+import { commandOf, fileOperationOf, hasFailed, patchOf, subjectOf } from '../events/calls';
 import { type Entry, type EntryOf, startsTurn, type ToolCall } from '../events/entry';
-import { fieldsOf, textOf } from '../events/fields';
-import { commandOf, fileOperationOf, hasFailed, patchOf, subjectOf } from '../session/calls';
-import { DigestFold } from '../session/digest';
-import { pathKey, resolveLogged } from '../session/paths';
+import { pathKey, resolveLogged } from '../events/paths';
+import { DigestFold } from '../store/index/digest';
 
-export interface Said {
+export interface TurnText {
   turn: number;
   text: string;
 }
 
 /** A call of the main agent. */
-export interface Step {
+export interface RecentCall {
   turn: number;
   call: ToolCall;
   cwd: string;
   result?: EntryOf<'callEnd'>;
 }
 
-export interface Outcome {
+export interface CallOutcome {
   turn: number;
   call: ToolCall;
   cwd: string;
@@ -25,7 +25,7 @@ export interface Outcome {
   exitCode?: number;
 }
 
-export interface EarlierSummary extends Said {
+export interface EarlierSummary extends TurnText {
   eventId: string;
 }
 
@@ -55,8 +55,8 @@ function setLast<V>(map: Map<string, V>, key: string, value: V): void {
 }
 
 /** What the model has seen since the session began, or since its context was last cleared. */
-export class Seen {
-  readonly prompts: (Said & {
+export class Observations {
+  readonly prompts: (TurnText & {
     human: boolean;
     replayable: boolean;
     isFlawed: boolean;
@@ -64,18 +64,18 @@ export class Seen {
     calls: number;
   })[] = [];
   /** The last message of each turn. */
-  readonly closings: Said[] = [];
+  readonly closings: TurnText[] = [];
   /** The newest of the messages before those. */
-  remarks: Said[] = [];
-  readonly failures = new Map<string, Outcome>();
-  readonly commands = new Map<string, Outcome>();
+  remarks: TurnText[] = [];
+  readonly failures = new Map<string, CallOutcome>();
+  readonly commands = new Map<string, CallOutcome>();
   /** The user's answers to the model's questions. */
-  readonly answers: Outcome[] = [];
+  readonly answers: CallOutcome[] = [];
   /** What sub-agents handed back. */
-  readonly reports = new Map<string, Outcome>();
+  readonly reports = new Map<string, CallOutcome>();
   readonly reads = new Map<string, { path: string; turn: number }>();
   readonly summaries: EarlierSummary[] = [];
-  steps: Step[] = [];
+  steps: RecentCall[] = [];
   /** How the conversation ends. */
   ending: { kind: 'prompt' | 'calls' | 'reply' | 'abort' | 'error'; text?: string } = { kind: 'reply' };
   /** The length of all its prompts, replies and results. */
@@ -88,8 +88,8 @@ export class Seen {
 /** The material of a ledger. It comes from the original events, whatever has been compacted since. */
 export class HistoryFold {
   readonly index = new DigestFold();
-  seen = new Seen();
-  readonly #open = new Map<string, Step>();
+  seen = new Observations();
+  readonly #open = new Map<string, RecentCall>();
 
   get turn(): number {
     return this.index.digest.turns.length;
@@ -129,7 +129,7 @@ export class HistoryFold {
         if (entry.ok && entry.summary) seen.summaries.push({ turn, text: entry.summary, eventId: entry.id });
         break;
       case 'cleared':
-        this.seen = new Seen({ turns: turn, changes: this.index.digest.changes.length });
+        this.seen = new Observations({ turns: turn, changes: this.index.digest.changes.length });
         break;
     }
   }
@@ -147,7 +147,7 @@ export class HistoryFold {
   #addMessage(text: string): void {
     const { seen, turn } = this;
     if (!/\S/.test(text)) return;
-    if (seen.closings.at(-1)?.turn === turn) seen.remarks.push(seen.closings.pop() as Said);
+    if (seen.closings.at(-1)?.turn === turn) seen.remarks.push(seen.closings.pop() as TurnText);
     if (seen.remarks.length > KEPT_REMARKS) seen.remarks.shift();
     seen.closings.push({ turn, text });
   }
@@ -174,7 +174,7 @@ export class HistoryFold {
     step.result = result;
     const { call, cwd, turn } = step;
     const keys = attemptKeys(call, cwd);
-    const outcome = (): Outcome => ({
+    const outcome = (): CallOutcome => ({
       turn,
       call,
       cwd,

@@ -1,6 +1,6 @@
+import { UserError } from '../base/errors';
 import type { Provider } from '../model/provider';
-import { UserError } from '../runtime/errors';
-import type { SessionRef } from '../store/layout';
+import type { SessionRef } from '../store/home/layout';
 
 export interface Progress {
   stage: 'reading' | 'writing' | 'model';
@@ -11,7 +11,7 @@ export interface Progress {
 }
 
 /** What the worker needs to write a summary. */
-export interface Job {
+export interface SummaryJob {
   ref: SessionRef;
   focus: string;
   /** Writes the narrative. Without one, nothing is sent. */

@@ -1,6 +1,6 @@
-import { changeSession } from '../store/change';
-import { addCheckpoints } from '../store/checkpoint-edits';
-import type { SessionRef } from '../store/layout';
+import type { SessionRef } from '../store/home/layout';
+import { changeSession } from '../store/journal/change';
+import { addCheckpoints } from '../store/journal/checkpoint-edits';
 import { inWorker } from './thread';
 
 /** Copilot logs a compaction over ACP but writes no checkpoint. This writes those that are missing, and gives their numbers. */

@@ -1,12 +1,12 @@
 import { generateText } from 'ai';
+import { UserError } from '../base/errors';
+import { mask } from '../base/text/mask';
+import type { CountTokens } from '../base/text/tokens';
+import { titleOf } from '../events/summary-text';
 import { classifyFailure } from '../model/failure';
 import { languageModel } from '../model/language-model';
 import type { Provider } from '../model/provider';
-import { UserError } from '../runtime/errors';
-import type { Message } from '../session/messages';
-import { titleOf } from '../session/summary-text';
-import { mask } from '../text/mask';
-import type { CountTokens } from '../text/tokens';
+import type { Message } from '../store/index/messages';
 import { clip } from './clip';
 import { transcriptParts } from './transcript';
 

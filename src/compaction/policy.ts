@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Environment } from '../base/environment';
+import type { Settings } from '../base/settings/settings';
+import { formatTokens } from '../base/text/format';
+import { estimateTokens } from '../base/text/tokens';
+import { Cancelled } from '../base/threads';
 import { boundaryBefore } from '../events/decode';
 import { isConversation } from '../events/entry';
 import type { Provider } from '../model/provider';
-import type { Environment } from '../runtime/environment';
-import { Cancelled } from '../runtime/threads';
-import type { Settings } from '../settings/settings';
-import type { SessionRef } from '../store/layout';
-import { withLog } from '../store/log';
-import { formatTokens } from '../text/format';
-import { estimateTokens } from '../text/tokens';
+import type { SessionRef } from '../store/home/layout';
+import { withLog } from '../store/home/log';
 import type { Trigger } from './accept';
 import { BackgroundJob, type Ending } from './background';
 import { CannotCompact, type Progress } from './job';
@@ -27,7 +27,7 @@ export interface AutoOptions {
   timeoutMs?: number;
 }
 
-export interface Room {
+export interface WindowBudget {
   limit: number;
   /** The engine's system prompt and tools. */
   overhead: number;
@@ -78,30 +78,30 @@ export class AutoCompactor {
   constructor(private readonly options: AutoOptions) {}
 
   /** Reread the log afterwards: the context may have been compacted. */
-  async beforeRequest({ used: given, ...room }: Room & { used: number }): Promise<void> {
+  async beforeRequest({ used: given, ...budget }: WindowBudget & { used: number }): Promise<void> {
     const { startAt, waitAt } = this.options.settings.compaction;
-    const { limit } = room;
+    const { limit } = budget;
     const full = (waitAt * limit) / 100;
-    this.#signal = room.signal;
+    this.#signal = budget.signal;
     let used = given;
-    if (used >= full) this.#assertRoom(room, full);
+    if (used >= full) this.#assertFits(budget, full);
     if (this.#job && (this.#job.isReady || used >= full)) {
-      const ending = await this.#finish(this.#job, room.signal);
+      const ending = await this.#finish(this.#job, budget.signal);
       if (ending.kind === 'compacted') used -= ending.compacted.before - ending.compacted.after;
       this.#restUntil = ending.kind === 'dropped' ? 0 : used + REST_SHARE * limit;
     }
-    if (used >= full) return this.#compactAndWait(room, 'threshold', full);
+    if (used >= full) return this.#compactAndWait(budget, 'threshold', full);
     if (given < full) this.#waitsInARow = 0;
     if (used < (startAt * limit) / 100) this.#restUntil = 0;
-    else if (!this.#job && used >= this.#restUntil) this.#begin(room, 'threshold');
+    else if (!this.#job && used >= this.#restUntil) this.#begin(budget, 'threshold');
   }
 
   /** For when the provider has refused the context as too long. */
-  async compactNow(room: Room): Promise<void> {
-    this.#signal = room.signal;
-    this.#assertRoom(room, room.limit);
-    if (this.#job && (await this.#finish(this.#job, room.signal)).kind === 'compacted') return;
-    await this.#compactAndWait(room, 'context_limit_retry', room.limit);
+  async compactNow(budget: WindowBudget): Promise<void> {
+    this.#signal = budget.signal;
+    this.#assertFits(budget, budget.limit);
+    if (this.#job && (await this.#finish(this.#job, budget.signal)).kind === 'compacted') return;
+    await this.#compactAndWait(budget, 'context_limit_retry', budget.limit);
   }
 
   /** Ends a running job. It gets a moment for the model, and then does with the ledger. After a cancel it is abandoned. */
@@ -116,7 +116,7 @@ export class AutoCompactor {
     await this.#end(job);
   }
 
-  #assertRoom({ limit, overhead }: Room, full: number): void {
+  #assertFits({ limit, overhead }: WindowBudget, full: number): void {
     const of = `of the ${formatTokens(limit)} tokens that the model takes`;
     if (overhead >= full) throw this.#refusal(`The system prompt and the tools fill ${formatTokens(overhead)} ${of}.`);
     // Compacting would clip the message before the model had read it.
@@ -125,20 +125,20 @@ export class AutoCompactor {
       throw this.#refusal(`The last message alone fills the window: it has ~${formatTokens(unanswered)} ${of}.`);
   }
 
-  async #compactAndWait(room: Room, trigger: Trigger, full: number): Promise<void> {
+  async #compactAndWait(budget: WindowBudget, trigger: Trigger, full: number): Promise<void> {
     if (++this.#waitsInARow > MAX_WAITS_IN_A_ROW) {
       this.#waitsInARow = 0;
       throw this.#refusal(`The window was full again straight after each of ${MAX_WAITS_IN_A_ROW} compactions.`);
     }
-    const ending = await this.#finish(this.#begin(room, trigger), room.signal);
+    const ending = await this.#finish(this.#begin(budget, trigger), budget.signal);
     if (ending.kind === 'dropped') return;
     if (ending.kind === 'failed') throw this.#refusal(ending.reason);
     const { after } = ending.compacted;
     if (after >= full) throw this.#refusal(`Even compacted, the context takes ~${formatTokens(after)} tokens.`);
-    this.#restUntil = after + REST_SHARE * room.limit;
+    this.#restUntil = after + REST_SHARE * budget.limit;
   }
 
-  #begin({ limit, overhead }: Room, trigger: Trigger): BackgroundJob {
+  #begin({ limit, overhead }: WindowBudget, trigger: Trigger): BackgroundJob {
     const { ref, provider, settings, onProgress, timeoutMs = MODEL_TIMEOUT_MS } = this.options;
     const job = {
       ref,

@@ -1,9 +1,9 @@
-import type { Environment } from '../runtime/environment';
-import { UserError } from '../runtime/errors';
-import { titleOf } from '../session/summary-text';
-import { checkpointTitle } from '../store/checkpoints';
-import type { SessionRef } from '../store/layout';
-import { mask } from '../text/mask';
+import type { Environment } from '../base/environment';
+import { UserError } from '../base/errors';
+import { mask } from '../base/text/mask';
+import { titleOf } from '../events/summary-text';
+import { checkpointTitle } from '../store/home/checkpoints';
+import type { SessionRef } from '../store/home/layout';
 import { CannotCompact, type CompactionPreview, claimJob } from './job';
 import { inWorker, manualJob, type SummaryOptions, type Watch, withNotice } from './thread';
 

@@ -1,25 +1,25 @@
+import { messageOf } from '../base/errors';
+import { maskAll } from '../base/text/mask';
+import { estimateTokens, loadTokenizer } from '../base/text/tokens';
 import { readEntry } from '../events/interpret';
 import type { Span } from '../events/record';
 import { readShellChanges } from '../rewind/changes';
-import { messageOf } from '../runtime/errors';
-import { Chronicle } from '../session/chronicle';
-import { ContextMeter, type ContextUse } from '../session/gauge';
-import type { Scale } from '../session/messages';
-import { limitOf } from '../session/models';
-import type { Log } from '../store/log';
-import { readPlan, readTodos } from '../store/notes';
-import { maskAll } from '../text/mask';
-import { estimateTokens, loadTokenizer } from '../text/tokens';
+import type { Log } from '../store/home/log';
+import { readPlan, readTodos } from '../store/home/notes';
+import { Chronicle } from '../store/index/chronicle';
+import { ContextMeter, type ContextUse } from '../store/index/gauge';
+import type { Scale } from '../store/index/messages';
+import { limitOf } from '../store/index/models';
 import { readAdditions } from './additions';
 import { HistoryFold } from './history';
-import type { Job, Progress } from './job';
-import type { Material } from './ledger/facts';
+import type { Progress, SummaryJob } from './job';
+import type { LedgerInput } from './ledger/facts';
 import type { Notes } from './verbatim';
 
 /** A session as it is at the cut. */
 export interface Survey {
   history: HistoryFold;
-  material: Material;
+  material: LedgerInput;
   notes: Notes;
   use: ContextUse;
   scale: Scale;
@@ -32,7 +32,7 @@ const PROGRESS_BYTES = 8 << 20;
 /** A larger context shrinks whatever its exact size, and counting it would take longer than all the rest. */
 const MAX_COUNTED_TOKENS = 400_000;
 
-export async function survey(job: Job, log: Log, report: (progress: Progress) => void): Promise<Survey> {
+export async function survey(job: SummaryJob, log: Log, report: (progress: Progress) => void): Promise<Survey> {
   const { ref } = job;
   const cut = job.window?.cut ?? log.size;
   const history = new HistoryFold();

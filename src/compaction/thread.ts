@@ -1,12 +1,12 @@
+import type { Environment } from '../base/environment';
+import { UserError } from '../base/errors';
+import { loadSettings } from '../base/settings/settings';
+import { type Thread, withThread } from '../base/threads';
 import { needsConsent } from '../model/consent';
 import { addressOf, providerOf } from '../model/provider';
-import type { Environment } from '../runtime/environment';
-import { UserError } from '../runtime/errors';
-import { type Thread, withThread } from '../runtime/threads';
-import { loadSettings } from '../settings/settings';
-import type { SessionRef } from '../store/layout';
+import type { SessionRef } from '../store/home/layout';
 import type { CompactionService } from './compaction.worker';
-import type { Job, Progress } from './job';
+import type { Progress, SummaryJob } from './job';
 
 export const MODEL_TIMEOUT_MS = 60_000;
 const MAX_FOCUS_LENGTH = 2000;
@@ -32,7 +32,7 @@ export async function manualJob(
   environment: Environment,
   ref: SessionRef,
   { focus = '', useModel = true, timeoutMs = MODEL_TIMEOUT_MS }: SummaryOptions,
-): Promise<{ job: Job; notice?: string }> {
+): Promise<{ job: SummaryJob; notice?: string }> {
   if (focus.length > MAX_FOCUS_LENGTH) throw new UserError(`A focus can have up to ${MAX_FOCUS_LENGTH} characters.`);
   const { limits, compaction } = await loadSettings(environment);
   const configured = providerOf(environment);

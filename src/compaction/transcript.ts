@@ -1,6 +1,6 @@
-import { argumentsText } from '../session/calls';
-import type { Message } from '../session/messages';
-import type { CountTokens } from '../text/tokens';
+import type { CountTokens } from '../base/text/tokens';
+import { argumentsText } from '../events/calls';
+import type { Message } from '../store/index/messages';
 import { clip } from './clip';
 
 const MASKED_TOKENS = 40;

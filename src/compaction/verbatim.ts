@@ -1,8 +1,8 @@
-import { replayOf } from '../session/replay';
-import type { Todo } from '../store/notes';
-import type { CountTokens } from '../text/tokens';
+import type { CountTokens } from '../base/text/tokens';
+import type { Todo } from '../store/home/notes';
+import { replayOf } from '../store/index/replay';
 import { citeTurns, clip, section } from './clip';
-import type { Said } from './history';
+import type { TurnText } from './history';
 
 export const VERBATIM_TAGS = ['earlier_prompts', 'session_plan', 'todo_list'] as const;
 
@@ -11,7 +11,7 @@ const TYPED_TOKENS = 150;
 const HEADING = "The user's messages that are not repeated whole above, word for word. They still apply.";
 const HEADING_TOKENS = 60;
 
-interface Prompt extends Said {
+interface Prompt extends TurnText {
   human: boolean;
   replayable: boolean;
   /** Its line is damaged, so Copilot may drop it. */
@@ -26,7 +26,7 @@ const replayedWhole = (prompts: readonly Prompt[]) =>
   );
 
 /** The prompts of a person that Copilot's replay drops or shortens, whether or not the log is repaired. */
-export function promptsToCarry(prompts: readonly Prompt[]): Said[] {
+export function promptsToCarry(prompts: readonly Prompt[]): TurnText[] {
   const replayable = prompts.filter((prompt) => prompt.replayable);
   const replays = [replayable, replayable.filter((prompt) => !prompt.isFlawed)].map(replayedWhole);
   return replayable.filter((prompt) => prompt.human && !replays.every((whole) => whole.has(prompt)));
@@ -44,8 +44,8 @@ function capFor(sizes: readonly number[], budget: number): number {
 }
 
 /** Within the budget: long pasted material is clipped first, and the oldest prompts are dropped next. */
-export function promptsSection(prompts: readonly Said[], budget: number, count: CountTokens): string {
-  const kept: (Said & { size: number })[] = [];
+export function promptsSection(prompts: readonly TurnText[], budget: number, count: CountTokens): string {
+  const kept: (TurnText & { size: number })[] = [];
   let room = budget - HEADING_TOKENS;
   let least = 0;
   for (const { turn, text } of prompts.toReversed()) {

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import type { Environment } from '../base/environment';
 import { recordConsent } from '../model/consent';
 import { withoutSecrets } from '../model/secrets';
-import type { Environment } from '../runtime/environment';
 import { PROJECT } from './project';
 import { SCENES } from './script';
 import { startScriptedModel } from './server';

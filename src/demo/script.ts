@@ -1,7 +1,7 @@
 import { ISSUE_TOKENS, ROUTES } from './project';
 
 /** One reply of the scripted model. */
-export interface Line {
+export interface ScriptLine {
   text: string;
   calls?: { name: string; args: object }[];
 }
@@ -9,7 +9,6 @@ export interface Line {
 const view = (path: string) => ({ name: 'view', args: { path } });
 
 const REFRESH = `import { createHash, randomBytes } from 'node:crypto';
-import { db } from './db';
 
 const REFRESH_DAYS = 30;
 const hashOf = (token: string) => createHash('sha256').update(token).digest('hex');
@@ -34,7 +33,7 @@ const ISSUE_BOTH = `export async function issueTokens(userId: string, scopes: st
 const JWT_IMPORT = "import { sign, verify } from './jwt';";
 
 /** Each prompt of the demo, with the replies that follow it. */
-export const SCENES: Record<string, Line[]> = {
+export const SCENES: Record<string, ScriptLine[]> = {
   'Add refresh tokens to @src/auth.ts': [
     {
       text: 'I’ll start with the token store. It keeps only a hash, so a leaked table signs no one in.',
@@ -81,7 +80,7 @@ export const SCENES: Record<string, Line[]> = {
 };
 
 /** For whatever the user types. */
-export function improvise(prompt: string): Line[] {
+export function improvise(prompt: string): ScriptLine[] {
   const isChinese = /\p{Script=Han}/u.test(prompt);
   const word = prompt.match(/[A-Za-z]{4,40}|\p{Script=Han}{2}/gu)?.sort((a, b) => b.length - a.length)[0];
   const closing = isChinese

@@ -4,9 +4,9 @@ import http from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fieldsOf, listOf, textOf } from '../events/fields';
-import { estimateTokens } from '../text/tokens';
-import { improvise, type Line, NARRATIVE, SCENES } from './script';
+import { fieldsOf, listOf, textOf } from '../base/fields';
+import { estimateTokens } from '../base/text/tokens';
+import { improvise, NARRATIVE, SCENES, type ScriptLine } from './script';
 
 const PAUSE_MS = 1100;
 const WORD_MS = 75;
@@ -21,9 +21,9 @@ const contentOf = (content: unknown) =>
 
 /** Plays the replies of a prompt in order. It keeps its place itself, since a compaction can take the prompt away. */
 class Actor {
-  #lines: Line[] = [];
+  #lines: ScriptLine[] = [];
 
-  next(messages: unknown[]): Line {
+  next(messages: unknown[]): ScriptLine {
     const last = fieldsOf(messages.at(-1));
     const prompt = contentOf(last.content);
     if (last.role === 'user' && !prompt.includes('<summary>'))
@@ -43,7 +43,7 @@ export async function startScriptedModel(pace: number): Promise<{ url: string; c
   async function answer(request: http.IncomingMessage, response: http.ServerResponse) {
     const body = fieldsOf(await json(request));
     const isSummary = listOf(body.tools).length === 0 || body.tool_choice === 'none';
-    const { text, calls = [] }: Line = isSummary ? { text: NARRATIVE } : actor.next(listOf(body.messages));
+    const { text, calls = [] }: ScriptLine = isSummary ? { text: NARRATIVE } : actor.next(listOf(body.messages));
     const toolCalls = calls.map(({ name, args }, index) => ({
       index,
       id: `call_${randomUUID().slice(0, 8)}`,

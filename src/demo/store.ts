@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { type Draft, encodeEvent, sessionStart } from '../events/encode';
-import { checkpointFileName, checkpointIndexText } from '../store/checkpoints';
-import { freshWorkspace } from '../store/create';
-import { LOG_FILE, type SessionRef, sessionRef } from '../store/layout';
-import { changeWorkspace } from '../store/workspace';
+import { encodeEvent, type NewEvent, sessionStart } from '../events/encode';
+import { checkpointFileName, checkpointIndexText } from '../store/home/checkpoints';
+import { freshWorkspace } from '../store/home/create';
+import { LOG_FILE, type SessionRef, sessionRef } from '../store/home/layout';
+import { changeWorkspace } from '../store/home/workspace';
 import type { DemoSession } from './sessions';
 import { MODEL, Story } from './story';
 
@@ -18,7 +18,7 @@ export function writeFiles(folder: string, files: Record<string, string | Buffer
   }
 }
 
-function backdated(drafts: Draft[], from: number): string {
+function backdated(drafts: NewEvent[], from: number): string {
   const ids = drafts.map(() => randomUUID());
   const timeOf = (index: number) => new Date(from + index * SECONDS_APART * 1000).toISOString();
   return drafts

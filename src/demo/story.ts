@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
-import * as events from '../agent/builtin/events';
+import * as events from '../agent/engines/builtin/events';
 import type { ToolResult } from '../agent/tools/tool';
-import type { Draft } from '../events/encode';
-import type { Fields } from '../events/fields';
-import { estimateTokens } from '../text/tokens';
+import type { Fields } from '../base/fields';
+import { estimateTokens } from '../base/text/tokens';
+import type { NewEvent } from '../events/encode';
 import { PROJECT } from './project';
 
 export const MODEL = 'scripted-demo-model';
@@ -14,14 +14,14 @@ const TOOL_TOKENS = 800;
 
 /** Writes the events of a made-up session, with counts that fit its text. */
 export class Story {
-  readonly drafts: Draft[] = [];
+  readonly drafts: NewEvent[] = [];
   planText?: string;
   checkpoint?: { title: string; summary: string };
   #tokens = SYSTEM_TOKENS + TOOL_TOKENS;
 
   constructor(private readonly cwd: string) {}
 
-  #add(...drafts: Draft[]): this {
+  #add(...drafts: NewEvent[]): this {
     this.drafts.push(...drafts);
     return this;
   }
@@ -33,7 +33,7 @@ export class Story {
     return this.#add(...events.replyEvents(reply, MODEL, { limit: LIMIT, toolTokens: TOOL_TOKENS }));
   }
 
-  #call(name: string, args: Fields, result: ToolResult, inside = (_callId: string): Draft[] => []): this {
+  #call(name: string, args: Fields, result: ToolResult, inside = (_callId: string): NewEvent[] => []): this {
     const call = { callId: `call_${randomUUID().slice(0, 8)}`, name, args };
     this.#reply('', [call]);
     this.#tokens += estimateTokens(result.text);

@@ -1,4 +1,4 @@
-import { parseJson } from './fields';
+import { parseJson } from '../base/fields';
 import { nestsTooDeep } from './json-scan';
 import { asEvent, type ByteSource, endOf, type LogRecord, type Span } from './record';
 import { salvageRecords } from './salvage';

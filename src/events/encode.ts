@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import type { Fields } from '../base/fields';
 import { PRODUCER } from './entry';
-import type { Fields } from './fields';
 import type { LogEvent } from './record';
 
 /** An event before it has its place in a log. Only types that Copilot knows may be written. */
-export interface Draft {
+export interface NewEvent {
   type: string;
   data: Fields;
   id?: string;
@@ -19,7 +19,7 @@ export const encodeEvent = ({ type, data, ...rest }: LogEvent): string =>
     .replaceAll('\u2029', '\\u2029')}\n`;
 
 /** Gives the drafts ids and times, chained from `parentId`, and returns their lines. */
-export function encodeDrafts(drafts: readonly Draft[], parentId: string | null): string {
+export function encodeEvents(drafts: readonly NewEvent[], parentId: string | null): string {
   let parent = parentId;
   let lines = '';
   for (const { type, data, id = randomUUID() } of drafts) {
@@ -29,7 +29,7 @@ export function encodeDrafts(drafts: readonly Draft[], parentId: string | null):
   return lines;
 }
 
-export function sessionStart(sessionId: string, context: Fields | undefined, selectedModel?: string): Draft {
+export function sessionStart(sessionId: string, context: Fields | undefined, selectedModel?: string): NewEvent {
   const startTime = new Date().toISOString();
   return {
     type: 'session.start',

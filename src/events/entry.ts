@@ -1,4 +1,4 @@
-import type { Fields } from './fields';
+import type { Fields } from '../base/fields';
 import type { DamageKind, Span } from './record';
 
 /** Names ctxdeck in `session.start`, and begins the `apiCallId` of the model calls that it made itself. */

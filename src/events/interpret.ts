@@ -1,5 +1,3 @@
-import { decodeRecords } from './decode';
-import { type Attachment, type Entry, type EntryBody, type Figure, type Place, PRODUCER, type ToolCall } from './entry';
 import {
   type Fields,
   fieldsOf,
@@ -10,7 +8,9 @@ import {
   optionalText,
   positive,
   textOf,
-} from './fields';
+} from '../base/fields';
+import { decodeRecords } from './decode';
+import { type Attachment, type Entry, type EntryBody, type Figure, type Place, PRODUCER, type ToolCall } from './entry';
 import { type ByteSource, endOf, type LogRecord, type Span } from './record';
 
 const placeOf = (context: Fields): Place => ({

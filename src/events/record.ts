@@ -1,4 +1,4 @@
-import { type Fields, isFields } from './fields';
+import { type Fields, isFields } from '../base/fields';
 
 /** A range of bytes in a log. */
 export interface Span {

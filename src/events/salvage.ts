@@ -1,5 +1,5 @@
 import { constants } from 'node:buffer';
-import { isFields, parseJson } from './fields';
+import { isFields, parseJson } from '../base/fields';
 import { mendStrings, scanObject } from './json-scan';
 import { asEvent, type LogEvent, type LogRecord } from './record';
 

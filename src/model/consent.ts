@@ -1,9 +1,9 @@
 import path from 'node:path';
-import { listOf } from '../events/fields';
-import { readVersioned, writeVersioned } from '../store/files';
-import { otherHolderOf } from '../store/hold';
-import { CONSENTS, dataDir, locateSession, type SessionRef } from '../store/layout';
-import { withLog } from '../store/log';
+import { listOf } from '../base/fields';
+import { readVersioned, writeVersioned } from '../base/files';
+import { otherHolderOf } from '../store/home/hold';
+import { CONSENTS, dataDir, locateSession, type SessionRef } from '../store/home/layout';
+import { withLog } from '../store/home/log';
 import { addressOf, type Provider } from './provider';
 
 type Recipient = Pick<Provider, 'baseUrl'>;

@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, isFields, parseJson, textOf } from '../events/fields';
+import { type Fields, fieldsOf, isFields, parseJson, textOf } from '../base/fields';
 import { addressOf, type Provider } from './provider';
 import { KeyCommandFailed } from './request';
 import { redact } from './secrets';

@@ -2,7 +2,7 @@ import { createAnthropic } from '@ai-sdk/anthropic';
 import { createOpenAI } from '@ai-sdk/openai';
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import { defaultSettingsMiddleware, type LanguageModelMiddleware, wrapLanguageModel } from 'ai';
-import { UserError } from '../runtime/errors';
+import { UserError } from '../base/errors';
 import { addressOf, type Provider } from './provider';
 import { fetchFor } from './request';
 

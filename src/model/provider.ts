@@ -1,4 +1,4 @@
-import type { Surroundings } from '../runtime/programs';
+import type { Surroundings } from '../base/programs';
 
 const TYPES = ['openai', 'azure', 'anthropic'] as const;
 const WIRE_APIS = ['completions', 'responses'] as const;

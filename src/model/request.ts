@@ -1,7 +1,7 @@
-import { UserError } from '../runtime/errors';
-import { fetchUrl } from '../runtime/network';
-import { withSafePath } from '../runtime/programs';
-import { rememberKeys } from '../text/mask';
+import { UserError } from '../base/errors';
+import { fetchUrl } from '../base/network';
+import { withSafePath } from '../base/programs';
+import { rememberKeys } from '../base/text/mask';
 import { addressOf, type Provider } from './provider';
 import { keysOf, rememberPrintedKey } from './secrets';
 

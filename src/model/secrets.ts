@@ -1,5 +1,5 @@
-import type { Environment } from '../runtime/environment';
-import { mask, rememberKeys } from '../text/mask';
+import type { Environment } from '../base/environment';
+import { mask, rememberKeys } from '../base/text/mask';
 import { headersIn, type Provider } from './provider';
 
 type Variables = Environment['variables'];

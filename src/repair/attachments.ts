@@ -1,12 +1,12 @@
 import fs from 'node:fs';
-import { fieldsOf, listOf, textOf } from '../events/fields';
-import { inheritedBy } from '../store/inherited';
-import type { SessionRef } from '../store/layout';
-import type { Notes } from './findings';
+import { fieldsOf, listOf, textOf } from '../base/fields';
+import { inheritedBy } from '../store/home/inherited';
+import type { SessionRef } from '../store/home/layout';
+import type { FindingSink } from './findings';
 import { bytesOf, dataOf, type Line, rewriteData } from './line';
 
 /** Copilot's own fork goes on naming its source's folder, and silently sends no image once that is gone. */
-export function repointAttachments(lines: Line[], ref: SessionRef, notes: Notes): void {
+export function repointAttachments(lines: Line[], ref: SessionRef, notes: FindingSink): void {
   const inherited = inheritedBy(ref);
   const repointed = (attachment: unknown) => {
     const file = textOf(fieldsOf(attachment).path);

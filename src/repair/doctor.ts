@@ -1,8 +1,8 @@
-import type { Environment } from '../runtime/environment';
-import { type Thread, withThread } from '../runtime/threads';
-import { changeSession, restoreSession } from '../store/change';
+import type { Environment } from '../base/environment';
+import { type Thread, withThread } from '../base/threads';
+import { locateSession, type SessionRef } from '../store/home/layout';
+import { changeSession, restoreSession } from '../store/journal/change';
 import { entriesOf, isInterrupted } from '../store/journal/entries';
-import { locateSession, type SessionRef } from '../store/layout';
 import type { DoctorService } from './doctor.worker';
 import type { Repaired, RepairOptions } from './examine';
 import type { Diagnosis, Finding } from './findings';

@@ -1,4 +1,4 @@
-import { serve } from '../runtime/threads';
+import { serve } from '../base/threads';
 import { diagnoseNow, repairNow } from './examine';
 
 const service = { diagnoseNow, repairNow };

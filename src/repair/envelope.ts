@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, isFields, listOf, textOf } from '../events/fields';
+import { type Fields, fieldsOf, isFields, listOf, textOf } from '../base/fields';
 import type { LogEvent } from '../events/record';
 import { type Check, conform, type Shape } from './shape';
 
@@ -20,7 +20,7 @@ export function asTimestamp(value: unknown): string | undefined {
 }
 
 /** What stands in for a part that an event has lost. */
-export interface Surroundings {
+export interface EventNeighbours {
   newId(): string;
   parentId: string | null;
   timestamp: string;
@@ -40,7 +40,7 @@ function withInferred(type: string, data: Fields, given: Fields, newId: () => st
 }
 
 /** The event itself if Copilot accepts it, and otherwise the nearest one that it does. */
-export function conformEvent(event: LogEvent, shape: Shape, around: Surroundings, check: Check): LogEvent {
+export function conformEvent(event: LogEvent, shape: Shape, around: EventNeighbours, check: Check): LogEvent {
   const changes: Fields = {};
   const change = (key: string, expected: string, value: unknown) => {
     check.problems.push(`${key} is ${event[key] === undefined ? 'missing' : `not ${expected}`}`);

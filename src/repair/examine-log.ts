@@ -1,14 +1,14 @@
 import path from 'node:path';
 import { sessionStart } from '../events/encode';
 import { type ByteSource, bufferSource } from '../events/record';
-import { fileEdit } from '../store/edits';
+import type { SessionSummary } from '../store/catalog/summary';
+import { LOG_FILE, type SessionRef } from '../store/home/layout';
+import { Log } from '../store/home/log';
+import { recoveryBackups } from '../store/home/recovery-backups';
 import type { Edit } from '../store/journal/commit';
-import { LOG_FILE, type SessionRef } from '../store/layout';
-import { Log } from '../store/log';
-import { recoveryBackups } from '../store/recovery-backups';
-import type { SessionSummary } from '../store/summary';
+import { fileEdit } from '../store/journal/session-edits';
 import { repointAttachments } from './attachments';
-import { type Diagnosis, type Finding, LEFT_ALONE, type Note, type Notes } from './findings';
+import { type Diagnosis, type Finding, type FindingSink, LEFT_ALONE, type Note } from './findings';
 import { dataOf, type Line, lineBeside, uuidOf } from './line';
 import { withoutOversized } from './oversized';
 import { withCallsPaired } from './pairs';
@@ -23,7 +23,7 @@ const COUNTED_BYTES = 1 << 20;
 const sourceOf = (log: Log): ByteSource =>
   log.size <= HELD_IN_MEMORY_BYTES ? bufferSource(log.read(0, log.size)) : log;
 
-function withStartFirst(lines: Line[], source: ByteSource, summary: SessionSummary, notes: Notes): Line[] {
+function withStartFirst(lines: Line[], source: ByteSource, summary: SessionSummary, notes: FindingSink): Line[] {
   const start = lines.find((line) => line.type === 'session.start' && !line.isUnread);
   if (start && dataOf(start).sessionId !== summary.id)
     notes.remarks.push({
@@ -86,7 +86,7 @@ export function examineLog(
   try {
     const source = sourceOf(log);
     const sources = new Map([[LOG_FILE, source]]);
-    const notes: Notes = { faults: [], oversized: [], remarks: [] };
+    const notes: FindingSink = { faults: [], oversized: [], remarks: [] };
     const { createdAt } = summary;
     if (log.isTranscoded)
       notes.faults.push({

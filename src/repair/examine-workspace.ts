@@ -1,15 +1,15 @@
 import { isUtf8 } from 'node:buffer';
 import { parse } from 'yaml';
-import { type Fields, isFields } from '../events/fields';
-import { messageOf } from '../runtime/errors';
-import { readCheckpoints } from '../store/checkpoints';
-import { freshWorkspace } from '../store/create';
-import type { SessionRef } from '../store/layout';
-import type { SessionSummary } from '../store/summary';
-import { changeWorkspace, parseWorkspace, type WorkspaceChanges } from '../store/workspace';
-import { decodeText } from '../text/decode';
-import { inert } from '../text/inert';
-import { MAX_YAML_ALIASES, MAX_YAML_BYTES, yamlText } from '../text/yaml';
+import { messageOf } from '../base/errors';
+import { type Fields, isFields } from '../base/fields';
+import { decodeText } from '../base/text/decode';
+import { inert } from '../base/text/inert';
+import { MAX_YAML_ALIASES, MAX_YAML_BYTES, yamlText } from '../base/text/yaml';
+import type { SessionSummary } from '../store/catalog/summary';
+import { readCheckpoints } from '../store/home/checkpoints';
+import { freshWorkspace } from '../store/home/create';
+import type { SessionRef } from '../store/home/layout';
+import { changeWorkspace, parseWorkspace, type WorkspaceChanges } from '../store/home/workspace';
 import { asTimestamp, isTimestamp } from './envelope';
 import type { Finding } from './findings';
 

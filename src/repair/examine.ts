@@ -1,17 +1,17 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { UserError } from '../runtime/errors';
-import { fileEdit, folderEdits } from '../store/edits';
+import { UserError } from '../base/errors';
+import { plural } from '../base/text/format';
+import { summarize } from '../store/catalog/summarize';
+import type { SessionSummary } from '../store/catalog/summary';
+import { LOG_FILE, locateSession, type SessionRef, workspaceFile } from '../store/home/layout';
+import { holdersOf, locksOf } from '../store/home/locks';
+import { recoveryBackups } from '../store/home/recovery-backups';
+import { statQuietly } from '../store/home/stamp';
+import { readWorkspaceBytes } from '../store/home/workspace';
 import { commit, type Edit } from '../store/journal/commit';
 import { entriesOf, isInterrupted, type JournalEntry } from '../store/journal/entries';
-import { LOG_FILE, locateSession, type SessionRef, workspaceFile } from '../store/layout';
-import { holdersOf, locksOf } from '../store/locks';
-import { recoveryBackups } from '../store/recovery-backups';
-import { statQuietly } from '../store/stamp';
-import { summarize } from '../store/summarize';
-import type { SessionSummary } from '../store/summary';
-import { readWorkspaceBytes } from '../store/workspace';
-import { plural } from '../text/format';
+import { fileEdit, unflattenEdits } from '../store/journal/session-edits';
 import { examineLog } from './examine-log';
 import { examineWorkspace } from './examine-workspace';
 import type { Diagnosis, Finding } from './findings';
@@ -80,7 +80,7 @@ function examine(
       remarks.push({ kind: 'flat', file, cause, remedy: 'Another session has its id. Fork it instead.' });
     else {
       faults.push({ kind: 'flat', file, cause, remedy: 'Move it into a folder of its own.' });
-      edits.push(() => folderEdits(ref).edits);
+      edits.push(() => unflattenEdits(ref).edits);
     }
     for (const finding of [...faults, ...oversized, ...remarks]) if (finding.file === LOG_FILE) finding.file = file;
   }

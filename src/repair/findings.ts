@@ -29,7 +29,7 @@ export interface Note extends Omit<Finding, 'file' | 'line'> {
   at: { file: string; offset: number };
 }
 
-export interface Notes {
+export interface FindingSink {
   faults: Note[];
   oversized: (Note & { bytes: number })[];
   remarks: Note[];

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
+import { type Fields, fieldsOf, listOf, optionalText, textOf } from '../base/fields';
 import { decodeRecords } from '../events/decode';
-import { type Fields, fieldsOf, listOf, optionalText, textOf } from '../events/fields';
 import { type ByteSource, endOf, type LogEvent, type Span } from '../events/record';
 
 /** One line of the repaired log. It keeps little of a sound record, whose bytes stay on disk. */
@@ -31,7 +31,7 @@ function callIdsOf(type: string, data: Fields): readonly string[] {
   return type.startsWith('tool.') ? [textOf(data.toolCallId)] : NO_CALLS;
 }
 
-export function factsOf(event: LogEvent): Pick<Line, 'type' | 'id' | 'agent' | 'callIds'> {
+export function lineFactsOf(event: LogEvent): Pick<Line, 'type' | 'id' | 'agent' | 'callIds'> {
   const data = fieldsOf(event.data);
   const agent = optionalText(event.agentId) ?? optionalText(data.parentToolCallId);
   return { type: event.type, id: textOf(event.id), agent, callIds: callIdsOf(event.type, data) };
@@ -45,7 +45,7 @@ export const eventOf = (line: Line): LogEvent =>
 export const dataOf = (line: Line): Fields => fieldsOf(eventOf(line).data);
 
 export function rewrite(line: Line, event: LogEvent): void {
-  Object.assign(line, factsOf(event), { rewritten: event });
+  Object.assign(line, lineFactsOf(event), { rewritten: event });
 }
 
 export const rewriteData = (line: Line, changes: Fields): void =>
@@ -56,7 +56,7 @@ export const lineBeside = (
   { file, source, offset }: Pick<Line, 'file' | 'source' | 'offset'>,
   event: LogEvent,
 ): Line => ({
-  ...factsOf(event),
+  ...lineFactsOf(event),
   file,
   source,
   offset,

@@ -1,8 +1,8 @@
-import { type Fields, fieldsOf, listOf, textOf } from '../events/fields';
-import { formatBytes } from '../text/format';
-import { oneLine } from '../text/inert';
-import { estimateTokens } from '../text/tokens';
-import type { Notes } from './findings';
+import { type Fields, fieldsOf, listOf, textOf } from '../base/fields';
+import { formatBytes } from '../base/text/format';
+import { oneLine } from '../base/text/inert';
+import { estimateTokens } from '../base/text/tokens';
+import type { FindingSink } from './findings';
 import { dataOf, type Line, rewriteData } from './line';
 
 /** Providers refuse an image of more than 5 MB, in base64. */
@@ -34,7 +34,7 @@ function shortened(text: string): string {
 }
 
 /** Points out what is too large to send, and with `remove` takes it out. `limit` is the prompt limit in tokens. */
-export function withoutOversized(lines: Line[], notes: Notes, remove: boolean, limit = USUAL_LIMIT): Line[] {
+export function withoutOversized(lines: Line[], notes: FindingSink, remove: boolean, limit = USUAL_LIMIT): Line[] {
   const isTooLong = (text: unknown): text is string => estimateTokens(textOf(text)) > limit * SHARE_OF_LIMIT;
   const large = lines.filter(
     (line) => line.type === 'session.binary_asset' && line.length > MAX_BINARY_BYTES && !line.isUnread,

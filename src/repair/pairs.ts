@@ -1,5 +1,5 @@
-import { fieldsOf, listOf } from '../events/fields';
-import { LEFT_ALONE, type Notes } from './findings';
+import { fieldsOf, listOf } from '../base/fields';
+import { type FindingSink, LEFT_ALONE } from './findings';
 import { dataOf, eventOf, type Line, lineBeside, rewriteData, uuidOf } from './line';
 
 const NO_RESULT = 'The call was interrupted, or its result was lost.';
@@ -32,7 +32,7 @@ class Pairing {
   readonly #added = new Map<Line, Line[]>();
   #step?: Step;
 
-  constructor(private readonly notes: Notes) {}
+  constructor(private readonly notes: FindingSink) {}
 
   push(line: Line): void {
     if (line.type === 'user.message' || line.type === 'assistant.message') {
@@ -145,7 +145,7 @@ class Pairing {
   }
 }
 
-export function withCallsPaired(lines: Line[], notes: Notes): Line[] {
+export function withCallsPaired(lines: Line[], notes: FindingSink): Line[] {
   const pairing = new Pairing(notes);
   for (const line of lines) if (!line.agent) pairing.push(line);
   return pairing.finish(lines);

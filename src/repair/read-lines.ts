@@ -1,11 +1,11 @@
 import { isUtf8 } from 'node:buffer';
+import { type Fields, fieldsOf, listOf, textOf } from '../base/fields';
+import { formatBytes } from '../base/text/format';
 import { decodeRecords } from '../events/decode';
-import { type Fields, fieldsOf, listOf, textOf } from '../events/fields';
 import { type ByteSource, endOf, type LogEvent, type LogRecord } from '../events/record';
-import { formatBytes } from '../text/format';
 import { conformEvent, isTimestamp, isUuid } from './envelope';
-import type { Note, Notes } from './findings';
-import { dataOf, factsOf, type Line, rewrite, uuidOf } from './line';
+import type { FindingSink, Note } from './findings';
+import { dataOf, type Line, lineFactsOf, rewrite, uuidOf } from './line';
 import { rescuedFrom } from './rescue';
 import { isPassing, shapeOfEvent } from './shape';
 
@@ -90,7 +90,7 @@ export class LineReader {
   constructor(
     private readonly file: string,
     private readonly source: ByteSource,
-    private readonly notes: Notes,
+    private readonly notes: FindingSink,
     /** `isLive`: a writer may still finish the last line. */
     private readonly known: { createdAt: number; isLive: boolean },
   ) {
@@ -242,7 +242,7 @@ export class LineReader {
   }
 
   #add({ offset, length }: LogRecord, event: LogEvent, margin: number): Line {
-    const { type, id, agent, callIds } = factsOf(event);
+    const { type, id, agent, callIds } = lineFactsOf(event);
     const line = { file: this.file, source: this.source, offset, length, margin, type, id, agent, callIds };
     this.lines.push(line);
     return line;

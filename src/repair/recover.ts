@@ -1,5 +1,5 @@
 import type { ByteSource } from '../events/record';
-import type { Notes } from './findings';
+import type { FindingSink } from './findings';
 import { dataOf, eventOf, type Line, rewrite } from './line';
 import { LineReader } from './read-lines';
 import { withoutRepeats } from './repeats';
@@ -35,9 +35,9 @@ export function withRecovered(
   file: string,
   backup: ByteSource,
   createdAt: number,
-  notes: Notes,
+  notes: FindingSink,
 ): Line[] {
-  const unheard: Notes = { faults: [], oversized: [], remarks: [] };
+  const unheard: FindingSink = { faults: [], oversized: [], remarks: [] };
   const saved = withoutRepeats(new LineReader(file, backup, unheard, { createdAt, isLive: false }).read(), unheard);
   const places = new Map(lines.map((line, at) => [line.id, at]));
   const added = new Map<number, Line[]>();

@@ -1,5 +1,5 @@
+import { isFields, isTooDeep, MAX_NESTING } from '../base/fields';
 import { encodeEvent } from '../events/encode';
-import { isFields, isTooDeep, MAX_NESTING } from '../events/fields';
 import { type ByteSource, endOf, type LogEvent } from '../events/record';
 import type { Line } from './line';
 

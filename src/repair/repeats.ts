@@ -1,5 +1,5 @@
-import { textOf } from '../events/fields';
-import { LEFT_ALONE, type Notes } from './findings';
+import { textOf } from '../base/fields';
+import { type FindingSink, LEFT_ALONE } from './findings';
 import { bytesOf, dataOf, eventOf, type Line } from './line';
 
 /** How many lines away the retry of a torn write is looked for. */
@@ -32,7 +32,7 @@ function isRetried(torn: Line, neighbours: Line[]): boolean {
 }
 
 /** Leaves out each record that the log also has elsewhere. */
-export function withoutRepeats(lines: Line[], notes: Notes): Line[] {
+export function withoutRepeats(lines: Line[], notes: FindingSink): Line[] {
   const firstWithId = new Map<string, Line>();
   const contentsOfSharedIds = new Map<string, Set<string>>();
   return lines.filter((line, at) => {

@@ -1,4 +1,4 @@
-import { parseJson, textOf } from '../events/fields';
+import { parseJson, textOf } from '../base/fields';
 import { mendStrings } from '../events/json-scan';
 import type { LogEvent } from '../events/record';
 import { typeByKeys } from '../events/salvage';

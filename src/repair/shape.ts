@@ -1,4 +1,4 @@
-import { type Fields, isFields, textOf } from '../events/fields';
+import { type Fields, isFields, textOf } from '../base/fields';
 import { EVENT_SHAPES, NAMED_SHAPES, PASSING_TYPES } from './shapes';
 
 /** A primitive type, `any`, or the name of another shape; the fields of an object, where `?` marks an optional one; or a compound. */

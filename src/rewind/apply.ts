@@ -1,16 +1,17 @@
-import type { Environment } from '../runtime/environment';
-import { UserError } from '../runtime/errors';
-import { fileEdit } from '../store/edits';
+import type { Environment } from '../base/environment';
+import { UserError } from '../base/errors';
+import type { SessionRef } from '../store/home/layout';
+import { withLog } from '../store/home/log';
+import { databaseFile, foldWriteAheadLog } from '../store/home/notes';
 import { commit, type Edit } from '../store/journal/commit';
 import { needsWriteInPlace } from '../store/journal/file-state';
 import { guardAt } from '../store/journal/log-tail';
-import type { SessionRef } from '../store/layout';
-import { withLog } from '../store/log';
-import { databaseFile, foldWriteAheadLog } from '../store/notes';
+import { fileEdit } from '../store/journal/session-edits';
+import { settleAbandoned } from './capture/unfinished';
 import { conversationEdits } from './conversation';
 import { readCutTurns } from './cut';
 import { describeNothingDone, labelOf } from './describe';
-import { folderEdits } from './folders';
+import { folderRewinds } from './folders';
 import { History } from './history/history';
 import { isActed, isDeletion, type Outcome, Outcomes } from './outcomes';
 import {
@@ -22,9 +23,8 @@ import {
   type Rewound,
   scopeOf,
 } from './plan';
-import { stampOf } from './preview';
+import { fingerprintOf } from './preview';
 import { todosAt } from './todos';
-import { settleAbandoned } from './unfinished';
 
 const CHANGED = 'it has changed since the preview';
 
@@ -45,7 +45,9 @@ function recheck(outcomes: Outcomes, chosen: readonly PlannedFile[], isForced: (
     const all = outcomes.for({ isChosen: (file) => shown.has(file), isForced: (file) => forced.has(file) });
     const differing = all.filter((outcome) => {
       const file = shown.get(outcome.path);
-      return file && isActed(outcome) && (stampOf(outcome) !== file.stamp || outcome.isOutside !== file.isOutside);
+      return (
+        file && isActed(outcome) && (fingerprintOf(outcome) !== file.stamp || outcome.isOutside !== file.isOutside)
+      );
     });
     if (differing.length === 0)
       return all.map((outcome): Outcome => {
@@ -60,7 +62,7 @@ function recheck(outcomes: Outcomes, chosen: readonly PlannedFile[], isForced: (
 }
 
 /** In an order in which each makes room for the next, as where a file has taken a folder's place. */
-function fileEdits(outcomes: readonly Outcome[], folders: ReturnType<typeof folderEdits>): Edit[] {
+function fileEdits(outcomes: readonly Outcome[], folders: ReturnType<typeof folderRewinds>): Edit[] {
   return [
     ...outcomes.filter(isDeletion).flatMap(editOf),
     ...folders.filter(({ isMade }) => isMade),
@@ -103,7 +105,7 @@ export async function apply(
       scope === 'files'
         ? { turns: 0, checkpoints: 0 }
         : { turns: plan.turns, checkpoints: plan.checkpoints.length, prompt: plan.prompt };
-    const folders = scope === 'conversation' || plan.only ? [] : folderEdits(history, outcomes, all);
+    const folders = scope === 'conversation' || plan.only ? [] : folderRewinds(history, outcomes, all);
     const rewound: Rewound = { turn: cut.turn, ...gone, restored, folders: folders.length, left };
     const edits = fileEdits(all, folders);
     if (scope === 'files') return { edits, rewound };

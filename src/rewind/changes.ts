@@ -1,17 +1,17 @@
 import fs from 'node:fs';
-import { type Change, callIn, type Digest } from '../session/digest';
-import { countDiff, editsOf } from '../session/edits';
-import { displayPath, pathKey, resolveLogged } from '../session/paths';
-import { hashOf } from '../store/blobs';
-import { type CapturedState, capturedTurns } from '../store/captures';
-import type { SessionRef } from '../store/layout';
-import type { Log } from '../store/log';
-import { type Image, readSnapshots } from '../store/snapshots';
-import { statQuietly } from '../store/stamp';
-import { diffBytes } from '../text/diff';
+import { diffBytes } from '../base/text/diff';
+import { countDiff, editsOf } from '../events/edits';
+import { displayPath, pathKey, resolveLogged } from '../events/paths';
+import { hashOf } from '../store/captures/blobs';
+import { type CapturedState, capturedTurns } from '../store/captures/records';
+import type { SessionRef } from '../store/home/layout';
+import type { Log } from '../store/home/log';
+import { readSnapshots, type SnapshotState } from '../store/home/snapshots';
+import { statQuietly } from '../store/home/stamp';
+import { type Change, callIn, type Digest } from '../store/index/digest';
+import { CaptureReader } from './capture/unfinished';
 import { claimsOn, doubtAbout } from './history/others';
 import { isOfTurn } from './history/snapshot';
-import { CaptureReader } from './unfinished';
 
 const MAX_DIFFED_BYTES = 5_000_000;
 
@@ -45,7 +45,7 @@ export function diffReader(ref: SessionRef, log: Log, captures = new CaptureRead
 }
 
 /** Copilot keeps no copy of what a turn left. The file itself serves while it is still that, and inside the session's folder. */
-function copyOf(image: Image, file: string, cwd: string): string | null | undefined {
+function copyOf(image: SnapshotState, file: string, cwd: string): string | null | undefined {
   if (image.kind !== 'content') return image.kind === 'absent' ? null : undefined;
   if (image.backup && fs.existsSync(image.backup)) return image.backup;
   const current = displayPath(cwd, file) === file ? undefined : readCopy(file);

@@ -1,7 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { bytesToAppend } from '../store/append';
-import { captureFile } from '../store/captures';
+import { namesIn, readText } from '../base/files';
+import { captureFile } from '../store/captures/records';
+import { summarize } from '../store/catalog/summarize';
+import { bytesToAppend } from '../store/home/append';
 import {
   type Checkpoint,
   checkpointIndexFile,
@@ -9,15 +11,13 @@ import {
   checkpointsDir,
   parseCheckpointIndex,
   readCheckpoints,
-} from '../store/checkpoints';
-import { placeKeys } from '../store/create';
-import { fileEdit, workspaceEdit } from '../store/edits';
-import { namesIn, readText } from '../store/files';
+} from '../store/home/checkpoints';
+import { placeKeys } from '../store/home/create';
+import type { SessionRef } from '../store/home/layout';
+import type { Log } from '../store/home/log';
+import { snapshotsWithout } from '../store/home/snapshots';
 import type { Edit } from '../store/journal/commit';
-import type { SessionRef } from '../store/layout';
-import type { Log } from '../store/log';
-import { snapshotsWithout } from '../store/snapshots';
-import { summarize } from '../store/summarize';
+import { fileEdit, workspaceEdit } from '../store/journal/session-edits';
 import type { CutTurn } from './cut';
 import type { Cut } from './plan';
 

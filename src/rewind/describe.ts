@@ -1,6 +1,5 @@
+import { listSome, plural } from '../base/text/format';
 import { type Restored, remarksOn } from '../store/journal/restore';
-import { plural } from '../text/format';
-import { listSome } from '../text/list';
 import type { RewindPlan, Rewound } from './plan';
 
 const counted = (...parts: [number, string][]) =>

@@ -3,7 +3,7 @@ import type { Edit } from '../store/journal/commit';
 import { lstatQuietly } from '../store/journal/folders';
 import { contains } from '../workspace/containment';
 import type { History } from './history/history';
-import { placeOf } from './observe';
+import { directPath } from './observe';
 import { emptiesOut, goingAmong, isActed, type Outcome, type Outcomes, squatterOn } from './outcomes';
 
 export type FolderEdit = Extract<Edit, { kind: 'folder' }>;
@@ -12,7 +12,7 @@ export type FolderEdit = Extract<Edit, { kind: 'folder' }>;
  * The folders that commands made or removed go back with those commands' files, or by themselves if there were none.
  * Those to make come outermost first, and those to remove innermost first.
  */
-export function folderEdits(history: History, outcomes: Outcomes, done: readonly Outcome[]): FolderEdit[] {
+export function folderRewinds(history: History, outcomes: Outcomes, done: readonly Outcome[]): FolderEdit[] {
   const takenBack = new Set(done.filter(isActed).flatMap((outcome) => outcome.takenBack));
   const going = goingAmong(done);
   const moved = new Set(history.renames.flatMap(({ path, records }) => (going.has(path) ? records : [])));
@@ -34,7 +34,7 @@ export function folderEdits(history: History, outcomes: Outcomes, done: readonly
     if (outcomes.banOn(dir) || !history.folders.some((folder) => contains(folder, dir))) return false;
     const squatter = squatterOn(path.join(dir, 'file'));
     if (isMade) return squatter ? going.has(squatter) : !lstatQuietly(dir);
-    return !squatter && placeOf(dir) === dir && Boolean(lstatQuietly(dir)) && emptiesOut(dir, going, toRemove);
+    return !squatter && directPath(dir) === dir && Boolean(lstatQuietly(dir)) && emptiesOut(dir, going, toRemove);
   };
   const due = [...wanted.values()].filter(isDue).sort((a, b) => a.path.length - b.path.length);
   return [...due.filter(({ isMade }) => isMade), ...due.filter(({ isMade }) => !isMade).reverse()];

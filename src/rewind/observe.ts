@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { codeOf, ifExists, isExpected } from '../runtime/errors';
+import { codeOf, ifExists, isExpected } from '../base/errors';
+import { formatBytes } from '../base/text/format';
 import { type FileState, readFileState } from '../store/journal/file-state';
-import { formatBytes } from '../text/format';
 import { realPathOf } from '../workspace/containment';
 
 /** `why` completes the sentence "It was not captured, because…". */
@@ -23,7 +23,7 @@ export function observe(file: string, maxBytes: number, stats?: fs.Stats): Obser
 }
 
 /** The path with no link among its folders. The file itself may be one. */
-export const placeOf = (file: string): string =>
+export const directPath = (file: string): string =>
   path.join(realPathOf(path.dirname(file)) ?? path.dirname(file), path.basename(file));
 
 /** A state in a form that JSON can hold. */

@@ -1,17 +1,17 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { displayPath } from '../session/paths';
-import { hashOf } from '../store/blobs';
+import { displayPath } from '../events/paths';
+import { hashOf } from '../store/captures/blobs';
+import type { SessionRef } from '../store/home/layout';
+import { filesDir, planFile } from '../store/home/notes';
 import { ABSENT, type FileState, isSameState } from '../store/journal/file-state';
 import { type FolderModes, lstatQuietly, topMissingFolder } from '../store/journal/folders';
-import type { SessionRef } from '../store/layout';
-import { filesDir, planFile } from '../store/notes';
 import { contains, realPathOf } from '../workspace/containment';
 import type { History } from './history/history';
 import { lastCopies, withFolders } from './history/last-copy';
-import { type Step, walkBack } from './history/step';
+import { type FileStep, walkBack } from './history/step';
 import { LIMITS } from './limits';
-import { type Observed, observe, placeOf } from './observe';
+import { directPath, type Observed, observe } from './observe';
 
 /** What can be done for one file. With neither `change` nor `moveTo` it is left, and `why` says why. */
 export interface Outcome {
@@ -26,7 +26,7 @@ export interface Outcome {
   isOutside: boolean;
   isPlan: boolean;
   /** The steps that are no longer in the file afterwards. */
-  takenBack: readonly Step[];
+  takenBack: readonly FileStep[];
 }
 
 export interface Selection {
@@ -90,7 +90,7 @@ export class Outcomes {
   /** The folders that commands made. */
   readonly made: ReadonlySet<string>;
   readonly #known: ReadonlySet<string>;
-  readonly #steps: ReadonlyMap<string, readonly Step[]>;
+  readonly #steps: ReadonlyMap<string, readonly FileStep[]>;
   readonly #observed = new Map<string, Observed>();
   readonly #places: Record<'home' | 'sessions' | 'plan' | 'notes', string>;
   readonly #removedFolders: ReadonlySet<string>;
@@ -112,7 +112,7 @@ export class Outcomes {
 
   /** By path. A file that is as it was before the cut has no outcome. */
   for({ isChosen, isForced }: Selection): Outcome[] {
-    const holds = new Map<Step, string>();
+    const holds = new Map<FileStep, string>();
     const obstacles = new Map<string, string>();
     const outcomeOf = (file: string) =>
       this.#outcomeOf(file, (step) => holds.get(step) ?? (isForced(file) ? undefined : step.doubt));
@@ -129,7 +129,7 @@ export class Outcomes {
       const going = goingAmong(done);
       const takenBack = new Set(done.flatMap((outcome) => outcome.takenBack));
       const undoing = {
-        isTakenBack: (step: Step) => takenBack.has(step),
+        isTakenBack: (step: FileStep) => takenBack.has(step),
         isKnown: (file: string) => this.#known.has(file),
         nameOf,
       };
@@ -193,13 +193,13 @@ export class Outcomes {
 
   #observe(file: string): Observed {
     if (!this.#observed.has(file)) {
-      const hasNoFile = placeOf(file) !== file || lstatQuietly(file)?.isDirectory();
+      const hasNoFile = directPath(file) !== file || lstatQuietly(file)?.isDirectory();
       this.#observed.set(file, hasNoFile ? ABSENT : observe(file, LIMITS.fileBytes));
     }
     return this.#observed.get(file) as Observed;
   }
 
-  #outcomeOf(file: string, holdOf: (step: Step) => string | undefined): Outcome {
+  #outcomeOf(file: string, holdOf: (step: FileStep) => string | undefined): Outcome {
     const unchanged = this.#unchanged(file);
     const ban = this.banOn(file);
     if (ban) return { ...unchanged, why: ban };
@@ -220,7 +220,7 @@ export class Outcomes {
 }
 
 /** Hard links are one file under several names, so each name gets the steps that were made under the others. */
-function withHardLinks(steps: ReadonlyMap<string, readonly Step[]>): Map<string, readonly Step[]> {
+function withHardLinks(steps: ReadonlyMap<string, readonly FileStep[]>): Map<string, readonly FileStep[]> {
   const merged = new Map(steps);
   const byInode = new Map<string, string[]>();
   for (const [file, own] of steps) {

@@ -1,5 +1,5 @@
 import type { Place } from '../events/entry';
-import type { InterruptedChange } from '../store/change';
+import type { InterruptedChange } from '../store/journal/change';
 
 export type Scope = 'both' | 'conversation' | 'files';
 

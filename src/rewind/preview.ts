@@ -1,21 +1,21 @@
 import path from 'node:path';
-import type { Environment } from '../runtime/environment';
-import { UserError } from '../runtime/errors';
-import { countDiff } from '../session/edits';
-import { displayPath, resolveLogged } from '../session/paths';
-import { hashOf } from '../store/blobs';
+import type { Environment } from '../base/environment';
+import { UserError } from '../base/errors';
+import { diffBytes } from '../base/text/diff';
+import { listSome } from '../base/text/format';
+import { countDiff } from '../events/edits';
+import { displayPath, resolveLogged } from '../events/paths';
+import { hashOf } from '../store/captures/blobs';
+import type { SessionRef } from '../store/home/layout';
+import { withLog } from '../store/home/log';
 import type { FileState } from '../store/journal/file-state';
-import type { SessionRef } from '../store/layout';
-import { withLog } from '../store/log';
-import { diffBytes } from '../text/diff';
-import { listSome } from '../text/list';
 import { realPathOf } from '../workspace/containment';
 import { checkpointsAfter } from './conversation';
 import { findCut, readCutTurns } from './cut';
-import { type FolderEdit, folderEdits } from './folders';
+import { type FolderEdit, folderRewinds } from './folders';
 import { History } from './history/history';
 import { withFolders } from './history/last-copy';
-import { placeOf } from './observe';
+import { directPath } from './observe';
 import { isActed, type Outcome, Outcomes, type Selection } from './outcomes';
 import type { PlannedFile, RewindPlan } from './plan';
 import { todosAt } from './todos';
@@ -28,7 +28,7 @@ const DIFF_TIME_MS = 3000;
 const contentOf = (state: FileState) => (state.kind === 'file' ? state.bytes : Buffer.alloc(0));
 const fingerprint = (state: FileState) => (state.kind === 'file' ? [hashOf(state.bytes), state.mode] : state);
 
-export const stampOf = ({ change, moveTo = '' }: Outcome): string =>
+export const fingerprintOf = ({ change, moveTo = '' }: Outcome): string =>
   change ? hashOf(JSON.stringify([change.from, change.to].map(fingerprint))) : moveTo;
 
 function diffOf(from: FileState, to: FileState, deadline: number): string[] {
@@ -62,14 +62,14 @@ function plannedFile(outcome: Outcome & { isOptional?: boolean }, cwd: string, d
     withConversation: isPlan,
     diff: more > 0 ? [...diff.slice(0, MAX_DIFF_LINES), `\\ ${more} more lines`] : diff,
     ...countDiff(diff),
-    stamp: stampOf(outcome),
+    stamp: fingerprintOf(outcome),
   };
 }
 
 /** The places that a path from the user or the chronicle may stand for. */
 const spellingsOf = (cwd: string, given: string): string[] => {
   const file = resolveLogged(cwd, given);
-  return path.isAbsolute(file) ? [placeOf(file), realPathOf(file) ?? file] : [file];
+  return path.isAbsolute(file) ? [directPath(file), realPathOf(file) ?? file] : [file];
 };
 
 export interface PreviewOptions {
@@ -147,7 +147,7 @@ export function preview(
     const done = usual.map((outcome) =>
       unticked.has(outcome.path) ? { ...outcome, change: undefined, moveTo: undefined } : outcome,
     );
-    const folders = folderEdits(history, outcomes, done);
+    const folders = folderRewinds(history, outcomes, done);
     return {
       ...plan,
       turns: turns.length,

@@ -1,13 +1,13 @@
-import type { Environment } from '../runtime/environment';
-import { UserError } from '../runtime/errors';
-import { type Thread, withThread } from '../runtime/threads';
-import { changeSession, interruptedChange, restoreSession } from '../store/change';
-import { assertSoleWriter } from '../store/hold';
+import type { Environment } from '../base/environment';
+import { UserError } from '../base/errors';
+import { type Thread, withThread } from '../base/threads';
+import { assertSoleWriter } from '../store/home/hold';
+import { locateSession, type SessionRef } from '../store/home/layout';
+import { holdersOf } from '../store/home/locks';
+import { changeSession, interruptedChange, restoreSession } from '../store/journal/change';
 import type { JournalEntry } from '../store/journal/entries';
 import { type Restored, takeBack } from '../store/journal/restore';
-import { locateSession, type SessionRef } from '../store/layout';
-import { holdersOf } from '../store/locks';
-import { isCapturing } from './capture';
+import { isCapturing } from './capture/capture';
 import { type RewindChoice, type RewindPlan, type Rewound, scopeOf } from './plan';
 import type { PreviewOptions } from './preview';
 import type { RewindService } from './rewind.worker';
@@ -62,7 +62,7 @@ export async function applyRewind(
 }
 
 /** For `restoreSession`. What may be a whole log, or many files, goes back on a thread of its own. */
-export const takeBackAside = (home: string, entry: JournalEntry): Restored | Promise<Restored> =>
+export const restoreInWorker = (home: string, entry: JournalEntry): Restored | Promise<Restored> =>
   entry.action === 'delete' || entry.action === 'rename'
     ? takeBack(home, entry)
     : inWorker((thread) => thread.call('takeBack', home, entry));
@@ -71,5 +71,5 @@ export const takeBackAside = (home: string, entry: JournalEntry): Restored | Pro
 export async function redo(ref: SessionRef): Promise<Restored> {
   assertIdle(ref);
   assertNoCopilot(ref);
-  return restoreSession(ref.home, ref.id, 'rewind', takeBackAside);
+  return restoreSession(ref.home, ref.id, 'rewind', restoreInWorker);
 }

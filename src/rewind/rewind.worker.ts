@@ -1,5 +1,5 @@
-import { serve } from '../runtime/threads';
-import { adoptProcess } from '../store/hold';
+import { serve } from '../base/threads';
+import { adoptProcess } from '../store/home/hold';
 import { takeBack } from '../store/journal/restore';
 import { apply } from './apply';
 import { preview } from './preview';

@@ -5,15 +5,15 @@
 import fs from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import type { Database, NormalQueryResult as Row } from 'node-sqlite3-wasm';
+import { atBestEffort, explain } from '../base/errors';
+import { fieldsOf, textOf } from '../base/fields';
+import { listSome } from '../base/text/format';
 import { recordsContaining } from '../events/decode';
 import type { ToolCall } from '../events/entry';
-import { fieldsOf, textOf } from '../events/fields';
 import { interpret } from '../events/interpret';
-import { atBestEffort, explain } from '../runtime/errors';
-import type { SessionRef } from '../store/layout';
-import type { Log } from '../store/log';
-import { databaseFile, withDatabaseCopy } from '../store/notes';
-import { listSome } from '../text/list';
+import type { SessionRef } from '../store/home/layout';
+import type { Log } from '../store/home/log';
+import { databaseFile, withDatabaseCopy } from '../store/home/notes';
 
 /** The tables that Copilot makes before the first statement. */
 const FIRST_TABLES = `

@@ -1,4 +1,4 @@
-import { type SessionRef, sessionsDir } from '../store/layout';
+import { type SessionRef, sessionsDir } from '../store/home/layout';
 
 export interface Item {
   ref: SessionRef;

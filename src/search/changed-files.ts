@@ -1,17 +1,17 @@
 import path from 'node:path';
+import { namesIn } from '../base/files';
 import { readShellChanges } from '../rewind/changes';
-import { capturesDir } from '../store/captures';
-import { namesIn } from '../store/files';
-import type { SessionRef } from '../store/layout';
-import { digestLog, withLog } from '../store/log';
-import { snapshotDirs } from '../store/snapshots';
-import { fileStamp, statQuietly } from '../store/stamp';
-import type { Shelf } from './shelf';
+import { capturesDir } from '../store/captures/records';
+import type { SessionRef } from '../store/home/layout';
+import { digestLog, withLog } from '../store/home/log';
+import { snapshotDirs } from '../store/home/snapshots';
+import { fileStamp, statQuietly } from '../store/home/stamp';
+import type { ShardedCache } from './shelf';
 
 /** `offset` is that of the tool's result or, for a change by a shell, of the turn's prompt. */
-export type ChangedFile = [path: string, turn: number, offset: number];
+export type FileChangeRow = [path: string, turn: number, offset: number];
 
-function readChangedFiles(ref: SessionRef): ChangedFile[] {
+function readChangedFiles(ref: SessionRef): FileChangeRow[] {
   return withLog(ref.log, (log) => {
     const { digest } = digestLog(log);
     return [...digest.changes, ...readShellChanges(ref, log, digest)].map(({ path, turn, source }) => [
@@ -23,7 +23,7 @@ function readChangedFiles(ref: SessionRef): ChangedFile[] {
 }
 
 /** The same changes that the chronicle lists. The log is read once, and then only after it or a capture has changed. */
-export function changedFiles(shelf: Shelf<string>, ref: SessionRef): ChangedFile[] {
+export function changedFiles(shelf: ShardedCache<string>, ref: SessionRef): FileChangeRow[] {
   const snapshots = Object.values(snapshotDirs(ref)).map((dir) => statQuietly(`${dir}${path.sep}index.json`));
   // A turn's last capture may be written after its last event.
   const captures = namesIn(capturesDir(ref)).map((name) => statQuietly(path.join(capturesDir(ref), name)));

@@ -1,10 +1,10 @@
-import type { Environment } from '../runtime/environment';
-import { explain, isExpected } from '../runtime/errors';
-import { listSessions } from '../store/layout';
-import { withLog } from '../store/log';
-import { shardOf } from '../store/search-files';
-import { statQuietly } from '../store/stamp';
-import { oneLine } from '../text/inert';
+import type { Environment } from '../base/environment';
+import { explain, isExpected } from '../base/errors';
+import { oneLine } from '../base/text/inert';
+import { listSessions } from '../store/home/layout';
+import { withLog } from '../store/home/log';
+import { statQuietly } from '../store/home/stamp';
+import { shardOf } from '../store/index/search-files';
 import { type Item, inBatches } from './candidates';
 import { type Hit, hitsIn, type TurnHit } from './hits';
 import { Matcher } from './match';
@@ -12,7 +12,7 @@ import { lastUsedIn, MessageIndex, stateOf } from './message-index';
 import { fileTest, isInPlace, type Query } from './query';
 import { rawPattern } from './raw-pattern';
 import { type Finder, findPattern } from './scan';
-import { Shelf } from './shelf';
+import { ShardedCache } from './shelf';
 import { gramsOf } from './sketch';
 import type { Summaries } from './summaries';
 
@@ -40,14 +40,14 @@ const wholeLine = (excerpt: string) => ({ excerpt, range: { start: 0, end: 0 } }
 /** Searches one store, one search at a time. It blocks its thread: the screen uses it through `Searcher`. */
 export class SearchEngine {
   readonly #messages: MessageIndex;
-  readonly #files: Shelf<string>;
+  readonly #files: ShardedCache<string>;
   #summaries?: Summaries;
   #unindexed: Item[] = [];
   #total = 0;
 
   constructor(private readonly environment: Environment) {
     this.#messages = new MessageIndex(environment);
-    this.#files = new Shelf(environment, '.files');
+    this.#files = new ShardedCache(environment, '.files');
   }
 
   async search(
@@ -126,7 +126,7 @@ export class SearchEngine {
     }
     const gone = shelf.savedApartFrom(refs);
     // The open files still serve this search.
-    if (gone.length > 0) (await import('../store/forget')).forgetSessions(this.environment, gone);
+    if (gone.length > 0) (await import('../store/catalog/forget')).forgetSessions(this.environment, gone);
     this.#total = refs.length;
     this.#unindexed = items.filter((item) => !item.isIndexed);
     const unread = this.#unindexed.reduce((sum, { ref, size }) => sum + this.#messages.bytesToRead(ref, size), 0);

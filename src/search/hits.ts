@@ -1,8 +1,8 @@
-import type { SessionRef } from '../store/layout';
-import { type Log, withMaskedLog } from '../store/log';
-import { maskAll } from '../text/mask';
+import { maskAll } from '../base/text/mask';
+import type { SessionRef } from '../store/home/layout';
+import { type Log, withMaskedLog } from '../store/home/log';
 import type { Match, Matcher } from './match';
-import { checkpointText, type Messages, type Spot } from './message-index';
+import { checkpointText, type MessageSpan, type Messages } from './message-index';
 import { entriesFound, type Finder } from './scan';
 
 /** The first match in one turn. */
@@ -21,7 +21,7 @@ export interface Hit extends TurnHit {
 }
 
 /** The spots whose cached text holds the phrase. */
-function spotsHolding({ text, spots }: Messages, needle: Buffer): Spot[] {
+function spotsHolding({ text, spots }: Messages, needle: Buffer): MessageSpan[] {
   let at = text.indexOf(needle);
   if (at < 0) return [];
   return spots().filter(([textEnd]) => {
@@ -31,7 +31,7 @@ function spotsHolding({ text, spots }: Messages, needle: Buffer): Spot[] {
   });
 }
 
-function* toolHits(log: Log, spots: Spot[], matcher: Matcher, finder: Finder): Generator<TurnHit> {
+function* toolHits(log: Log, spots: MessageSpan[], matcher: Matcher, finder: Finder): Generator<TurnHit> {
   const starts = spots
     .filter(([, turn, , , file], at) => !file && turn > (spots[at - 1]?.[1] ?? 0))
     .map((spot) => spot[2]);

@@ -1,5 +1,5 @@
+import { inert } from '../base/text/inert';
 import type { Entry, ToolCall } from '../events/entry';
-import { inert } from '../text/inert';
 
 export interface Range {
   start: number;

@@ -1,18 +1,18 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { crc32 } from 'node:zlib';
+import { ifExists } from '../base/errors';
+import { decodeText } from '../base/text/decode';
+import { knownKeys, mask } from '../base/text/mask';
 import { boundaryBefore } from '../events/decode';
 import { isConversation, startsTurn } from '../events/entry';
-import { ifExists } from '../runtime/errors';
-import type { SessionRef } from '../store/layout';
-import { type Log, withLog } from '../store/log';
-import type { CacheFolders } from '../store/search-files';
-import { statQuietly } from '../store/stamp';
-import { decodeText } from '../text/decode';
-import { knownKeys, mask } from '../text/mask';
+import type { SessionRef } from '../store/home/layout';
+import { type Log, withLog } from '../store/home/log';
+import { statQuietly } from '../store/home/stamp';
+import type { CacheFolders } from '../store/index/search-files';
 import { fold, textsOf, withoutSummaryTags } from './match';
 import { entriesFound, findMessages } from './scan';
-import { Shelf } from './shelf';
+import { ShardedCache } from './shelf';
 import { gramsOf, sketchOf } from './sketch';
 
 /** A smaller log is read again whole, which also catches an edit in its middle. */
@@ -20,12 +20,12 @@ const INCREMENTAL_BYTES = 8 << 20;
 const GUARD_BYTES = 4096;
 
 /** One message. `textEnd` is where its line of the folded text ends. `file` names a checkpoint whose text the log lacks. */
-export type Spot = [textEnd: number, turn: number, offset: number, length: number, file?: string];
+export type MessageSpan = [textEnd: number, turn: number, offset: number, length: number, file?: string];
 
 export interface Messages {
   /** Folded, one line for each spot. */
   text: Buffer;
-  spots(): Spot[];
+  spots(): MessageSpan[];
 }
 
 /** All that a search keeps of a log's status, since it holds thousands at once. */
@@ -45,10 +45,10 @@ type Label = [size: number, stamp: number, lastUsed: number, textBytes: number, 
 type CheckpointFiles = { names: string[]; stamp: string; hasOwnText: boolean };
 
 interface Table {
-  spots: Spot[];
+  spots: MessageSpan[];
   /** How far the spots cover the log for good, and a checksum of the bytes just before. */
   settled: { offset: number; inode?: number; guard: number };
-  checkpoints: Record<number, Spot>;
+  checkpoints: Record<number, MessageSpan>;
 }
 
 const checkpointFile = (ref: SessionRef, name: string) => `${ref.dir}${path.sep}checkpoints${path.sep}${name}`;
@@ -83,14 +83,14 @@ export function lastUsedIn(log: Log): number {
 
 /** The folded prompts, replies and checkpoints of each session, kept between runs and checked against the disk. */
 export class MessageIndex {
-  readonly shelf: Shelf<Label>;
+  readonly shelf: ShardedCache<Label>;
   readonly #keys = knownKeys().map((key) => {
     const folded = Buffer.from(fold(key));
     return { folded, grams: gramsOf(folded) };
   });
 
   constructor(folders: CacheFolders) {
-    this.shelf = new Shelf(folders, '.messages');
+    this.shelf = new ShardedCache(folders, '.messages');
   }
 
   /** When the session was last used. Undefined if the cache is not up to date with it. */
@@ -132,7 +132,7 @@ export class MessageIndex {
         if (startsTurn(entry)) turn++;
         if (line || startsTurn(entry)) add(line, turn, entry.offset, entry.length);
         if (line && entry.kind === 'compactionEnd' && entry.checkpoint)
-          checkpoints[entry.checkpoint] = spots.at(-1) as Spot;
+          checkpoints[entry.checkpoint] = spots.at(-1) as MessageSpan;
       }
       const logged = Buffer.concat([kept, Buffer.from(lines.splice(0).join(''))]);
       for (const name of files) {

@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { messageOf, UserError } from '../runtime/errors';
-import type { SessionSummary } from '../store/summary';
-import { parseMoment } from '../text/quantity';
+import { messageOf, UserError } from '../base/errors';
+import { parseMoment } from '../base/text/quantity';
+import type { SessionSummary } from '../store/catalog/summary';
 import { realFolder } from '../workspace/same-folder';
 
 export interface Query {

@@ -1,5 +1,5 @@
-import type { Environment } from '../runtime/environment';
-import { notify, serve } from '../runtime/threads';
+import type { Environment } from '../base/environment';
+import { notify, serve } from '../base/threads';
 import { SearchEngine, type SearchOutcome } from './engine';
 import type { Hit } from './hits';
 import type { Query } from './query';

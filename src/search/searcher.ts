@@ -1,5 +1,5 @@
-import type { Environment } from '../runtime/environment';
-import { startThread, type Thread } from '../runtime/threads';
+import type { Environment } from '../base/environment';
+import { startThread, type Thread } from '../base/threads';
 import type { SearchOutcome } from './engine';
 import type { Hit } from './hits';
 import { hasFilters, parseQuery } from './query';

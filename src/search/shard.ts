@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { crc32 } from 'node:zlib';
-import { readRange } from '../store/log';
+import { readRange } from '../store/home/log';
 
 const MAGIC = 'ctxdeck search 1';
 /** The magic, the lengths of the rows and of the sketches, and the checksum of those two. They follow, and then the blocks. */

@@ -1,17 +1,17 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { atBestEffort } from '../runtime/errors';
+import { atBestEffort } from '../base/errors';
 import { cacheEpoch, dropOutdatedCaches } from '../store/cache';
-import { locateSession } from '../store/layout';
-import { type CacheFolders, searchCacheDir, shardOf } from '../store/search-files';
-import { fileStamp, statQuietly } from '../store/stamp';
+import { locateSession } from '../store/home/layout';
+import { fileStamp, statQuietly } from '../store/home/stamp';
+import { type CacheFolders, searchCacheDir, shardOf } from '../store/index/search-files';
 import { type Contents, readBlock, readSlots, type Slot, writeShard } from './shard';
 import { mayHold } from './sketch';
 
 const MAX_UNSAVED_BYTES = 32 << 20;
 
 /** A cache with a label, a sketch and a block of bytes for each session. Whatever is missing or damaged reads as absent. */
-export class Shelf<Label> {
+export class ShardedCache<Label> {
   readonly #unsaved = new Map<string, Contents<Label>>();
   readonly #dir: string;
   #unsavedBytes = 0;

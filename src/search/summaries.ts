@@ -1,8 +1,8 @@
-import type { Environment } from '../runtime/environment';
-import { Catalog } from '../store/catalog';
-import { listSessions, type SessionRef } from '../store/layout';
-import { summarize } from '../store/summarize';
-import type { SessionSummary } from '../store/summary';
+import type { Environment } from '../base/environment';
+import { Catalog } from '../store/catalog/catalog';
+import { summarize } from '../store/catalog/summarize';
+import type { SessionSummary } from '../store/catalog/summary';
+import { listSessions, type SessionRef } from '../store/home/layout';
 
 const READ_SINGLY = 30;
 

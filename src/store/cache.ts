@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { fieldsOf, parseJson } from '../events/fields';
-import type { Environment } from '../runtime/environment';
-import { atBestEffort } from '../runtime/errors';
+import type { Environment } from '../base/environment';
+import { atBestEffort } from '../base/errors';
+import { fieldsOf, parseJson } from '../base/fields';
 
 /** In the name of each store's folder, so that all that an earlier version cached can be found and removed. */
 const CACHE_VERSION = 2;

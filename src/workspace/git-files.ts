@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { INHERITED } from '../runtime/programs';
+import { INHERITED } from '../base/programs';
 import { runGit } from './git';
 
 const SUBMODULE_MODE = '160000';

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { execa, execaSync } from 'execa';
+import { findProgram, type Surroundings, withSafePath } from '../base/programs';
 import { withoutSecrets } from '../model/secrets';
-import { findProgram, type Surroundings, withSafePath } from '../runtime/programs';
 
 /** A repository's own configuration could otherwise run a program or refresh the index. */
 const READ_ONLY = ['--no-optional-locks', '-c', 'core.fsmonitor=false', '-c', 'core.untrackedCache=false'];

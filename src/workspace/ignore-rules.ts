@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import ignore, { type Ignore } from 'ignore';
-import { statQuietly } from '../store/stamp';
-import { decodeText } from '../text/decode';
+import { decodeText } from '../base/text/decode';
+import { statQuietly } from '../store/home/stamp';
 
 /** The rules of one folder, and those that it inherits. */
 export interface IgnoreRules {

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { Cancelled } from '../runtime/threads';
+import { Cancelled } from '../base/threads';
 import { gitFiles } from './git-files';
 import { walkFiles } from './walk';
 

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { SessionSummary } from '../store/summary';
+import type { SessionSummary } from '../store/catalog/summary';
 import { realPathOf } from './containment';
 
 /** Thousands of sessions share a few folders, and a sort asks for each many times. */

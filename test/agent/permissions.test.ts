@@ -1,8 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { readPlan } from '../../src/store/notes';
-import { summarize } from '../../src/store/summarize';
-import { todoListOf } from '../../src/store/todo-list';
+import { summarize } from '../../src/store/catalog/summarize';
+import { readPlan, todoListOf } from '../../src/store/home/notes';
 import { eventsOf } from '../support/events';
 import { schemaFaults } from '../support/schema';
 import { calling, until, workbench } from './support';

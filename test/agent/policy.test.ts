@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { recordConsent } from '../../src/model/consent';
-import { readCheckpoints } from '../../src/store/checkpoints';
+import { readCheckpoints } from '../../src/store/home/checkpoints';
 import { eventsOf, prompt, reply } from '../support/events';
 import { API_KEY, TOO_LONG } from '../support/providers';
 import { schemaFaults } from '../support/schema';

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { listSessions, sessionRef } from '../../src/store/layout';
-import { locksOf } from '../../src/store/locks';
-import { summarize } from '../../src/store/summarize';
+import { summarize } from '../../src/store/catalog/summarize';
+import { listSessions, sessionRef } from '../../src/store/home/layout';
+import { locksOf } from '../../src/store/home/locks';
 import { call, prompt, reply, turn } from '../support/events';
 import { startProvider } from '../support/providers';
 import { sandbox } from '../support/sandbox';

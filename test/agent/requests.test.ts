@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { loadTokenizer } from '../../src/base/text/tokens';
 import { recordConsent } from '../../src/model/consent';
-import { loadTokenizer } from '../../src/text/tokens';
 import { call, eventsOf, prompt, reply } from '../support/events';
 import { API_KEY, PROVIDER_TYPES } from '../support/providers';
 import { treeOf } from '../support/sandbox';

@@ -38,7 +38,7 @@ async function loadApi(bench) {
   await esbuild.build({
     stdin: {
       contents: "export * from './assistant'; export * from './resolve';",
-      resolveDir: path.join(ROOT, 'src/references'),
+      resolveDir: path.join(ROOT, 'src/agent/references'),
     },
     bundle: true,
     platform: 'node',

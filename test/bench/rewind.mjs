@@ -11,7 +11,7 @@ const FILES_IN_EACH = 20;
 async function loadCapture(bench) {
   const outfile = path.join(bench.folder('capture'), 'capture.mjs');
   await esbuild.build({
-    entryPoints: [path.join(ROOT, 'src/rewind/capture.ts')],
+    entryPoints: [path.join(ROOT, 'src/rewind/capture/capture.ts')],
     bundle: true,
     platform: 'node',
     format: 'esm',

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { forkFromCheckpoint } from '../../src/compaction/branch';
-import { draftDirs } from '../../src/store/create';
-import { listSessions, sessionRef } from '../../src/store/layout';
+import { forkFromCheckpoint } from '../../src/compaction/new-sessions';
+import { draftDirs } from '../../src/store/home/create';
+import { listSessions, sessionRef } from '../../src/store/home/layout';
 import { atEachWrite } from '../support/each-write';
 import { append, eventsOf } from '../support/events';
 import { faultAt, sandbox, treeOf } from '../support/sandbox';

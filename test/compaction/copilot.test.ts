@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { summarize } from '../../src/store/summarize';
+import { summarize } from '../../src/store/catalog/summarize';
 import { append, eventsOf, prompt, reply, turn } from '../support/events';
 import { sandbox } from '../support/sandbox';
 import { schemaFaults } from '../support/schema';

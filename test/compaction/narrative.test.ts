@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
+import { estimateTokens } from '../../src/base/text/tokens';
 import { acceptCompaction } from '../../src/compaction/accept';
 import { previewCompaction } from '../../src/compaction/preview';
 import { transcriptParts } from '../../src/compaction/transcript';
 import { recordConsent } from '../../src/model/consent';
-import { estimateTokens } from '../../src/text/tokens';
 import { append, turn } from '../support/events';
 import { sandbox } from '../support/sandbox';
 import { answer, modelThat, NARRATIVE, output, sectionOf, work } from './support';

@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
+import { DEFAULT_SETTINGS } from '../../src/base/settings/settings';
+import { loadTokenizer } from '../../src/base/text/tokens';
 import { AutoCompactor, CannotCompact } from '../../src/compaction/policy';
 import { providerOf } from '../../src/model/provider';
-import { ContextMeter } from '../../src/session/gauge';
-import { DEFAULT_SETTINGS } from '../../src/settings/settings';
-import { holdSession } from '../../src/store/hold';
-import { digestLog, withLog } from '../../src/store/log';
-import { loadTokenizer } from '../../src/text/tokens';
+import { holdSession } from '../../src/store/home/hold';
+import { digestLog, withLog } from '../../src/store/home/log';
+import { ContextMeter } from '../../src/store/index/gauge';
 import { append, call, eventsOf, prompt, turn } from '../support/events';
 import { sandbox } from '../support/sandbox';
 import { schemaFaults } from '../support/schema';

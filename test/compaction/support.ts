@@ -3,8 +3,8 @@ import http from 'node:http';
 import path from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
-import { parseCheckpointIndex } from '../../src/store/checkpoints';
-import { digestLog, withLog } from '../../src/store/log';
+import { parseCheckpointIndex } from '../../src/store/home/checkpoints';
+import { digestLog, withLog } from '../../src/store/home/log';
 import { call, turn } from '../support/events';
 import { startModel, textOf } from '../support/scripted-model.mjs';
 

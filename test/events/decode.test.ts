@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { MAX_NESTING } from '../../src/base/fields';
 import {
   boundaryAfter,
   boundaryBefore,
@@ -7,7 +8,6 @@ import {
   MAX_LINE_BYTES,
   recordsContaining,
 } from '../../src/events/decode';
-import { MAX_NESTING } from '../../src/events/fields';
 import { readEntries } from '../../src/events/interpret';
 import { MAX_PARSED_NESTING } from '../../src/events/json-scan';
 import { bufferSource, endOf } from '../../src/events/record';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { sessionRef } from '../../src/store/layout';
-import { locksOf } from '../../src/store/locks';
+import { sessionRef } from '../../src/store/home/layout';
+import { locksOf } from '../../src/store/home/locks';
 import { calling } from '../agent/support';
 import { atEachWrite } from '../support/each-write';
 import { eventsOf } from '../support/events';

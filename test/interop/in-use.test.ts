@@ -3,7 +3,7 @@ import path from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { holdersOf } from '../../src/store/locks';
+import { holdersOf } from '../../src/store/home/locks';
 import { dashboard } from '../support/dashboard';
 import { turn } from '../support/events';
 import { startProvider } from '../support/providers';

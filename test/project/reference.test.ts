@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { referenceSections } from '../../src/app/commands/reference';
 import { SUBCOMMANDS } from '../../src/cli/subcommands';
+import { referenceSections } from '../../src/ui/commands/reference';
 import { ROOT, sandbox } from '../support/sandbox';
 
 const cell = (text: string) => text.replaceAll('|', '\\|');

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { ReferenceAssistant } from '../../src/references/assistant';
-import { indexPaths } from '../../src/references/completion/path-index';
-import { rankPaths } from '../../src/references/completion/rank';
-import { describeReference } from '../../src/references/reference';
-import { loadTokenizer } from '../../src/text/tokens';
+import { ReferenceAssistant } from '../../src/agent/references/assistant';
+import { indexPaths } from '../../src/agent/references/completion/path-index';
+import { rankPaths } from '../../src/agent/references/completion/rank';
+import { describeReference } from '../../src/agent/references/reference';
+import { loadTokenizer } from '../../src/base/text/tokens';
 import { project } from './project';
 
 function assistant() {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { viewOfDisk } from '../../src/references/disk';
-import { findMentions, formatMention, mentionAt } from '../../src/references/mentions';
-import { findTargets } from '../../src/references/targets';
+import { viewOfDisk } from '../../src/agent/references/disk';
+import { findMentions, formatMention, mentionAt } from '../../src/agent/references/mentions';
+import { findTargets } from '../../src/agent/references/targets';
 import { project } from './project';
 
 const FILES = [

@@ -3,8 +3,8 @@ import http from 'node:http';
 import path from 'node:path';
 import zlib from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
-import { ReferenceAssistant } from '../../src/references/assistant';
-import { fetchPage } from '../../src/references/page';
+import { ReferenceAssistant } from '../../src/agent/references/assistant';
+import { fetchPage } from '../../src/agent/references/page';
 import { PNG, project } from './project';
 
 async function site() {

@@ -1,4 +1,4 @@
-import { resolveReferences } from '../../src/references/resolve';
+import { resolveReferences } from '../../src/agent/references/resolve';
 import { sandbox } from '../support/sandbox';
 
 export const PNG = Buffer.from(

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { execaSync } from 'execa';
 import { expect, test } from 'vitest';
-import { resolveReferences } from '../../src/references/resolve';
+import { resolveReferences } from '../../src/agent/references/resolve';
 import { PNG, project } from './project';
 
 test('files, folders and globs reach the model once each, under their paths', async () => {

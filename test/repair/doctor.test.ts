@@ -1,13 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { encodeDrafts } from '../../src/events/encode';
+import { encodeEvents } from '../../src/events/encode';
 import { diagnose, repair } from '../../src/repair/doctor';
 import { diagnoseNow, repairNow } from '../../src/repair/examine';
-import { restoreSession } from '../../src/store/change';
-import { sessionRef } from '../../src/store/layout';
-import { withLog } from '../../src/store/log';
-import { readWorkspace } from '../../src/store/workspace';
+import { sessionRef } from '../../src/store/home/layout';
+import { withLog } from '../../src/store/home/log';
+import { readWorkspace } from '../../src/store/home/workspace';
+import { restoreSession } from '../../src/store/journal/change';
 import { append, call, eventsOf, prompt, reply, turn } from '../support/events';
 import { faultAt, fixtureNames, sandbox, treeOf } from '../support/sandbox';
 import { schemaFaults } from '../support/schema';
@@ -307,7 +307,7 @@ test('turns that were added after a repair outlive its restore', async () => {
   const { ref } = box.addDamaged('glued-whole-records');
   const original = fs.readFileSync(ref.log, 'utf8');
   await repair(box.environment, ref);
-  const added = encodeDrafts(turn('later'), null);
+  const added = encodeEvents(turn('later'), null);
   fs.appendFileSync(ref.log, added);
   await restoreSession(box.home, ref.id);
   expect(fs.readFileSync(ref.log, 'utf8')).toBe(original + added);

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { examineLog } from '../../src/repair/examine-log';
-import { summarize } from '../../src/store/summarize';
+import { summarize } from '../../src/store/catalog/summarize';
 import { damagedLog, HARMS, LOSSES, mangledLog, propertyRuns, soundLog } from '../support/damage';
 import { sandbox } from '../support/sandbox';
 import { schemaFaults } from '../support/schema';

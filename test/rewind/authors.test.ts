@@ -1,8 +1,8 @@
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { forkSession } from '../../src/store/fork';
-import { call as calling, seat } from '../agent/copilot/seat';
+import { forkSession } from '../../src/store/home/copy';
+import { call as calling, copilotSession } from '../agent/copilot/support';
 import { append, call, prompt, turn } from '../support/events';
 import { scriptedReply } from '../support/loopback-model.mjs';
 import { treeOf } from '../support/sandbox';
@@ -71,7 +71,7 @@ test("the chronicle leaves out what another session's file tool wrote during a c
 test("on Copilot, what the user saves beside a todo or a question is theirs, and a background command's work is not", async () => {
   let saves = 0;
   const save = () => box.write(`mine-${++saves}`, 'mine');
-  const box = await seat((request, index) => {
+  const box = await copilotSession((request, index) => {
     if (index < 2) save();
     return scriptedReply(request);
   });

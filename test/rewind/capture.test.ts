@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { execaSync } from 'execa';
 import { expect, test } from 'vitest';
-import { beginCapture } from '../../src/rewind/capture';
-import { hashOf, listBlobs, readBlob, totalBytes } from '../../src/store/blobs';
-import { captureFile, recordsIn } from '../../src/store/captures';
+import { beginCapture } from '../../src/rewind/capture/capture';
+import { hashOf, listBlobs, readBlob, totalBytes } from '../../src/store/captures/blobs';
+import { captureFile, recordsIn } from '../../src/store/captures/records';
 import { sandbox, treeOf } from '../support/sandbox';
 import { around } from './support';
 

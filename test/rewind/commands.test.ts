@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { beginCapture } from '../../src/rewind/capture';
-import { listBlobs } from '../../src/store/blobs';
-import { holdSession } from '../../src/store/hold';
-import { trashSession } from '../../src/store/housekeeping';
+import { beginCapture } from '../../src/rewind/capture/capture';
+import { trashSession } from '../../src/sessions/housekeeping';
+import { listBlobs } from '../../src/store/captures/blobs';
+import { holdSession } from '../../src/store/home/hold';
 import { append, call, turn as loggedTurn } from '../support/events';
 import { treeOf } from '../support/sandbox';
 import { around, promptsOf, stateOf, workbench } from './support';

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { hashOf } from '../../src/store/blobs';
+import { hashOf } from '../../src/store/captures/blobs';
 import { call, prompt, reply } from '../support/events';
 import { sandbox, treeOf } from '../support/sandbox';
 

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { hashOf } from '../../src/store/blobs';
+import { hashOf } from '../../src/store/captures/blobs';
 import { calling } from '../agent/support';
 import { startProvider } from '../support/providers';
 import { GIT_AUTHOR, stateOf, workbench } from './support';

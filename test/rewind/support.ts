@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { execaSync } from 'execa';
-import { beginCapture } from '../../src/rewind/capture';
+import { beginCapture } from '../../src/rewind/capture/capture';
 import { applyRewind, planRewind } from '../../src/rewind/rewind';
 import { append, call, eventsOf, prompt, reply } from '../support/events';
 import { sandbox } from '../support/sandbox';

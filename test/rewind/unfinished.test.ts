@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
-import { holdersOf } from '../../src/store/locks';
+import { holdersOf } from '../../src/store/home/locks';
 import { calling } from '../agent/support';
 import { dashboard, KEYS } from '../support/dashboard';
 import { startProvider } from '../support/providers';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { findProgram, SYSTEM, withSafePath } from '../../src/runtime/programs';
+import { findProgram, SYSTEM, withSafePath } from '../../src/base/programs';
 import { dashboard, KEYS } from '../support/dashboard';
 import { turn } from '../support/events';
 import { startProvider } from '../support/providers';

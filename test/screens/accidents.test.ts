@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { parseCommand } from '../../src/app/commands/completion';
+import { parseCommand } from '../../src/ui/commands/completion';
 import { command, dashboard, KEYS, launch } from '../support/dashboard';
 import { turn } from '../support/events';
 import { startProvider } from '../support/providers';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { encodeDrafts } from '../../src/events/encode';
+import { encodeEvents } from '../../src/events/encode';
 import { command, dashboard, KEYS } from '../support/dashboard';
 import { append, call, prompt, reply, turn } from '../support/events';
 import { sandbox } from '../support/sandbox';
@@ -52,7 +52,7 @@ test('it follows a log that grows, ends in half a line, shrinks and is replaced,
   box.lockByOther(ref);
   const screen = await open(box, ref);
   const sound = fs.readFileSync(ref.log);
-  const bytes = Buffer.from(encodeDrafts([prompt('whole'), reply('半行 finished')], null));
+  const bytes = Buffer.from(encodeEvents([prompt('whole'), reply('半行 finished')], null));
   const half = bytes.indexOf('行') + 1;
   fs.appendFileSync(ref.log, bytes.subarray(0, half));
   expect(await screen.waitFor('❯ whole')).not.toContain('middle of a record');

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { encodeDrafts } from '../../src/events/encode';
-import { searchCacheDir } from '../../src/store/search-files';
+import { encodeEvents } from '../../src/events/encode';
+import { searchCacheDir } from '../../src/store/index/search-files';
 import { append, call, eventsOf, prompt, reply, turn } from '../support/events';
 import { faultAt, fixtureNames, sandbox, treeOf } from '../support/sandbox';
 import { finder } from './finder';
@@ -171,7 +171,7 @@ test('a large log is followed as it grows, also through half a line', async () =
   const ref = box.addSession(bulk);
   const { turnsOf } = finder(box);
   expect(await turnsOf('pear 9')).toEqual([10]);
-  const added = encodeDrafts([prompt('late pear'), reply('plum')], null);
+  const added = encodeEvents([prompt('late pear'), reply('plum')], null);
   for (const part of [added.slice(0, 47), added.slice(47)]) {
     fs.appendFileSync(ref.log, part);
     await turnsOf('pear');

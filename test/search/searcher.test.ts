@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { Searcher } from '../../src/search/searcher';
-import { searchCacheDir } from '../../src/store/search-files';
+import { searchCacheDir } from '../../src/store/index/search-files';
 import { append, turn } from '../support/events';
 import { sandbox } from '../support/sandbox';
 

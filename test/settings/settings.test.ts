@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { DEFAULT_SETTINGS, loadSettings } from '../../src/settings/settings';
+import { DEFAULT_SETTINGS, loadSettings } from '../../src/base/settings/settings';
 import { sandbox } from '../support/sandbox';
 
 const CLEAN = 'bell: false\nlimits:\n  my-model: 128000\ncompaction:\n  start_at: 70\n';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { createSession } from '../../src/store/create';
+import { createSession } from '../../src/store/home/create';
 import { eventsOf, turn } from '../support/events';
 import { sandbox } from '../support/sandbox';
 import { schemaFaults } from '../support/schema';

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { forkSession } from '../../src/store/fork';
-import { inheritedBy } from '../../src/store/inherited';
-import { sessionRef } from '../../src/store/layout';
+import { forkSession } from '../../src/store/home/copy';
+import { inheritedBy } from '../../src/store/home/inherited';
+import { sessionRef } from '../../src/store/home/layout';
 import { append, call, eventsOf, turn } from '../support/events';
 import { startProvider } from '../support/providers';
 import { sandbox } from '../support/sandbox';

@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { mask, rememberKeys } from '../../src/base/text/mask';
 import { writeMissingCheckpoints } from '../../src/compaction/missing-checkpoints';
 import { previewCompaction, revisePreview } from '../../src/compaction/preview';
 import { SearchEngine } from '../../src/search/engine';
 import { shortHash } from '../../src/store/cache';
-import { Catalog } from '../../src/store/catalog';
-import { mask, rememberKeys } from '../../src/text/mask';
+import { Catalog } from '../../src/store/catalog/catalog';
 import { work } from '../compaction/support';
 import { call, turn } from '../support/events';
 import { sandbox, treeOf } from '../support/sandbox';

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { listSessions, workspaceFile } from '../../src/store/layout';
-import { readPins, setPinned } from '../../src/store/pins';
-import { applyPrune, planPrune } from '../../src/store/prune';
+import { applyPrune, planPrune } from '../../src/sessions/prune';
+import { listSessions, workspaceFile } from '../../src/store/home/layout';
+import { readPins, setPinned } from '../../src/store/home/pins';
 import { append, turn } from '../support/events';
 import { faultAt, sandbox, treeOf } from '../support/sandbox';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { todoListOf } from '../../src/store/todo-list';
+import { todoListOf } from '../../src/store/home/notes';
 
 test.each(['\n', '\r\n'])('a plan’s checklist joins the todos, with line ends %j', (end) => {
   const plan = [

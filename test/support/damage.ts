@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { encodeDrafts, sessionStart } from '../../src/events/encode';
+import { encodeEvents, sessionStart } from '../../src/events/encode';
 import { call, prompt, reply } from './events';
 
 const AWKWARD = [
@@ -27,7 +27,7 @@ export const soundLog = fc.array(fc.tuple(words, fc.nat(2)), { minLength: 1, max
     ...Array.from({ length: calls }, () => call('bash', { command: text, nested }, marked(text))).flat(),
     reply(marked(text)),
   ]);
-  const lines = encodeDrafts([sessionStart(id, { cwd: '/tmp' }), ...drafts], null).split(/(?<=\n)/);
+  const lines = encodeEvents([sessionStart(id, { cwd: '/tmp' }), ...drafts], null).split(/(?<=\n)/);
   return { id, markers, lines };
 });
 

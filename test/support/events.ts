@@ -1,23 +1,23 @@
 import fs from 'node:fs';
-import { type Draft, encodeDrafts } from '../../src/events/encode';
+import { encodeEvents, type NewEvent } from '../../src/events/encode';
 
 let calls = 0;
 
-export const prompt = (content: string, more = {}): Draft => ({ type: 'user.message', data: { content, ...more } });
+export const prompt = (content: string, more = {}): NewEvent => ({ type: 'user.message', data: { content, ...more } });
 
-export const reply = (content: string, more = {}): Draft => ({
+export const reply = (content: string, more = {}): NewEvent => ({
   type: 'assistant.message',
   data: { messageId: crypto.randomUUID(), content, toolRequests: [], ...more },
 });
 
-export const turn = (asked: string, answer = 'Done.', ...between: Draft[][]): Draft[] => [
+export const turn = (asked: string, answer = 'Done.', ...between: NewEvent[][]): NewEvent[] => [
   prompt(asked),
   ...between.flat(),
   reply(answer),
 ];
 
 /** A reply that calls one tool, the call's start, and its result. */
-export function call(name: string, args: unknown, content = 'ok', more = {}): Draft[] {
+export function call(name: string, args: unknown, content = 'ok', more = {}): NewEvent[] {
   const toolCallId = `call_${++calls}`;
   return [
     reply('', { toolRequests: [{ toolCallId, name, arguments: args, type: 'function' }] }),
@@ -26,7 +26,8 @@ export function call(name: string, args: unknown, content = 'ok', more = {}): Dr
   ];
 }
 
-export const append = (ref: { log: string }, events: Draft[]) => fs.appendFileSync(ref.log, encodeDrafts(events, null));
+export const append = (ref: { log: string }, events: NewEvent[]) =>
+  fs.appendFileSync(ref.log, encodeEvents(events, null));
 
 export const eventsOf = (ref: { log: string }) =>
   fs

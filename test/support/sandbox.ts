@@ -3,8 +3,8 @@ import os from 'node:os';
 import path from 'node:path';
 import { execa } from 'execa';
 import { onTestFinished, vi } from 'vitest';
-import { type Draft, encodeDrafts, sessionStart } from '../../src/events/encode';
-import { sessionRef } from '../../src/store/layout';
+import { encodeEvents, type NewEvent, sessionStart } from '../../src/events/encode';
+import { sessionRef } from '../../src/store/home/layout';
 
 export const ROOT = path.resolve(import.meta.dirname, '../..');
 export const BIN = path.join(ROOT, 'bin/ctxdeck.js');
@@ -98,13 +98,16 @@ export function sandbox() {
       return { ref, expected };
     },
     /** A session in the project folder, as Copilot would have left it. */
-    addSession(events: Draft[], { name = undefined, cwd = project, id = crypto.randomUUID(), model = 'gpt-4.1' } = {}) {
+    addSession(
+      events: NewEvent[],
+      { name = undefined, cwd = project, id = crypto.randomUUID(), model = 'gpt-4.1' } = {},
+    ) {
       const ref = sessionRef(home, id);
       const now = new Date().toISOString();
       const start = sessionStart(id, { cwd }, model);
       Object.assign(start.data, { producer: 'copilot-agent', copilotVersion: '1.0.102' });
       fs.mkdirSync(path.join(ref.dir, 'checkpoints'), { recursive: true });
-      fs.writeFileSync(ref.log, encodeDrafts([start, ...events], null));
+      fs.writeFileSync(ref.log, encodeEvents([start, ...events], null));
       const named = name ? `name: ${JSON.stringify(name)}\nuser_named: true\n` : '';
       fs.writeFileSync(
         path.join(ref.dir, 'workspace.yaml'),

@@ -1,27 +1,27 @@
 import path from 'node:path';
-import { readStart } from '../../references/content';
-import { UserError } from '../../runtime/errors';
-import { displayPath } from '../../session/paths';
-import { inheritedBy } from '../../store/inherited';
-import { dataDir, sessionsDir } from '../../store/layout';
-import { filesDir, planFile } from '../../store/notes';
-import { statQuietly } from '../../store/stamp';
-import { decodeText } from '../../text/decode';
+import { UserError } from '../../base/errors';
+import { decodeText } from '../../base/text/decode';
+import { displayPath } from '../../events/paths';
+import { inheritedBy } from '../../store/home/inherited';
+import { dataDir, sessionsDir } from '../../store/home/layout';
+import { filesDir, planFile } from '../../store/home/notes';
+import { statQuietly } from '../../store/home/stamp';
 import { isInside, realPathOf } from '../../workspace/containment';
+import { expandPath } from '../../workspace/place';
 import { holdsPrivateKey, isSecret } from '../../workspace/secrets';
-import { expandPath } from '../place';
-import type { Permission, Workplace } from './tool';
+import { readStart } from '../references/content';
+import type { Permission, ToolContext } from './tool';
 
 const SEARCHED_FOR_KEYS_BYTES = 1_000_000;
 
-const foldersOf = ({ cwd, addedFolders }: Workplace) => [cwd, ...addedFolders];
+const foldersOf = ({ cwd, addedFolders }: ToolContext) => [cwd, ...addedFolders];
 
 const realPath = (file: string) => realPathOf(file) ?? file;
 
-export const isPlan = (file: string, { ref }: Workplace): boolean =>
+export const isPlan = (file: string, { ref }: ToolContext): boolean =>
   realPath(file) === path.join(realPath(ref.dir), path.basename(planFile(ref)));
 
-const isNote = (file: string, place: Workplace) => isPlan(file, place) || isInside([filesDir(place.ref)], file);
+const isNote = (file: string, place: ToolContext) => isPlan(file, place) || isInside([filesDir(place.ref)], file);
 
 const holdsSecrets = (file: string) =>
   isSecret(file) ||
@@ -29,7 +29,7 @@ const holdsSecrets = (file: string) =>
   (statQuietly(file)?.isFile() && holdsPrivateKey(decodeText(readStart(file, SEARCHED_FOR_KEYS_BYTES).bytes)));
 
 /** Undefined if these paths may be read without a question. */
-export function permissionToRead(files: string[], place: Workplace): Permission | undefined {
+export function permissionToRead(files: string[], place: ToolContext): Permission | undefined {
   const isFree = (file: string) => isNote(file, place) || (isInside(foldersOf(place), file) && !holdsSecrets(file));
   const asked = files.filter((file) => !isFree(file)).map(realPath);
   if (asked.length === 0) return undefined;
@@ -48,7 +48,7 @@ export function permissionToWrite(
   verb: string,
   file: string,
   diff: string[],
-  place: Workplace,
+  place: ToolContext,
 ): Permission | undefined {
   if (isPlan(file, place)) return undefined;
   if (place.isPlanMode) throw new UserError(`In plan mode only ${planFile(place.ref)} may change.`);
@@ -74,5 +74,5 @@ export function permissionToWrite(
 }
 
 /** The file that a tool's argument means. */
-export const resolveGiven = (given: string, { cwd, environment, ref }: Workplace): string =>
+export const resolveGiven = (given: string, { cwd, environment, ref }: ToolContext): string =>
   inheritedBy(ref)(expandPath(given, cwd, environment));

@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { z } from 'zod';
-import { ifExists, messageOf, UserError } from '../../runtime/errors';
-import { withThread } from '../../runtime/threads';
+import { ifExists, messageOf, UserError } from '../../base/errors';
+import { withThread } from '../../base/threads';
 import { permissionToRead, resolveGiven } from './access';
-import type { Scan, ScanService } from './scan.worker';
-import { defineTool, type PreparedCall, type Workplace } from './tool';
+import type { FileScan, ScanService } from './scan.worker';
+import { defineTool, type PreparedCall, type ToolContext } from './tool';
 
 const TIME_LIMIT_SECONDS = 60;
 
@@ -17,8 +17,8 @@ const paths = z
 /** On a thread of its own, because only ending a thread stops a regular expression that never finishes. */
 function prepareScan(
   given: string | string[] | undefined,
-  scan: Omit<Scan, 'roots' | 'cwd'>,
-  place: Workplace,
+  scan: Omit<FileScan, 'roots' | 'cwd'>,
+  place: ToolContext,
 ): PreparedCall {
   const named = [given ?? []].flat();
   const roots = [...new Set((named.length > 0 ? named : ['.']).map((root) => resolveGiven(root, place)))];

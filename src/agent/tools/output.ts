@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
-import { writePrivate } from '../../store/files';
-import { filesDir } from '../../store/notes';
-import { formatBytes } from '../../text/format';
-import type { Workplace } from './tool';
+import { writePrivate } from '../../base/files';
+import { formatBytes } from '../../base/text/format';
+import { filesDir } from '../../store/home/notes';
+import type { ToolContext } from './tool';
 
 const NOTE_BYTES = 400;
 const MAX_PREVIEW_BYTES = 6000;
@@ -35,7 +35,7 @@ const endOf = (text: string, bytes: number) =>
     .replace(/^\ufffd+/, '');
 
 /** The text itself if it is small. Otherwise it goes to the session's `files/`, and this is its start and its end. */
-export function fitOutput(text: string, { ref, outputBytes }: Workplace): string {
+export function fitOutput(text: string, { ref, outputBytes }: ToolContext): string {
   const bytes = Buffer.byteLength(text);
   if (bytes <= outputBytes) return text;
   const file = path.join(filesDir(ref), `output-${randomUUID().slice(0, 8)}.txt`);

@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { nextTurnOfLoop } from '../../base/slices';
+import { plural } from '../../base/text/format';
+import { argumentsText } from '../../events/calls';
 import { type Entry, startsTurn } from '../../events/entry';
-import { nextTurnOfLoop } from '../../runtime/slices';
-import { argumentsText } from '../../session/calls';
-import { type Log, withMaskedLog } from '../../store/log';
-import { plural } from '../../text/format';
+import { type Log, withMaskedLog } from '../../store/home/log';
 import { startOf } from './output';
 import { defineTool } from './tool';
 

@@ -2,11 +2,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fastGlob from 'fast-glob';
 import ignore from 'ignore';
-import { isExpected } from '../../runtime/errors';
-import { serve } from '../../runtime/threads';
-import { displayPath } from '../../session/paths';
-import { decodeText } from '../../text/decode';
-import { plural } from '../../text/format';
+import { isExpected } from '../../base/errors';
+import { decodeText } from '../../base/text/decode';
+import { plural } from '../../base/text/format';
+import { serve } from '../../base/threads';
+import { displayPath } from '../../events/paths';
 import { listFiles } from '../../workspace/list';
 import { holdsPrivateKey, isSecret } from '../../workspace/secrets';
 import { readTextBytes } from './text-file';
@@ -21,7 +21,7 @@ interface Search {
   after: number;
 }
 
-export interface Scan {
+export interface FileScan {
   roots: string[];
   cwd: string;
   glob?: string;
@@ -70,7 +70,7 @@ function textOf(file: string, wasNamed: boolean): string | undefined {
   }
 }
 
-async function scan({ roots, cwd, glob, search, limit }: Scan): Promise<string> {
+async function scan({ roots, cwd, glob, search, limit }: FileScan): Promise<string> {
   const fits = globMatcher(glob);
   const maxLines = Math.min(limit || MAX_LINES, MAX_LINES);
   const files = new Set<string>();

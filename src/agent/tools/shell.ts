@@ -1,13 +1,12 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import { UserError } from '../../base/errors';
+import { findProgram, SYSTEM } from '../../base/programs';
+import { formatBytes } from '../../base/text/format';
 import { withoutSecrets } from '../../model/secrets';
-import { UserError } from '../../runtime/errors';
-import { findProgram, SYSTEM } from '../../runtime/programs';
-import { formatBytes } from '../../text/format';
-import { withDescendants } from '../copilot/descendants';
-import { killTree } from '../process-tree';
-import { defineTool, type Permission, type RunOptions, type ToolResult, type Workplace } from './tool';
+import { killTree, withDescendants } from '../process-tree';
+import { defineTool, type Permission, type RunOptions, type ToolContext, type ToolResult } from './tool';
 
 const IS_WINDOWS = process.platform === 'win32';
 export const SHELL_TOOL = IS_WINDOWS ? 'powershell' : 'bash';
@@ -49,7 +48,7 @@ class Output {
 async function runCommand(
   command: string,
   seconds: number,
-  place: Workplace,
+  place: ToolContext,
   options: RunOptions,
 ): Promise<ToolResult> {
   const { execa } = await import('execa');

@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
-import { ifExists, UserError } from '../../runtime/errors';
-import { isBinary } from '../../text/diff';
-import { formatBytes } from '../../text/format';
+import { ifExists, UserError } from '../../base/errors';
+import { isBinary } from '../../base/text/diff';
+import { formatBytes } from '../../base/text/format';
 
 const MAX_FILE_BYTES = 50_000_000;
 

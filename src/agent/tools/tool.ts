@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import type { Fields } from '../../events/fields';
-import type { Environment } from '../../runtime/environment';
-import { UserError } from '../../runtime/errors';
-import type { SessionRef } from '../../store/layout';
+import type { Environment } from '../../base/environment';
+import { UserError } from '../../base/errors';
+import type { Fields } from '../../base/fields';
+import type { SessionRef } from '../../store/home/layout';
 import type { Question } from '../engine';
 
 /** Where a turn works. Plain data. */
-export interface Workplace {
+export interface ToolContext {
   environment: Environment;
   ref: SessionRef;
   cwd: string;
@@ -55,7 +55,7 @@ export interface Tool {
   description: string;
   parameters: Fields;
   /** Changes nothing. A `UserError` from this or from `run` becomes a failed result, which the model reads. */
-  prepare(args: unknown, place: Workplace): PreparedCall;
+  prepare(args: unknown, place: ToolContext): PreparedCall;
 }
 
 /** Models that fill in every argument send `null` for those that they do not mean. */
@@ -65,7 +65,7 @@ const withoutNulls = (args: unknown) =>
 export function defineTool<Shape extends z.ZodRawShape>(
   description: string,
   shape: Shape,
-  prepare: (args: z.infer<z.ZodObject<Shape>>, place: Workplace) => PreparedCall,
+  prepare: (args: z.infer<z.ZodObject<Shape>>, place: ToolContext) => PreparedCall,
 ): Tool {
   const schema = z.object(shape);
   const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: 'input' });

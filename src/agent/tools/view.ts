@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { z } from 'zod';
-import { ifExists, UserError } from '../../runtime/errors';
-import { decodeText } from '../../text/decode';
-import { plural } from '../../text/format';
+import { ifExists, UserError } from '../../base/errors';
+import { decodeText } from '../../base/text/decode';
+import { plural } from '../../base/text/format';
 import { permissionToRead, resolveGiven } from './access';
 import { startOf } from './output';
 import { readTextBytes } from './text-file';

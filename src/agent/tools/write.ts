@@ -2,13 +2,13 @@ import fs from 'node:fs';
 import path from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
-import { ifExists, UserError } from '../../runtime/errors';
+import { ifExists, UserError } from '../../base/errors';
+import { decodeText } from '../../base/text/decode';
+import { diffTexts } from '../../base/text/diff';
 import { needsWriteInPlace, writeInPlace } from '../../store/journal/file-state';
-import { decodeText } from '../../text/decode';
-import { diffTexts } from '../../text/diff';
 import { isPlan, permissionToRead, permissionToWrite, resolveGiven } from './access';
 import { readTextBytes, replaceOnce } from './text-file';
-import { defineTool, type PreparedCall, type Workplace } from './tool';
+import { defineTool, type PreparedCall, type ToolContext } from './tool';
 
 /** A link that leads nowhere exists too. */
 const exists = (file: string) => Boolean(ifExists(() => fs.lstatSync(file)));
@@ -19,7 +19,7 @@ function displayDiff(file: string, diff: string[]): string {
   return `\ndiff --git a/${name} b/${name}\n--- a/${name}\n+++ b/${name}\n${diff.join('\n')}\n`;
 }
 
-function prepareWrite(file: string, before: Buffer | undefined, after: Buffer, place: Workplace): PreparedCall {
+function prepareWrite(file: string, before: Buffer | undefined, after: Buffer, place: ToolContext): PreparedCall {
   // A line end that the file did not have before is part of the change, and has to show.
   const lineEnd = before?.includes('\r\n') ? '\n' : '\r\n';
   const shown = (bytes?: Buffer) => (bytes ? decodeText(bytes).replaceAll('\r\n', lineEnd) : '');

@@ -1,10 +1,10 @@
-import type { CountTokens } from '../../text/tokens';
+import type { CountTokens } from '../../base/text/tokens';
 import { clip } from '../clip';
-import type { Fact, Facts, Group } from './facts';
+import type { Fact, FactGroup, Facts } from './facts';
 import { matchFocus } from './focus';
 
 /** A group, the tokens that each body may take, and the share of the budget that the round may spend. */
-type Round = [group: Group | 'focus', bodyTokens: number, share: number];
+type Round = [group: FactGroup | 'focus', bodyTokens: number, share: number];
 
 const WHOLE_LISTS: Round[] = [
   ['changed', 0, 1],

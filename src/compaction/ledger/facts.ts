@@ -1,11 +1,11 @@
-import { argumentsText, commandOf, hasFailed, subjectOf } from '../../session/calls';
-import { CHANGE_MARKS, type ChangedFile, turnsOf } from '../../session/chronicle';
-import type { ReadEntry } from '../../session/messages';
-import { displayPath, pathKey } from '../../session/paths';
-import { formatLineCounts } from '../../text/format';
-import { inert } from '../../text/inert';
+import { formatLineCounts } from '../../base/text/format';
+import { inert } from '../../base/text/inert';
+import { argumentsText, commandOf, hasFailed, subjectOf } from '../../events/calls';
+import { displayPath, pathKey } from '../../events/paths';
+import { CHANGE_MARKS, type ChangedFile, turnsOf } from '../../store/index/chronicle';
+import type { ReadEntry } from '../../store/index/messages';
 import { citeTurns } from '../clip';
-import type { Outcome, Said, Seen, Step } from '../history';
+import type { CallOutcome, Observations, RecentCall, TurnText } from '../history';
 import { earlierFacts } from './earlier';
 
 /**
@@ -20,7 +20,7 @@ export interface Fact {
   headShare?: number;
 }
 
-export type Group =
+export type FactGroup =
   | 'lastMessage'
   | 'steps'
   | 'changed'
@@ -35,10 +35,10 @@ export type Group =
   | 'remarks';
 
 /** Each group from the least to the most needed, which is mostly from the oldest to the newest. */
-export type Facts = Record<Group, Fact[]>;
+export type Facts = Record<FactGroup, Fact[]>;
 
-export interface Material {
-  seen: Seen;
+export interface LedgerInput {
+  seen: Observations;
   cwd: string;
   changed: ChangedFile[];
   /** The lines that the user added to earlier summaries, by the id of each one's event. */
@@ -62,9 +62,9 @@ const ends = (text: string) =>
   text.length > LONGEST_BODY ? `${text.slice(0, LONGEST_BODY / 2)} … ${text.slice(-LONGEST_BODY / 2)}` : text;
 const bodyOf = (text: () => string) => once(() => tidy(ends(text())));
 
-const said = ({ turn, text }: Said): Fact => ({ turn, head: () => `Turn ${turn}`, body: bodyOf(() => text) });
+const said = ({ turn, text }: TurnText): Fact => ({ turn, head: () => `Turn ${turn}`, body: bodyOf(() => text) });
 
-function stepFact({ turn, call, cwd, result }: Step): Fact {
+function stepFact({ turn, call, cwd, result }: RecentCall): Fact {
   const subject = subjectOf(call, cwd);
   const command = commandOf(call);
   const status = !result
@@ -96,13 +96,13 @@ function changedFact(file: ChangedFile, cwd: string): Fact {
 
 const byTurn = (a: Fact, b: Fact) => a.turn - b.turn;
 
-export function factsOf({ seen, cwd, changed, additions, read }: Material): Facts {
-  const output = (outcome: Outcome) =>
+export function factsOf({ seen, cwd, changed, additions, read }: LedgerInput): Facts {
+  const output = (outcome: CallOutcome) =>
     bodyOf(() => {
       const entry = read(outcome.result);
       return entry?.kind === 'callEnd' ? entry.text : '';
     });
-  const told = (outcome: Outcome): Fact => ({
+  const told = (outcome: CallOutcome): Fact => ({
     turn: outcome.turn,
     head: () => `Turn ${outcome.turn}, "${subjectOf(outcome.call, outcome.cwd)}"`,
     body: output(outcome),

@@ -1,14 +1,14 @@
-import { nameFromPrompt } from '../../store/housekeeping';
-import type { Todo } from '../../store/notes';
-import { plural } from '../../text/format';
-import { oneLine } from '../../text/inert';
-import type { CountTokens } from '../../text/tokens';
-import { textWidth } from '../../text/width';
+import { plural } from '../../base/text/format';
+import { oneLine } from '../../base/text/inert';
+import type { CountTokens } from '../../base/text/tokens';
+import { textWidth } from '../../base/text/width';
+import { nameFromPrompt } from '../../sessions/housekeeping';
+import type { Todo } from '../../store/home/notes';
 import { citeTurns, clip, section } from '../clip';
-import type { Seen } from '../history';
+import type { Observations } from '../history';
 import { allot } from './allot';
 import { LEDGER_MARK, NARRATIVE_TAG } from './earlier';
-import { factsOf, type Group, type Material } from './facts';
+import { type FactGroup, factsOf, type LedgerInput } from './facts';
 
 export interface LedgerOptions {
   budget: number;
@@ -21,7 +21,7 @@ export interface LedgerOptions {
 }
 
 /** The heading of each group, and its name in the list of what was left out. */
-const NAMES: Record<Group, [heading: string, noun: string]> = {
+const NAMES: Record<FactGroup, [heading: string, noun: string]> = {
   lastMessage: ['Your last message', 'last message'],
   steps: ['The last tool calls, oldest first', 'recent tool call'],
   changed: ['Changed (A added, M modified, D deleted). Commands may have changed more', 'changed file'],
@@ -39,7 +39,7 @@ const NAMES: Record<Group, [heading: string, noun: string]> = {
 const FRAME_TOKENS = 200;
 const TITLE_TURNS = 50;
 
-function standing({ ending, prompts }: Seen): string {
+function standing({ ending, prompts }: Observations): string {
   const { turn = 0, attached = [] } = prompts.findLast((prompt) => prompt.human) ?? {};
   const states = {
     prompt: 'has no answer yet. Answer it now',
@@ -54,7 +54,7 @@ function standing({ ending, prompts }: Seen): string {
 }
 
 /** The prompt that led to the most work since the previous summary. A short one such as "yes" tells less, so it counts for less. */
-export function titleFor({ prompts, summaries }: Seen): string {
+export function titleFor({ prompts, summaries }: Observations): string {
   const typed = prompts.filter((prompt) => prompt.human);
   const fresh = typed.filter(({ turn }) => turn > (summaries.at(-1)?.turn ?? 0));
   const candidates = (fresh.length > 0 ? fresh : typed.slice(-1)).slice(-TITLE_TURNS).map(({ text, calls }) => {
@@ -64,7 +64,7 @@ export function titleFor({ prompts, summaries }: Seen): string {
   return candidates.sort((a, b) => a.weight - b.weight).at(-1)?.name || 'Earlier turns';
 }
 
-function overviewOf({ seen, cwd }: Material, options: LedgerOptions, count: CountTokens): string {
+function overviewOf({ seen, cwd }: LedgerInput, options: LedgerOptions, count: CountTokens): string {
   const { branch, focus, handoffFrom, budget } = options;
   const typed = seen.prompts.filter((prompt) => prompt.human);
   const [first, last] = [typed[0], typed.at(-1)];
@@ -82,19 +82,20 @@ function overviewOf({ seen, cwd }: Material, options: LedgerOptions, count: Coun
 }
 
 /** The five sections, from the log alone. The same events and options always give the same text. */
-export function writeLedger(material: Material, options: LedgerOptions, count: CountTokens): string {
+export function writeLedger(material: LedgerInput, options: LedgerOptions, count: CountTokens): string {
   const facts = factsOf(material);
   const overview = overviewOf(material, options, count);
   const open = options.todos.filter(({ status }) => status !== 'done').length;
   const stands = standing(material.seen) + (open > 0 ? ` The todo list has ${plural(open, 'open item')}.` : '');
   const lines = allot(facts, options.budget - FRAME_TOKENS - count(overview + stands), options.focus, count);
-  const list = (group: Group) => {
+  const list = (group: FactGroup) => {
     const given = facts[group].flatMap((fact) => lines.get(fact) ?? []);
     if (group === 'earlier') given.reverse();
     return given.length > 0 && `${NAMES[group][0]}:\n${given.join('\n')}`;
   };
-  const lists = (otherwise: string, ...groups: Group[]) => groups.map(list).filter(Boolean).join('\n\n') || otherwise;
-  const omissions = (Object.keys(NAMES) as Group[]).flatMap((group) => {
+  const lists = (otherwise: string, ...groups: FactGroup[]) =>
+    groups.map(list).filter(Boolean).join('\n\n') || otherwise;
+  const omissions = (Object.keys(NAMES) as FactGroup[]).flatMap((group) => {
     const turns = facts[group].filter((fact) => !lines.has(fact)).map(({ turn }) => turn);
     const noun = NAMES[group][1];
     const counted = plural(turns.length, noun, group === 'reads' ? 'files read' : undefined);

@@ -1,11 +1,11 @@
 import path from 'node:path';
 import { quote } from 'shell-quote';
-import type { Environment } from '../../runtime/environment';
-import type { CaptureRecord, Head } from '../../store/captures';
+import type { Environment } from '../../base/environment';
+import type { CaptureRecord, Head } from '../../store/captures/records';
 import { ABSENT, type FileState } from '../../store/journal/file-state';
 import { contains } from '../../workspace/containment';
 import { askGit } from '../../workspace/git';
-import { gitLines, headOf } from '../heads';
+import { gitLines, headOf } from '../capture/heads';
 import { committedState } from './git-copy';
 
 /** What each repository had checked out before and after a call. */

@@ -1,7 +1,7 @@
-import { hashOf } from '../../store/blobs';
-import type { CapturedChange, CapturedState } from '../../store/captures';
+import { hashOf } from '../../store/captures/blobs';
+import type { CapturedChange, CapturedState } from '../../store/captures/records';
 import { type FileState, isSameState } from '../../store/journal/file-state';
-import { ALREADY, type Back, blocked, CHANGED_SINCE, type Effect, undone } from './step';
+import { ALREADY, blocked, CHANGED_SINCE, type Effect, type RevertResult, undone } from './step';
 
 function matches(state: FileState, captured: CapturedState): boolean {
   if (captured.kind !== 'file') return captured.kind !== 'uncaptured' && isSameState(state, captured);
@@ -15,7 +15,11 @@ export interface CapturedContext {
 }
 
 /** Takes back a change that ctxdeck itself recorded. */
-export function capturedBack({ before, after }: CapturedChange, current: FileState, context: CapturedContext): Back {
+export function capturedBack(
+  { before, after }: CapturedChange,
+  current: FileState,
+  context: CapturedContext,
+): RevertResult {
   if (matches(current, before)) return ALREADY;
   if (before.kind === 'uncaptured') return blocked(`it was not captured, because ${before.why}`);
   if (after.kind === 'uncaptured') return blocked(`what the agent left was not captured, because ${after.why}`);

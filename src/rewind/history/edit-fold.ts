@@ -1,5 +1,5 @@
+import { editsOf, type FileEdit } from '../../events/edits';
 import type { Entry, ToolCall } from '../../events/entry';
-import { editsOf, type FileEdit } from '../../session/edits';
 
 export interface CallEdit extends FileEdit {
   call?: ToolCall;

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { Environment } from '../../runtime/environment';
+import type { Environment } from '../../base/environment';
 import type { FileState } from '../../store/journal/file-state';
 import { contains } from '../../workspace/containment';
 import { askGit } from '../../workspace/git';

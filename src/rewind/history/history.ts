@@ -1,22 +1,22 @@
 import path from 'node:path';
-import type { Environment } from '../../runtime/environment';
-import { resolveLogged } from '../../session/paths';
-import type { CapturedChange, CaptureRecord } from '../../store/captures';
-import { inheritedBy } from '../../store/inherited';
+import type { Environment } from '../../base/environment';
+import { listSome } from '../../base/text/format';
+import { resolveLogged } from '../../events/paths';
+import type { CapturedChange, CaptureRecord } from '../../store/captures/records';
+import { inheritedBy } from '../../store/home/inherited';
+import type { SessionRef } from '../../store/home/layout';
+import { readSnapshots, type Snapshot } from '../../store/home/snapshots';
 import { ABSENT, type FileState } from '../../store/journal/file-state';
 import { lstatQuietly } from '../../store/journal/folders';
-import type { SessionRef } from '../../store/layout';
-import { readSnapshots, type Snapshot } from '../../store/snapshots';
-import { listSome } from '../../text/list';
 import { realPathOf } from '../../workspace/containment';
+import { gitRootOf } from '../../workspace/place';
+import { namedPaths } from '../capture/named-paths';
+import { isOlderThan } from '../capture/scan/stamp';
+import { CaptureReader } from '../capture/unfinished';
 import type { CutTurn } from '../cut';
 import { LIMITS } from '../limits';
-import { namedPaths } from '../named-paths';
-import { observe, placeOf } from '../observe';
+import { directPath, observe } from '../observe';
 import type { Cut } from '../plan';
-import { repositoryOf } from '../scan/rules';
-import { isOlderThan } from '../scan/stamp';
-import { CaptureReader } from '../unfinished';
 import { Branches, type Heads } from './branches';
 import { capturedBack, effectOf, savedState } from './captured';
 import { committedState } from './git-copy';
@@ -24,12 +24,12 @@ import { loggedBack, moveBacks } from './logged';
 import { claimsOn, doubtAbout } from './others';
 import { type Rename, renamesIn } from './renames';
 import { isOfTurn, snapshotBack, snapshotEffect, stateOf } from './snapshot';
-import { blocked, CHANGED_SINCE, type Group, NO_COPY, type Step, walkBack } from './step';
+import { blocked, CHANGED_SINCE, type FileStep, NO_COPY, type StepGroup, walkBack } from './step';
 
 /** Each file's steps, oldest first. */
-export type StepsByFile = Map<string, Step[]>;
+export type StepsByFile = Map<string, FileStep[]>;
 
-function add(steps: StepsByFile, step: Step): Step {
+function add(steps: StepsByFile, step: FileStep): FileStep {
   const known = steps.get(step.path);
   if (known) known.push(step);
   else steps.set(step.path, [step]);
@@ -38,13 +38,13 @@ function add(steps: StepsByFile, step: Step): Step {
 
 /** An edit goes through a link. Making or deleting a file does not. */
 const targetOf = (file: string, isEdit: boolean) =>
-  path.isAbsolute(file) ? ((isEdit ? realPathOf(file) : undefined) ?? placeOf(file)) : file;
+  path.isAbsolute(file) ? ((isEdit ? realPathOf(file) : undefined) ?? directPath(file)) : file;
 
 /** What the turns after a cut did to files. For each turn and file: ctxdeck's capture, else Copilot's snapshot, else the log. */
 export class History {
   readonly steps: StepsByFile = new Map();
   /** Oldest first. Those of ctxdeck's captures have their record. */
-  readonly groups: (Group & { record?: CaptureRecord })[] = [];
+  readonly groups: (StepGroup & { record?: CaptureRecord })[] = [];
   readonly renames: Rename[];
   readonly branches: Branches;
   readonly gaps: string[];
@@ -115,7 +115,7 @@ export class History {
       const isBare = record.version === 1 && record.by === 'scan';
       const sources = isBare ? this.#removedBy(turn) : (record.sources ?? []);
       const changes = isBare ? withOrigins(record, sources) : record.changes;
-      const own = changes.map((change): Step => {
+      const own = changes.map((change): FileStep => {
         const { path: file, before, after, newFolder, folderModes } = change;
         const isReplaced = isBare || change.isReplaced || before.kind !== after.kind;
         const claim = this.#claimOn(record, file);
@@ -146,7 +146,7 @@ export class History {
     return steps;
   }
 
-  #logged({ number: turn, edits }: CutTurn, groups: Group[]): StepsByFile {
+  #logged({ number: turn, edits }: CutTurn, groups: StepGroup[]): StepsByFile {
     const steps: StepsByFile = new Map();
     for (const [order, edit] of edits.entries()) {
       if (edit.kind === 'delete' && edits[order - 1]?.movedFrom === edit.path) continue;
@@ -165,7 +165,7 @@ export class History {
       }
       const { from, to } = moveBacks(edit, () => this.#stateAfter(arrival, steps));
       const effect = { afterKey: file, isCreation: true, isRemoval: false };
-      const arrival: Step = add(steps, {
+      const arrival: FileStep = add(steps, {
         turn,
         order,
         path: file,
@@ -184,7 +184,7 @@ export class History {
   }
 
   /** A file just after one of its logged steps. */
-  #stateAfter(step: Step, ofTurn: StepsByFile): FileState {
+  #stateAfter(step: FileStep, ofTurn: StepsByFile): FileState {
     const current = observe(step.path, LIMITS.fileBytes);
     if (current.kind === 'uncaptured') return ABSENT;
     const own = ofTurn.get(step.path) ?? [];
@@ -193,7 +193,7 @@ export class History {
     return why ? ABSENT : state;
   }
 
-  #snapshotted(turn: CutTurn, snapshot: Snapshot | undefined, logged: StepsByFile, groups: Group[]): StepsByFile {
+  #snapshotted(turn: CutTurn, snapshot: Snapshot | undefined, logged: StepsByFile, groups: StepGroup[]): StepsByFile {
     const steps: StepsByFile = new Map();
     if (!snapshot) return steps;
     const { commit } = snapshot;
@@ -232,7 +232,7 @@ export class History {
   }
 
   #headsOf({ branch, commit }: Snapshot): Heads {
-    const repository = branch && this.folders[0] && repositoryOf(this.folders[0]);
+    const repository = branch && this.folders[0] && gitRootOf(this.folders[0]);
     const head = { branch, commit, stashes: [] };
     return repository ? { [repository]: { before: head, after: head } } : undefined;
   }

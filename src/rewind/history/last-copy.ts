@@ -1,24 +1,27 @@
 import path from 'node:path';
-import { hashOf } from '../../store/blobs';
+import { hashOf } from '../../store/captures/blobs';
 import { lstatQuietly } from '../../store/journal/folders';
 import { contains } from '../../workspace/containment';
-import { isArchive } from '../sources';
-import type { Group, Step } from './step';
+import { isArchive } from '../capture/sources';
+import type { FileStep, StepGroup } from './step';
 
 const EMPTY = hashOf('');
 
 export interface Undoing {
-  isTakenBack(step: Step): boolean;
+  isTakenBack(step: FileStep): boolean;
   /** Whether the rewind knows what became of this path. Of any other, only the disk tells. */
   isKnown(file: string): boolean;
   nameOf(file: string): string;
 }
 
-function byKey(steps: readonly Step[], keyOf: (step: Step) => string | undefined): Map<string | undefined, Step[]> {
-  const found = new Map<string | undefined, Step[]>();
+function byKey(
+  steps: readonly FileStep[],
+  keyOf: (step: FileStep) => string | undefined,
+): Map<string | undefined, FileStep[]> {
+  const found = new Map<string | undefined, FileStep[]>();
   for (const step of steps) {
     const key = keyOf(step);
-    if (key !== undefined) (found.get(key) ?? (found.set(key, []).get(key) as Step[])).push(step);
+    if (key !== undefined) (found.get(key) ?? (found.set(key, []).get(key) as FileStep[])).push(step);
   }
   return found;
 }
@@ -27,8 +30,11 @@ function byKey(steps: readonly Step[], keyOf: (step: Step) => string | undefined
  * The steps that must not be taken back, each with its reason, because what they wrote may be the last copy of
  * something that does not come back. `groups` are oldest first.
  */
-export function lastCopies(groups: readonly Group[], { isTakenBack, isKnown, nameOf }: Undoing): Map<Step, string> {
-  const holds = new Map<Step, string>();
+export function lastCopies(
+  groups: readonly StepGroup[],
+  { isTakenBack, isKnown, nameOf }: Undoing,
+): Map<FileStep, string> {
+  const holds = new Map<FileStep, string>();
   const goneLater: string[] = [];
   for (const { steps, sources, lost, hold } of groups.toReversed()) {
     const changed = steps.filter(({ effect }) => effect?.beforeKey !== effect?.afterKey);
@@ -43,7 +49,7 @@ export function lastCopies(groups: readonly Group[], { isTakenBack, isKnown, nam
       ...sources.filter((source) => !isKnown(source) && !lstatQuietly(source)),
     ];
     const comesBack = new Set([...origins].flatMap(([key, from]) => (from.some(isTakenBack) ? [key] : [])));
-    const reasonFor = ({ path: file, effect }: Step): string | undefined => {
+    const reasonFor = ({ path: file, effect }: FileStep): string | undefined => {
       if (!effect?.afterKey || effect.afterKey === EMPTY || comesBack.has(effect.afterKey)) return undefined;
       const [origin] = effect.afterKey === effect.beforeKey ? [] : (origins.get(effect.afterKey) ?? []);
       if (origin) return `it is the last copy of ${nameOf(origin.path)}, which does not come back`;

@@ -1,9 +1,9 @@
-import { fieldsOf, textOf } from '../../events/fields';
-import { fileOperationOf } from '../../session/calls';
+import { fieldsOf, textOf } from '../../base/fields';
+import { fileOperationOf } from '../../events/calls';
 import { ABSENT, type FileState } from '../../store/journal/file-state';
 import type { CallEdit } from './edit-fold';
 import { asBytes, isBefore, isWhole, parseHunks, reverseHunks } from './hunks';
-import { ALREADY, type Back, blocked, CHANGED_SINCE, DEFAULT_MODE, undone } from './step';
+import { ALREADY, blocked, CHANGED_SINCE, DEFAULT_MODE, type RevertResult, undone } from './step';
 
 const NOT_LOGGED = blocked('there is no copy of it, and the log does not hold all that the edit removed');
 
@@ -17,7 +17,7 @@ const fileOf = (text: string, like: FileState): FileState => ({
 /** A log holds text, so bytes that were not UTF-8 did not survive in it. */
 const isLossy = (diff: readonly string[]) => diff.some((line) => line[0] === '-' && /[\0\ufffd]/.test(line));
 
-function createBack({ call, diff }: CallEdit, current: FileState): Back {
+function createBack({ call, diff }: CallEdit, current: FileState): RevertResult {
   if (current.kind === 'absent') return ALREADY;
   const lines = diff.flatMap((line) => (line[0] === '+' ? line.slice(1) : [])).join('\n');
   const isExact = call && fileOperationOf(call) === 'create';
@@ -25,7 +25,7 @@ function createBack({ call, diff }: CallEdit, current: FileState): Back {
   return written.map(asBytes).includes(textIn(current) as string) ? undone(ABSENT) : CHANGED_SINCE;
 }
 
-function deleteBack({ diff }: CallEdit, current: FileState): Back {
+function deleteBack({ diff }: CallEdit, current: FileState): RevertResult {
   const [hunk, ...more] = parseHunks(diff);
   const { count, lines = [] } = hunk?.before ?? {};
   // The nothing after the last line feed counts as a line, and has been dropped.
@@ -36,7 +36,7 @@ function deleteBack({ diff }: CallEdit, current: FileState): Back {
   return textIn(current) === text ? ALREADY : CHANGED_SINCE;
 }
 
-function replacementBack(text: string, before: string, after: string, current: FileState): Back {
+function replacementBack(text: string, before: string, after: string, current: FileState): RevertResult {
   const [old, written] = [before, after].map((part) =>
     asBytes(text.includes('\r\n') && !text.includes(asBytes(after)) ? part.replace(/\r?\n/g, '\r\n') : part),
   ) as [string, string];
@@ -47,7 +47,7 @@ function replacementBack(text: string, before: string, after: string, current: F
   return parts.length === 2 ? undone(fileOf(parts.join(old), current)) : CHANGED_SINCE;
 }
 
-function editBack({ call, diff }: CallEdit, current: FileState): Back {
+function editBack({ call, diff }: CallEdit, current: FileState): RevertResult {
   const text = textIn(current);
   if (text === undefined) return CHANGED_SINCE;
   const hunks = parseHunks(diff);
@@ -62,7 +62,7 @@ function editBack({ call, diff }: CallEdit, current: FileState): Back {
 }
 
 /** Takes back an edit from what the log says of it. */
-export function loggedBack(edit: CallEdit, current: FileState): Back {
+export function loggedBack(edit: CallEdit, current: FileState): RevertResult {
   if (edit.kind === 'edit') return editBack(edit, current);
   return edit.kind === 'create' ? createBack(edit, current) : deleteBack(edit, current);
 }
@@ -74,7 +74,7 @@ export function loggedBack(edit: CallEdit, current: FileState): Back {
 export function moveBacks(
   edit: CallEdit,
   movedTo: () => FileState,
-): Record<'from' | 'to', (current: FileState) => Back> {
+): Record<'from' | 'to', (current: FileState) => RevertResult> {
   const original = (moved: FileState) =>
     moved.kind === 'file' && parseHunks(edit.diff).length === 0 ? undone(moved) : editBack(edit, moved);
   return {

@@ -1,16 +1,17 @@
 /** A scan sees a change, and not who made it. This finds what other sessions were doing at the same time. */
+
+import { isExpected } from '../../base/errors';
+import { commandOf } from '../../events/calls';
 import { boundaryAfter } from '../../events/decode';
 import type { Entry } from '../../events/entry';
-import { isExpected } from '../../runtime/errors';
-import { commandOf } from '../../session/calls';
-import { type CapturedChange, type CaptureRecord, capturesSince } from '../../store/captures';
-import { listSessions, type SessionRef } from '../../store/layout';
-import { holdersOf } from '../../store/locks';
-import { type Log, withLog } from '../../store/log';
-import { statQuietly } from '../../store/stamp';
-import { summarize } from '../../store/summarize';
+import { type CapturedChange, type CaptureRecord, capturesSince } from '../../store/captures/records';
+import { summarize } from '../../store/catalog/summarize';
+import { listSessions, type SessionRef } from '../../store/home/layout';
+import { holdersOf } from '../../store/home/locks';
+import { type Log, withLog } from '../../store/home/log';
+import { statQuietly } from '../../store/home/stamp';
 import { contains, realPathOf } from '../../workspace/containment';
-import { repositoryOf } from '../scan/rules';
+import { gitRootOf } from '../../workspace/place';
 import { EditFold } from './edit-fold';
 
 /** A result is logged a moment after its edit. */
@@ -107,7 +108,7 @@ function addClaims(other: SessionRef, claims: Map<CaptureRecord, Map<string, Cla
   const activity = activityOf(other, cwd, scans);
   const records = capturesSince(other, (scans[0]?.from ?? 0) - LATE_MS).filter(({ by }) => by === 'scan');
   const real = (cwd && realPathOf(cwd)) || other.home;
-  const folder = repositoryOf(real) ?? real;
+  const folder = gitRootOf(real) ?? real;
   for (const [scan, found] of claims) {
     const theirs = records.filter((record) => overlaps(record, scan) && !own().has(keyOf(record)));
     const listed = new Set(theirs.flatMap(({ changes }) => changes.map(({ path }) => path)));

@@ -1,4 +1,4 @@
-import type { CaptureRecord } from '../../store/captures';
+import type { CaptureRecord } from '../../store/captures/records';
 import { lstatQuietly } from '../../store/journal/folders';
 
 /** A large file or an ignored folder that has no copy, and can be moved back from `path` to `origin`. */

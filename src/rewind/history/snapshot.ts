@@ -1,18 +1,18 @@
 import { createHash } from 'node:crypto';
-import { hashOf } from '../../store/blobs';
+import { hashOf } from '../../store/captures/blobs';
+import type { SnapshotFile, SnapshotState } from '../../store/home/snapshots';
 import { ABSENT, type FileState } from '../../store/journal/file-state';
-import type { Image, SnapshotFile } from '../../store/snapshots';
 import { LIMITS } from '../limits';
 import { observe } from '../observe';
 import {
   ALREADY,
-  type Back,
   CHANGED,
   CHANGED_SINCE,
   DEFAULT_MODE,
   type Effect,
+  type FileStep,
   NO_COPY,
-  type Step,
+  type RevertResult,
   walkBack,
 } from './step';
 
@@ -24,10 +24,10 @@ function hasHash(bytes: Buffer, hash: string): boolean {
   return GIT_HASH + createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex') === hash;
 }
 
-const matches = (state: FileState, image: Image) =>
+const matches = (state: FileState, image: SnapshotState) =>
   image.kind === 'content' ? state.kind === 'file' && hasHash(state.bytes, image.hash) : image.kind === state.kind;
 
-export function stateOf(image: Image): FileState | undefined {
+export function stateOf(image: SnapshotState): FileState | undefined {
   if (image.kind !== 'content') return image.kind === 'absent' ? ABSENT : undefined;
   const copy = image.backup ? observe(image.backup, LIMITS.fileBytes) : undefined;
   if (copy?.kind !== 'file' || !hasHash(copy.bytes, image.hash)) return undefined;
@@ -42,14 +42,18 @@ const hasSameLines = (a: FileState, b: FileState) => {
 
 export interface SnapshotContext {
   /** The same turn's logged edits of this file. */
-  logged: Step[];
+  logged: FileStep[];
   hasCommands: boolean;
   /** For 1.0.40, which compares the whole folder at each prompt and has no image of a file that is as committed. */
   committed?(): FileState | undefined;
 }
 
 /** Takes back all that one turn did to a file, from Copilot's snapshot. */
-export function snapshotBack({ before, after }: SnapshotFile, context: SnapshotContext, current: FileState): Back {
+export function snapshotBack(
+  { before, after }: SnapshotFile,
+  context: SnapshotContext,
+  current: FileState,
+): RevertResult {
   const { logged, hasCommands, committed } = context;
   if (matches(current, before)) return ALREADY;
   const saved = before.kind === 'unknown' ? committed?.() : stateOf(before);
@@ -77,7 +81,7 @@ export function snapshotBack({ before, after }: SnapshotFile, context: SnapshotC
 
 /** With `isWritten`, the new content came from the model, and so is no copy of anything. */
 export function snapshotEffect({ before, after }: SnapshotFile, isWritten: boolean): Effect {
-  const keyOf = (image: Image) => (image.kind === 'content' ? image.hash : undefined);
+  const keyOf = (image: SnapshotState) => (image.kind === 'content' ? image.hash : undefined);
   return {
     beforeKey: keyOf(before),
     afterKey: isWritten ? undefined : keyOf(after),

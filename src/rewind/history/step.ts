@@ -2,7 +2,7 @@ import type { FileState } from '../../store/journal/file-state';
 import type { FolderModes } from '../../store/journal/folders';
 
 /** What taking one change back would give. `why` is a clause for the user. */
-export type Back =
+export type RevertResult =
   | { kind: 'undone'; state: FileState; fromScan?: boolean; why?: string }
   | { kind: 'already' }
   | { kind: 'blocked'; why: string };
@@ -20,7 +20,7 @@ export interface Effect {
 }
 
 /** One change to one file, from whichever source knows it best. */
-export interface Step {
+export interface FileStep {
   turn: number;
   /** Its place among the turn's steps from the same source. */
   order?: number;
@@ -41,12 +41,12 @@ export interface Step {
   isUnsaved?: boolean;
   /** The file just before it, where there is a copy. */
   saved?(): FileState | undefined;
-  back(current: FileState): Back;
+  back(current: FileState): RevertResult;
 }
 
 /** The steps that one tool call made together, or one turn where its calls cannot be told apart. */
-export interface Group {
-  steps: Step[];
+export interface StepGroup {
+  steps: FileStep[];
   /** The files and folders that it may have taken content from. */
   sources: readonly string[];
   /** What it removed where nothing is saved. */
@@ -55,9 +55,9 @@ export interface Group {
   hold?: string;
 }
 
-export const ALREADY: Back = { kind: 'already' };
-export const blocked = (why: string): Back => ({ kind: 'blocked', why });
-export const undone = (state: FileState): Back => ({ kind: 'undone', state });
+export const ALREADY: RevertResult = { kind: 'already' };
+export const blocked = (why: string): RevertResult => ({ kind: 'blocked', why });
+export const undone = (state: FileState): RevertResult => ({ kind: 'undone', state });
 
 export const CHANGED = 'it was changed after the agent left it';
 export const CHANGED_SINCE = blocked(CHANGED);
@@ -68,7 +68,7 @@ export interface Walked {
   state: FileState;
   fromScan: boolean;
   /** The steps whose change is no longer in `state`. */
-  takenBack: readonly Step[];
+  takenBack: readonly FileStep[];
   newFolder?: string;
   folderModes?: FolderModes;
   /** Why it did not get all the way back. */
@@ -80,15 +80,15 @@ export interface Walked {
  * It also stops at a step for which `holdOf` gives a reason.
  */
 export function walkBack(
-  steps: readonly Step[],
+  steps: readonly FileStep[],
   current: FileState,
-  holdOf: (step: Step) => string | undefined = () => undefined,
+  holdOf: (step: FileStep) => string | undefined = () => undefined,
 ): Walked {
   let walked: Omit<Walked, 'takenBack'> & { from: number } = { state: current, fromScan: false, from: steps.length };
   let allowed = walked;
   let foreign: string | undefined;
   for (let at = steps.length - 1; at >= 0; at--) {
-    const step = steps[at] as Step;
+    const step = steps[at] as FileStep;
     if (walked.why && step.isPartial) continue;
     const back = step.back(walked.state);
     const hold = back.kind === 'undone' ? holdOf(step) : undefined;

@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { CAPTURE_SUFFIX, capturesDir } from '../captures';
-import { makePrivateDir } from '../files';
-import { type ForkOptions, forkSession } from '../fork';
-import { type SessionRef, sessionRef, sessionsDir } from '../layout';
-import { databaseFile, filesDir, planFile } from '../notes';
+import { makePrivateDir } from '../../base/files';
+import { CAPTURE_SUFFIX, capturesDir } from '../captures/records';
+import { type ForkOptions, forkSession } from '../home/copy';
+import { type SessionRef, sessionRef, sessionsDir } from '../home/layout';
+import { databaseFile, filesDir, planFile } from '../home/notes';
 import { type JournalEntry, saveEntry } from './entries';
 import { isThere } from './file-back';
 import { readFileState, swapFileState } from './file-state';

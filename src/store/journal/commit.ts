@@ -1,11 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { explain, ifExists, UserError } from '../../runtime/errors';
-import { makePrivateDir } from '../files';
-import { ownLockName } from '../hold';
-import type { SessionRef } from '../layout';
-import { summarize } from '../summarize';
-import type { WorkspaceChanges } from '../workspace';
+import { explain, ifExists, UserError } from '../../base/errors';
+import { makePrivateDir } from '../../base/files';
+import { summarize } from '../catalog/summarize';
+import { ownLockName } from '../home/hold';
+import type { SessionRef } from '../home/layout';
+import type { WorkspaceChanges } from '../home/workspace';
 import {
   type Action,
   type JournalEntry,

@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { ifExists } from '../../runtime/errors';
-import { makePrivateDir, namesIn, readVersioned, writeVersioned } from '../files';
-import { dataDir } from '../layout';
-import { fileStamp, statQuietly } from '../stamp';
-import type { WorkspaceChanges } from '../workspace';
+import { ifExists } from '../../base/errors';
+import { makePrivateDir, namesIn, readVersioned, writeVersioned } from '../../base/files';
+import { dataDir } from '../home/layout';
+import { fileStamp, statQuietly } from '../home/stamp';
+import type { WorkspaceChanges } from '../home/workspace';
 import type { Owner } from './file-state';
 import { type FolderModes, flushFolder } from './folders';
 

@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { ifExists } from '../../runtime/errors';
-import { makePrivateDir } from '../files';
-import { sessionRef } from '../layout';
-import { LOCK_NAME } from '../locks';
-import { changeWorkspace, parseWorkspace, type WorkspaceChanges } from '../workspace';
+import { ifExists } from '../../base/errors';
+import { makePrivateDir } from '../../base/files';
+import { sessionRef } from '../home/layout';
+import { LOCK_NAME } from '../home/locks';
+import { changeWorkspace, parseWorkspace, type WorkspaceChanges } from '../home/workspace';
 import type { JournalEntry, StepOf } from './entries';
 import { draftOf, isHalfWritten, isSameState, readFileState, swapFileState, writeInPlace } from './file-state';
 import { pruneFolders, remakeFolders } from './folders';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { atBestEffort, ifExists, UserError } from '../../runtime/errors';
+import { atBestEffort, ifExists, UserError } from '../../base/errors';
 
 export interface Owner {
   uid: number;

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { atBestEffort } from '../../runtime/errors';
+import { atBestEffort } from '../../base/errors';
 
 const QUIET = { throwIfNoEntry: false };
 

@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { decodeText } from '../../text/decode';
-import { checkpointIndexFile, checkpointIndexText, parseCheckpointIndex } from '../checkpoints';
-import { sessionRef } from '../layout';
+import { decodeText } from '../../base/text/decode';
+import { checkpointIndexFile, checkpointIndexText, parseCheckpointIndex } from '../home/checkpoints';
+import { sessionRef } from '../home/layout';
 import type { JournalEntry, StepOf } from './entries';
 import { readFileState, swapFileState } from './file-state';
 import { SavedCopies } from './saved';

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
-import { UserError } from '../../runtime/errors';
-import { assertSoleWriter, holdSession, SessionInUse } from '../hold';
-import { locateSession, sessionRef } from '../layout';
-import { holdersOf, lockDir, locksOf } from '../locks';
+import { UserError } from '../../base/errors';
+import { assertSoleWriter, holdSession, SessionInUse } from '../home/hold';
+import { locateSession, sessionRef } from '../home/layout';
+import { holdersOf, lockDir, locksOf } from '../home/locks';
 
 /** The lock of a flat session lies outside the store, so it also serves while a folder is moving or in the trash. */
 const byId = (home: string, id: string) => sessionRef(home, id, true);

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
-import { ifExists } from '../../runtime/errors';
-import { appendBytes } from '../append';
-import { readRange } from '../log';
+import { ifExists } from '../../base/errors';
+import { appendBytes } from '../home/append';
+import { readRange } from '../home/log';
 import { changedMeanwhile, replaceByRename } from './file-state';
 
 const GUARD_BYTES = 65_536;

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { codeOf, isExpected, UserError } from '../../runtime/errors';
-import { listSome } from '../../text/list';
-import { LOG_FILE, locateSession, type SessionRef, sessionRef } from '../layout';
+import { codeOf, isExpected, UserError } from '../../base/errors';
+import { listSome } from '../../base/text/format';
+import { LOG_FILE, locateSession, type SessionRef, sessionRef } from '../home/layout';
 import { branchOff } from './branch';
 import { isInterrupted, type JournalEntry, removeEntry, type Step, type StepOf, saveEntry } from './entries';
 import { hasSettledInFolder, isThere, moveBack, putFileBack, removeDraftOf } from './file-back';

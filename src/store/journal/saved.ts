@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { PRIVATE_FILE } from '../files';
+import { PRIVATE_FILE } from '../../base/files';
 import type { SavedState } from './entries';
 import type { FileState } from './file-state';
 

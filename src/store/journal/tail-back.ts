@@ -1,13 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { recordsContaining } from '../../events/decode';
-import { encodeDrafts } from '../../events/encode';
+import { encodeEvents } from '../../events/encode';
 import { startsTurn } from '../../events/entry';
 import { readEntries } from '../../events/interpret';
 import { bufferSource, endOf } from '../../events/record';
-import { ContextFold, compactionRestored } from '../../session/context';
-import { sessionRef } from '../layout';
-import { withLog } from '../log';
+import { sessionRef } from '../home/layout';
+import { withLog } from '../home/log';
+import { ContextFold, compactionRestored } from '../index/context';
 import { entriesOf, type JournalEntry, type StepOf } from './entries';
 import { guardAt, readRaw, replaceTail } from './log-tail';
 import { SavedCopies } from './saved';
@@ -39,7 +39,7 @@ function withFiguresVoided(later: Buffer): Buffer {
   }
   // After another compaction the context is the same with or without this one.
   if (!context.anchor || context.items[0]?.kind === 'summary') return later;
-  const notice = encodeDrafts([compactionRestored(since)], lastId);
+  const notice = encodeEvents([compactionRestored(since)], lastId);
   return Buffer.concat([later, Buffer.from(later.at(-1) === 10 ? notice : `\n${notice}`)]);
 }
 

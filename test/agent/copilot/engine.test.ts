@@ -1,16 +1,16 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { copilotSummary } from '../../../src/agent/copilot/summary';
-import { otherHolderOf } from '../../../src/store/hold';
-import { holdersOf } from '../../../src/store/locks';
+import { copilotSummary } from '../../../src/agent/engines/copilot/summary';
+import { otherHolderOf } from '../../../src/store/home/hold';
+import { holdersOf } from '../../../src/store/home/locks';
 import { PNG } from '../../references/project';
 import { API_KEY } from '../../support/providers';
 import { treeOf } from '../../support/sandbox';
-import { call, seat } from './seat';
+import { call, copilotSession } from './support';
 
 test('turns stream, hold the session as ours, and go on after a release', async () => {
-  const box = await seat([{ text: ['你', '好'] }]);
+  const box = await copilotSession([{ text: ['你', '好'] }]);
   expect(await box.send('first')).toMatchObject({ end: 'done', isDelivered: true, replies: ['你好'] });
   expect(holdersOf(box.ref)).toHaveLength(2);
   expect(otherHolderOf(box.ref)).toBeUndefined();
@@ -30,7 +30,7 @@ test('turns stream, hold the session as ours, and go on after a release', async 
 });
 
 test('references go as paths, and an image as an image', async () => {
-  const box = await seat();
+  const box = await copilotSession();
   const files = [box.write('我的 notes#1.md', 'CONTENT'), box.write('src/a.ts', 'CONTENT')];
   box.write('src/.env', '');
   box.write('mockup.png', PNG);
@@ -44,7 +44,7 @@ test('references go as paths, and an image as an image', async () => {
 });
 
 test('edits and commands ask, an answer for the session is kept, and no child gets the key', async () => {
-  const box = await seat(undefined, { OTHER_NAME: API_KEY });
+  const box = await copilotSession(undefined, { OTHER_NAME: API_KEY });
   const file = box.write('a.txt', 'one\n');
   const read = (name) => fs.readFileSync(path.join(box.project, name), 'utf8');
   const edit = (old_str, new_str) => call('edit', { path: file, old_str, new_str });
@@ -76,7 +76,7 @@ test('edits and commands ask, an answer for the session is kept, and no child ge
 
 test('a failure, a cancel and a crash each leave a session that goes on', async () => {
   const hang = { text: ['part', 'more'], broken: 'hang' };
-  const box = await seat([{ status: 400, message: 'bad request' }, 'Error: only a word', hang, hang]);
+  const box = await copilotSession([{ status: 400, message: 'bad request' }, 'Error: only a word', hang, hang]);
   const failed = await box.send('one');
   expect(failed).toMatchObject({ isDelivered: true, replies: [] });
   expect(failed.end.message).toContain('bad request');
@@ -95,7 +95,7 @@ test('a failure, a cancel and a crash each leave a session that goes on', async 
 });
 
 test('a session that is in use, or that Copilot cannot load, is refused and left unlocked', async () => {
-  const box = await seat();
+  const box = await copilotSession();
   const other = box.lockByOther(box.ref);
   expect((await box.send('hi')).end.message).toContain('in use');
   await other.end();
@@ -106,7 +106,7 @@ test('a session that is in use, or that Copilot cannot load, is refused and left
 });
 
 test('Copilot’s summary changes nothing, and its own compaction gets a checkpoint', async () => {
-  const box = await seat();
+  const box = await copilotSession();
   await expect(copilotSummary(box.environment, box.ref)).rejects.toThrow('Copilot wrote no summary');
   await box.send('remember the pandas');
   await box.engine.release();

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { questionOf } from '../../../src/agent/copilot/permission';
-import { seat } from './seat';
+import { questionOf } from '../../../src/agent/engines/copilot/permission';
+import { copilotSession } from './support';
 
 test('a move names the file that it takes away, and its diff is whole', async () => {
   const args = '*** Begin Patch\n*** Update File: a.txt\n*** Move to: b.txt\n@@\n-three\n+3\n*** End Patch\n';
-  const box = await seat([{ calls: [{ name: 'apply_patch', args }] }]);
+  const box = await copilotSession([{ calls: [{ name: 'apply_patch', args }] }]);
   box.write('a.txt', 'one\n\nthree\n');
   const { questions } = await box.send('go', { model: 'gpt-5.3-codex' });
   expect(questions).toMatchObject([{ title: 'Move a.txt to b.txt' }]);

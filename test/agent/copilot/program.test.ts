@@ -1,15 +1,15 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { readBlob } from '../../../src/store/blobs';
-import { captureFile, recordsIn } from '../../../src/store/captures';
-import { holdersOf } from '../../../src/store/locks';
-import { call, seat } from './seat';
+import { readBlob } from '../../../src/store/captures/blobs';
+import { captureFile, recordsIn } from '../../../src/store/captures/records';
+import { holdersOf } from '../../../src/store/home/locks';
+import { call, copilotSession } from './support';
 
 const onCopilot = (box, prompt) => ['--resume', box.ref.id, '--engine', 'copilot', '--allow-all', '-p', prompt];
 
 test('-p on Copilot saves the states that undo needs, under the prompt’s event', async () => {
-  const box = await seat();
+  const box = await copilotSession();
   const file = box.write('a.txt', 'one');
   box.write('b.txt', 'kept');
   const script =
@@ -28,7 +28,7 @@ test('-p on Copilot saves the states that undo needs, under the prompt’s event
 });
 
 test('when ctxdeck is killed, Copilot lets go, and the other engine has the history', async () => {
-  const box = await seat([{ text: ['part', 'more'], broken: 'hang' }]);
+  const box = await copilotSession([{ text: ['part', 'more'], broken: 'hang' }]);
   const running = box.run(onCopilot(box, 'about pandas'));
   await vi.waitUntil(() => box.model.requests.length > 0, 60_000);
   running.kill('SIGKILL');
@@ -38,7 +38,7 @@ test('when ctxdeck is killed, Copilot lets go, and the other engine has the hist
 });
 
 test('Copilot’s automatic compaction is told of, and has one checkpoint', async () => {
-  const box = await seat(undefined, { COPILOT_PROVIDER_MAX_PROMPT_TOKENS: '30000' });
+  const box = await copilotSession(undefined, { COPILOT_PROVIDER_MAX_PROMPT_TOKENS: '30000' });
   const compactions = [];
   for (let turn = 0; turn < 12 && !box.events().some(({ type }) => type === 'session.compaction_start'); turn++)
     compactions.push((await box.send('word '.repeat(2500))).compactions);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { interruptedChange, recoverSession } from '../../../src/store/change';
-import { listSessions } from '../../../src/store/layout';
+import { listSessions } from '../../../src/store/home/layout';
+import { interruptedChange, recoverSession } from '../../../src/store/journal/change';
 import { promptsOf, workbench } from '../../rewind/support';
 import { atEachWrite } from '../../support/each-write';
 import { faultAt } from '../../support/sandbox';

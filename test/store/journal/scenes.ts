@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { restoreSession } from '../../../src/store/change';
-import { renameSession, trashSession } from '../../../src/store/housekeeping';
-import { sessionRef, sessionsDir } from '../../../src/store/layout';
+import { renameSession, trashSession } from '../../../src/sessions/housekeeping';
+import { sessionRef, sessionsDir } from '../../../src/store/home/layout';
+import { restoreSession } from '../../../src/store/journal/change';
 import { compaction, stateOf } from '../../rewind/support';
 import { append, call, turn } from '../../support/events';
 import { sandbox } from '../../support/sandbox';

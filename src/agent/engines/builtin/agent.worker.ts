@@ -1,0 +1,178 @@
+import { explain, isExpected, UserError } from '../../../base/errors';
+import { mask, maskAll } from '../../../base/text/mask';
+import { type CountTokens, estimateTokens, loadTokenizer } from '../../../base/text/tokens';
+import { Cancelled, notify, serve } from '../../../base/threads';
+import type { Attachment, ToolCall } from '../../../events/entry';
+import type { ModelFailure } from '../../../model/failure';
+import type { Provider } from '../../../model/provider';
+import { learnKeys } from '../../../model/request';
+import { withLog } from '../../../store/home/log';
+import { IMAGE_TOKENS, MESSAGE_TOKENS } from '../../../store/index/messages';
+import { tokenFactorOf } from '../../../store/index/models';
+import type { PreparedPrompt } from '../../engine';
+import { markUsed } from '../../session-changes';
+import { fitOutput, outputBytesOf } from '../../tools/output';
+import { toolsFor } from '../../tools/table';
+import type { CallPlan, PreparedCall, ToolContext, ToolResult } from '../../tools/tool';
+import { type Image, readImage, saveImage } from './images';
+import { MaskGuard } from './mask-guard';
+import { openLog } from './prepare-log';
+import { type Reply, type Streamed, streamReply } from './stream';
+import { systemPrompt } from './system-prompt';
+import { ContextWindow } from './window';
+import { wirePrompt } from './wire';
+
+export type AgentNotice = Streamed | { kind: 'process'; pid: number | undefined };
+
+/** No text has more tokens than bytes, so below this share of the limit an estimate decides as the tokenizer would. */
+const ESTIMATED_SHARE = 0.15;
+/** Longer than this many characters for each token of the limit, a prompt cannot fit, and is not worth counting. */
+const HOPELESS_LENGTH = 20;
+
+const window = new ContextWindow();
+const images = new Map<string | undefined, Image | undefined>();
+/** The models that have given `reasoning_content`, or asked for it. They want it on every reply. */
+const reasoners = new Set<string>();
+let turn: { place: ToolContext; provider: Provider; limit?: number; stop: AbortController };
+let count: CountTokens = estimateTokens;
+let system = '';
+let prepared: PreparedCall;
+
+const guard = new MaskGuard();
+/** The calls of the last reply as the model made them. The log has them masked, and a tool must not. */
+let lastCalls: ToolCall[] = [];
+
+function prepare({ name, args }: ToolCall): PreparedCall {
+  const tools = toolsFor(turn.place.isPlanMode);
+  const tool = Object.hasOwn(tools, name) ? tools[name] : undefined;
+  const mode = turn.place.isPlanMode ? ' in plan mode' : '';
+  if (!tool) throw new UserError(`There is no tool "${name}"${mode}. There are: ${Object.keys(tools).join(', ')}.`);
+  if (typeof args === 'string') throw new UserError('The arguments are not a JSON object. They may have been cut off.');
+  guard.check({ name, args }, turn.place);
+  return tool.prepare(args, turn.place);
+}
+
+/** All of a turn that reads, counts or waits. The thread that starts it asks the questions and writes the events. */
+const service = {
+  /** Gives the prompt limit. With none `configured`, it is the one that the log holds for this model, if any. */
+  async begin(where: Omit<ToolContext, 'outputBytes'>, provider: Provider, configured: number | undefined) {
+    withLog(where.ref.log, (log) => window.follow(log));
+    window.thoughts = new Map();
+    const limit = configured ?? (window.context.model === provider.model ? window.context.limit : undefined);
+    turn = { place: { ...where, outputBytes: outputBytesOf(limit, 1) }, provider, limit, stop: new AbortController() };
+    await learnKeys(provider, turn.stop.signal);
+    return limit;
+  },
+
+  cancel: () => turn?.stop.abort(),
+
+  /** Writes, so it is called inside `changeSession`. */
+  open(prompt: string) {
+    const opened = openLog(turn.place, window);
+    markUsed(turn.place.ref, window.context.prompts.length === 0 ? mask(prompt) : undefined);
+    return opened;
+  },
+
+  /** Writes too. The prompt with no secret in it, and its images saved. */
+  keep({ text, sent, attachments, images: given }: PreparedPrompt) {
+    guard.notePrompt(text);
+    return {
+      ...guard.hide({ text, sent }),
+      attachments: attachments.filter(({ path }) => !given.some((image) => image.path === path)),
+      images: given.map((image) => ({
+        original: image.path,
+        path: saveImage(turn.place.ref, image),
+        mimeType: image.mimeType,
+      })),
+    };
+  },
+
+  /** The size of the next request. With a prompt that is `coming`, that counts too. */
+  async measure(coming?: { sent: string; images: number }) {
+    const { place, provider, limit = Number.POSITIVE_INFINITY } = turn;
+    system = guard.hide(systemPrompt(place));
+    const schemas = JSON.stringify(toolsFor(place.isPlanMode));
+    const size = (counter: CountTokens) =>
+      withLog(place.ref.log, (log) => {
+        window.follow(log);
+        const weigh = (text: string) => Math.ceil(tokenFactorOf(provider.model) * (counter(text) + MESSAGE_TOKENS));
+        const toolTokens = weigh(schemas);
+        const added = coming ? weigh(coming.sent) + coming.images * IMAGE_TOKENS : 0;
+        return {
+          used: window.measure(log, { system, toolTokens }, provider.model, counter) + added,
+          overhead: weigh(system) + toolTokens,
+          coming: added,
+          toolTokens,
+          loggedModel: window.context.model,
+          newSystem: window.systemText(log, window.context.systemPrompt) === system ? undefined : system,
+        };
+      });
+    const isHopeless = (coming?.sent.length ?? 0) > HOPELESS_LENGTH * limit;
+    const first = size(isHopeless ? estimateTokens : count);
+    if (isHopeless || count !== estimateTokens || first.used < ESTIMATED_SHARE * limit) return first;
+    count = await loadTokenizer();
+    return size(count);
+  },
+
+  async request(): Promise<{ reply: Reply } | { failure: ModelFailure }> {
+    const { place, provider, limit, stop } = turn;
+    const prompt = withLog(place.ref.log, (log) => {
+      window.follow(log);
+      const imageOf = (attachment: Attachment) => {
+        const key = attachment.assetId ?? attachment.path;
+        if (!images.has(key)) images.set(key, readImage(place.ref, log, attachment));
+        return images.get(key);
+      };
+      return wirePrompt(
+        system,
+        // Copilot may have logged the key.
+        guard.hide(window.context.messages(log.entryAt)),
+        imageOf,
+        window.thoughts,
+        reasoners.has(provider.model),
+      );
+    });
+    const result = await streamReply(provider, prompt, toolsFor(place.isPlanMode), stop.signal, notify<AgentNotice>);
+    if ('failure' in result) {
+      if (reasoners.has(provider.model) || !result.failure.message.includes('reasoning_content'))
+        return maskAll(result);
+      reasoners.add(provider.model);
+      return service.request();
+    }
+    if (result.thoughts.content) reasoners.add(provider.model);
+    const { calls } = result.reply;
+    for (const call of calls) call.callId = window.unusedCallId(call.callId);
+    if (calls[0]) window.thoughts.set(calls[0].callId, result.thoughts);
+    place.outputBytes = outputBytesOf(limit, calls.length);
+    lastCalls = calls;
+    return maskAll({ reply: result.reply });
+  },
+
+  planCall(call: ToolCall): CallPlan {
+    try {
+      prepared = prepare(lastCalls.find(({ callId }) => callId === call.callId) ?? call);
+    } catch (error) {
+      prepared = { run: () => Promise.reject(error) };
+    }
+    // The question shows what will really run. Only the request goes in the log.
+    const { run: _, permission, ...plan } = prepared;
+    return { ...plan, permission: permission && { ...permission, request: maskAll(permission.request) } };
+  },
+
+  /** Runs the call that was planned last. */
+  async runCall(): Promise<ToolResult> {
+    const { place, stop } = turn;
+    try {
+      if (stop.signal.aborted) throw new Cancelled();
+      const onProcess = (pid: number | undefined) => notify<AgentNotice>({ kind: 'process', pid });
+      const result = guard.hide(await prepared.run({ signal: stop.signal, onProcess }));
+      return { ...result, text: fitOutput(result.text, place) };
+    } catch (error) {
+      const why = isExpected(error) ? explain(error) : `The tool failed: ${explain(error)}`;
+      return { ok: false, text: guard.hide(why) };
+    }
+  },
+};
+
+export type AgentService = typeof service;
+serve(service);

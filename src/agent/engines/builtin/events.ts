@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import type { Fields } from '../../../base/fields';
+import type { NewEvent } from '../../../events/encode';
+import { PRODUCER, type ToolCall } from '../../../events/entry';
+import { baseName } from '../../../events/paths';
+import type { ToolResult } from '../../tools/tool';
+import type { AgentService } from './agent.worker';
+import type { Reply } from './stream';
+
+const draft = (type: string, data: Fields): NewEvent => ({ type, data });
+
+/** Copilot expects an object, also where the model sent something else. */
+const loggedArguments = ({ args }: ToolCall) => (typeof args === 'string' ? { unreadable: args } : args);
+
+type Figures = { limit?: number; toolTokens: number };
+
+/** It carries the figures that the gauge needs before any reply has recorded them. */
+export const systemMessage = (content: string, variables: Figures): NewEvent =>
+  draft('system.message', { role: 'system', content, metadata: { promptVersion: PRODUCER, variables } });
+
+export const modelChange = (newModel: string, previousModel?: string): NewEvent =>
+  draft('session.model_change', { newModel, previousModel });
+
+export function userMessage(id: string, prompt: ReturnType<AgentService['keep']>, isPlanMode: boolean): NewEvent {
+  const images = prompt.images.map(({ original, ...image }) => ({
+    type: 'file',
+    displayName: `@${baseName(original)}`,
+    ...image,
+  }));
+  return {
+    id,
+    ...draft('user.message', {
+      content: prompt.text,
+      transformedContent: prompt.sent === prompt.text ? undefined : prompt.sent,
+      attachments: [...prompt.attachments, ...images],
+      agentMode: isPlanMode ? 'plan' : undefined,
+    }),
+  };
+}
+
+export const stepStart = (step: number): NewEvent => draft('assistant.turn_start', { turnId: String(step) });
+export const stepEnd = (step: number): NewEvent => draft('assistant.turn_end', { turnId: String(step) });
+
+export function replyEvents(reply: Reply, model: string, figures: Figures): NewEvent[] {
+  const { text, reasoning, calls, inputTokens, outputTokens } = reply;
+  const usage = {
+    model,
+    inputTokens,
+    outputTokens,
+    apiCallId: `${PRODUCER}-${randomUUID()}`,
+    maxPromptTokens: figures.limit,
+    toolTokenCount: figures.toolTokens,
+  };
+  const toolRequests = calls.map((call) => ({
+    toolCallId: call.callId,
+    name: call.name,
+    arguments: loggedArguments(call),
+    type: 'function',
+  }));
+  return [
+    draft('session.usage_record', { usage }),
+    draft('assistant.message', {
+      messageId: randomUUID(),
+      model,
+      content: text,
+      toolRequests,
+      reasoningText: reasoning || undefined,
+    }),
+  ];
+}
+
+export const callStart = (call: ToolCall): NewEvent =>
+  draft('tool.execution_start', { toolCallId: call.callId, toolName: call.name, arguments: loggedArguments(call) });
+
+export const callEnd = ({ callId }: ToolCall, { ok, text, detail, exitCode, edited }: ToolResult): NewEvent =>
+  draft('tool.execution_complete', {
+    toolCallId: callId,
+    success: ok,
+    ...(ok ? { result: { content: text, detailedContent: detail } } : { error: { message: text, code: 'failure' } }),
+    shellExecution: exitCode === undefined ? undefined : { exitCode },
+    fileEdits: edited && [edited],
+  });
+
+export const permissionAsked = (requestId: string, { callId }: ToolCall, request: Fields): NewEvent =>
+  draft('permission.requested', { requestId, permissionRequest: { ...request, toolCallId: callId } });
+
+export const permissionAnswered = (requestId: string, { callId }: ToolCall, isAllowed: boolean): NewEvent =>
+  draft('permission.completed', {
+    requestId,
+    toolCallId: callId,
+    result: { kind: isAllowed ? 'approved' : 'denied-interactively-by-user' },
+  });
+
+/** What had streamed of a reply when it was cancelled. */
+export const partialReply = (content: string, model: string): NewEvent =>
+  draft('assistant.message', { messageId: randomUUID(), model, content, toolRequests: [] });
+
+export const abort = (): NewEvent => draft('abort', { reason: 'user_initiated' });
+
+export const failure = (errorType: string, message: string, statusCode?: number): NewEvent =>
+  draft('session.error', { errorType, message, statusCode });
+
+export const warning = (message: string): NewEvent => draft('session.warning', { warningType: 'model', message });

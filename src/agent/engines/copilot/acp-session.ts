@@ -1,0 +1,103 @@
+import type { SessionUpdate } from '@agentclientprotocol/sdk';
+import { UserError } from '../../../base/errors';
+import { writeMissingCheckpoints } from '../../../compaction/missing-checkpoints';
+import type { Entry } from '../../../events/entry';
+import { holdSession } from '../../../store/home/hold';
+import type { SessionRef } from '../../../store/home/layout';
+import { changeSession } from '../../../store/journal/change';
+import type { TurnListener } from '../../engine';
+import { LogTail } from './log-tail';
+import { CopilotProcess, type LaunchOptions } from './process';
+import type { CopilotTurn } from './turn';
+
+const POLL_MS = 100;
+
+/** A session that Copilot has loaded, locked by ctxdeck from before the load until after the close. */
+export class AcpSession {
+  readonly copilot: CopilotProcess;
+  turn?: CopilotTurn;
+  /** The latest turn's. A compaction may outlast its turn. */
+  listener?: TurnListener;
+  isCompacting = false;
+  /** Someone else changed the log, and a running Copilot never rereads it. */
+  isStale = false;
+  #hasCompacted = false;
+  #modes: string[] = [];
+  #mode?: string;
+  #tail?: LogTail;
+  #timer?: NodeJS.Timeout;
+  readonly #unlock: () => void;
+
+  constructor(
+    private readonly ref: SessionRef,
+    launch: LaunchOptions,
+  ) {
+    this.#unlock = holdSession(ref);
+    try {
+      this.copilot = new CopilotProcess(launch, {
+        onUpdate: (update) => this.#onUpdate(update),
+        onPermission: async (request) => this.turn?.onPermission(request) ?? { outcome: { outcome: 'cancelled' } },
+      });
+    } catch (error) {
+      this.#unlock();
+      throw error;
+    }
+  }
+
+  async load(signal: AbortSignal): Promise<void> {
+    const { modes, configOptions } = await changeSession(this.ref, () => this.copilot.load(signal));
+    this.#modes = modes?.availableModes.map(({ id }) => id) ?? [];
+    this.#mode = modes?.currentModeId;
+    if (configOptions?.some(({ id, currentValue }) => id === 'allow_all' && currentValue === 'on'))
+      await this.copilot.inSession('session/set_config_option', { configId: 'allow_all', value: 'off' });
+    this.#tail = new LogTail(this.ref);
+    this.#timer = setInterval(() => this.readLog(), POLL_MS).unref();
+  }
+
+  async setPlanMode(isPlanMode: boolean): Promise<void> {
+    const modeId = this.#modes.find((id) => id.endsWith(isPlanMode ? 'plan' : 'agent'));
+    if (!modeId && isPlanMode) throw new UserError('This Copilot CLI has no plan mode. Update it, or leave /plan.');
+    if (modeId && modeId !== this.#mode) await this.copilot.inSession('session/set_mode', { modeId });
+    this.#mode = modeId;
+  }
+
+  /** Passes on what has been logged since the last call. */
+  readLog(): void {
+    let entries: Entry[] | undefined;
+    try {
+      entries = this.#tail ? this.#tail.read() : [];
+    } catch {
+      // A log that cannot be read counts as changed, and the next load says why.
+    }
+    this.isStale ||= !entries || (!this.turn && entries.some(({ kind }) => kind === 'prompt'));
+    for (const entry of entries ?? []) {
+      this.turn?.onEntry(entry);
+      if (entry.kind === 'compactionStart' || entry.kind === 'compactionEnd')
+        this.#setCompacting(entry.kind === 'compactionStart');
+    }
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#timer);
+    try {
+      await this.copilot.end();
+      this.readLog();
+      if (this.isCompacting) this.#setCompacting(false);
+      // Not sooner, since Copilot rewrites workspace.yaml with its own count. The log has the summaries in any case.
+      if (this.#hasCompacted) await writeMissingCheckpoints(this.ref).catch(() => {});
+    } finally {
+      this.#unlock();
+    }
+  }
+
+  #setCompacting(isCompacting: boolean): void {
+    this.isCompacting = isCompacting;
+    this.#hasCompacted = true;
+    this.listener?.onCompaction(isCompacting ? { isBlocking: false, step: 'Copilot is compacting' } : undefined);
+  }
+
+  #onUpdate(update: SessionUpdate): void {
+    if (update.sessionUpdate === 'current_mode_update') this.#mode = update.currentModeId;
+    this.turn?.onUpdate(update);
+  }
+}

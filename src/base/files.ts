@@ -1,0 +1,59 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { codeOf, ifExists, UserError } from './errors';
+import { decodeText } from './text/decode';
+
+export const PRIVATE_FILE = 0o600;
+
+export function makePrivateDir(dir: string): void {
+  if (fs.existsSync(dir)) return;
+  if (path.dirname(dir) !== dir) makePrivateDir(path.dirname(dir));
+  try {
+    // Node's recursive mkdir reports a read-only or full disk as ENOENT.
+    fs.mkdirSync(dir, { mode: 0o700 });
+  } catch (error) {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  }
+}
+
+/** Written whole or not at all, flushed, and readable by the user alone. */
+export function writePrivate(file: string, data: string | Buffer): void {
+  makePrivateDir(path.dirname(file));
+  writeFileAtomic.sync(file, data, { mode: PRIVATE_FILE });
+}
+
+export const readText = (file: string): string | undefined => ifExists(() => decodeText(fs.readFileSync(file)));
+
+export const writeVersioned = (file: string, version: number, value: object): void =>
+  writePrivate(file, `${JSON.stringify({ version, ...value }, null, 1)}\n`);
+
+/** Reads one of ctxdeck's own JSON files. It refuses one that is damaged or from a newer ctxdeck, so that it is not overwritten. */
+export function readVersioned<T extends object>(file: string, version: number): T | undefined {
+  const text = readText(file);
+  if (text === undefined) return undefined;
+  let value: T & { version?: number };
+  try {
+    value = JSON.parse(text);
+  } catch {
+    throw new UserError(`${file} is damaged: it is not JSON. Move it away to go on without it.`);
+  }
+  if (!(Number.isInteger(value?.version) && (value.version as number) <= version))
+    throw new UserError(
+      `${file} has format ${value?.version}, and this ctxdeck reads format ${version}. Upgrade ctxdeck.`,
+    );
+  return value;
+}
+
+/** Sorted. A folder that is not there has none. */
+export const namesIn = (dir: string): string[] => (ifExists(() => fs.readdirSync(dir)) ?? []).sort();
+
+/** Calls back when something in a folder, or a file, changes. Undefined where the system cannot watch it; callers also poll. */
+export function watchPath(target: string, onChange: (name: string | null) => void): fs.FSWatcher | undefined {
+  try {
+    const watcher = fs.watch(target, { persistent: false }, (_event, name) => onChange(name));
+    return watcher.on('error', () => watcher.close());
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,42 @@
+import { loadSettings } from '../../base/settings/settings';
+import { formatTokens } from '../../base/text/format';
+import { resolveSession } from '../../store/catalog/resolve';
+import { digestLog, withLog } from '../../store/home/log';
+import { spaceOf } from '../../store/index/gauge';
+import { exactMeter, recordedMeter } from '../../store/index/measure';
+import { limitOf } from '../../store/index/models';
+import { report, table } from '../output';
+import type { Invocation } from '../subcommands';
+
+export async function context({ environment, args, flags }: Invocation): Promise<void> {
+  const ref = await resolveSession(environment, args[0] as string);
+  const { limits } = await loadSettings(environment);
+  const { loggedLimit, model, ...use } = await withLog(ref.log, async (log) => {
+    const fold = digestLog(log);
+    return (recordedMeter(fold) ?? (await exactMeter(ref, fold))).measure(log.entryAt);
+  });
+  const limit = limitOf(model, loggedLimit, limits);
+  const space = limit && spaceOf(use.used, limit.tokens);
+  const mark = use.estimated ? '~' : '';
+  const share = limit
+    ? `of ${formatTokens(limit.tokens)} (${mark}${Math.round((100 * use.used) / limit.tokens)}%)`
+    : 'of an unknown limit';
+  const rows = [
+    ['System/Tools', mark + formatTokens(use.system + use.tools)],
+    ['Messages', mark + formatTokens(use.messages)],
+    ['Free Space', space ? mark + formatTokens(space.free) : 'unknown'],
+    ['Buffer', space ? formatTokens(space.buffer) : 'unknown'],
+  ];
+  await report(
+    flags,
+    {
+      ...use,
+      limit: limit?.tokens ?? null,
+      free: space?.free ?? null,
+      buffer: space?.buffer ?? null,
+      model: model ?? null,
+      limitSource: limit?.source ?? null,
+    },
+    `${model ?? 'Unknown model'}: ${mark}${formatTokens(use.used)} tokens ${share}, ${use.estimated ? 'estimated' : 'recorded'}\n\n${table(rows, [1])}`,
+  );
+}

@@ -1,0 +1,20 @@
+import { startDemo } from '../../demo/demo';
+import { assertTerminal, openDashboard } from '../dashboard';
+import type { Invocation } from '../subcommands';
+
+const PAUSE_MS = 1500;
+
+export async function demo({ environment: own, flags }: Invocation<{ theme?: string }>): Promise<void> {
+  assertTerminal();
+  const { environment, sessionId, script } = await startDemo(own);
+  const { app } = await openDashboard(environment, { resume: sessionId, allowAll: true, theme: flags.theme }, 'picker');
+  app.say(
+    'A demo: a throwaway store, and the real agent on a scripted model. Nothing of yours is read or changed.',
+    'warning',
+  );
+  const runner = await app.prompting.runner();
+  for (const prompt of script) {
+    await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+    if ((await runner.submit(prompt)) !== 'done') return;
+  }
+}

@@ -1,0 +1,75 @@
+import { loadSettings } from '../../base/settings/settings';
+import { formatAge, formatBytes, plural } from '../../base/text/format';
+import { oneLine } from '../../base/text/inert';
+import { ellipsize } from '../../base/text/width';
+import { type Sort, sortSessions } from '../../sessions/order';
+import { readCatalog } from '../../store/catalog/catalog';
+import { type SessionSummary, statusOf } from '../../store/catalog/summary';
+import { sessionsDir } from '../../store/home/layout';
+import { shareOf } from '../../ui/panes/sessions/alerts';
+import { isEmptySession } from '../../ui/panes/sessions/listing';
+import { placeText } from '../../ui/panes/sessions/rows';
+import { percent } from '../../ui/text/status';
+import { placeOf } from '../../workspace/place';
+import { isIn } from '../../workspace/same-folder';
+import { print, printJson, table } from '../output';
+import type { Invocation } from '../subcommands';
+
+const NAME_COLUMNS = 48;
+const PLACE_COLUMNS = 40;
+
+const jsonOf = (summary: SessionSummary) => ({
+  id: summary.id,
+  name: summary.name,
+  cwd: summary.cwd || null,
+  repository: summary.repository ?? null,
+  branch: summary.branch ?? null,
+  status: statusOf(summary),
+  createdAt: new Date(summary.createdAt).toISOString(),
+  updatedAt: new Date(summary.updatedAt).toISOString(),
+  bytes: summary.bytes,
+  hasPrompt: summary.hasPrompt,
+  trouble: summary.trouble ?? null,
+});
+
+export async function list({
+  environment,
+  args,
+  flags,
+}: Invocation<{ sort?: Sort; here?: boolean; all?: boolean }>): Promise<void> {
+  const query = args.join(' ').trim();
+  const all = readCatalog(environment).filter((summary) => !flags.here || isIn(summary, environment.cwd));
+  const matches = query ? (await import('../../sessions/fuzzy')).matchSessions(all, query) : undefined;
+  const here = { folder: environment.cwd, branch: placeOf(environment.cwd).branch };
+  const sessions = sortSessions(
+    matches ? all.filter(({ id }) => matches.has(id)) : all,
+    flags.sort ?? 'relevance',
+    here,
+    matches,
+  );
+  if (flags.json) return printJson(sessions.map(jsonOf));
+  if (sessions.length === 0)
+    return print(
+      query || flags.here ? 'No session matches.' : `There are no sessions in ${sessionsDir(environment.home)}.`,
+    );
+
+  const settings = await loadSettings(environment);
+  const now = Date.now();
+  const shown = sessions.filter((summary) => flags.all || query || !isEmptySession(summary));
+  const rows = shown.map((summary) => {
+    const share = shareOf(summary, settings);
+    return [
+      summary.id.slice(0, 8),
+      formatAge(summary.updatedAt, now),
+      statusOf(summary),
+      share === undefined ? '' : percent(share, summary.isEstimated),
+      formatBytes(summary.bytes),
+      ellipsize((summary.trouble ? '! ' : '') + summary.name, NAME_COLUMNS),
+      ellipsize(oneLine(placeText(summary, false)), PLACE_COLUMNS),
+    ];
+  });
+  if (rows.length > 0)
+    await print(table([['ID', 'USED', 'STATUS', 'CONTEXT', 'SIZE', 'NAME', 'WHERE'], ...rows], [1, 3, 4]));
+  if (shown.length < sessions.length)
+    await print(`${plural(sessions.length - shown.length, 'session')} with no prompt. --all lists them.`);
+}

@@ -1,0 +1,72 @@
+import { UserError } from '../../base/errors';
+import { formatDateTime } from '../../base/text/format';
+import { inertJson } from '../../base/text/inert';
+import { parseMoment } from '../../base/text/quantity';
+import { SearchEngine } from '../../search/engine';
+import type { Hit } from '../../search/hits';
+import { fold } from '../../search/match';
+import { hasFilters, parseQuery, type Query } from '../../search/query';
+import { warn, write } from '../output';
+import type { Invocation } from '../subcommands';
+
+interface Flags extends Pick<Query, 'repo' | 'branch' | 'file'> {
+  tools?: boolean;
+  since?: string;
+  limit?: string;
+}
+
+/** How long a search may go on filling the cache after its last hit. The first one ever is kept short. */
+const FILL_MS = { first: 750, later: 10_000 };
+const QUIET_BACKLOG = 1000;
+
+function fillCache(engine: SearchEngine): void {
+  const { missing, total } = engine.backlog;
+  const isFirst = missing > total * 0.99;
+  const deadline = Date.now() + (isFirst ? FILL_MS.first : FILL_MS.later);
+  if (!isFirst && missing > QUIET_BACKLOG && process.stderr.isTTY)
+    warn(`That is all. Caching ${missing} more sessions for next time; Ctrl+C skips this.`);
+  engine.fillCache(() => Date.now() > deadline);
+  engine.save();
+  engine.saveCatalog();
+}
+
+function queryOf(words: string[], { repo, branch, file, since }: Flags): Query {
+  const given = { repo, branch, file, since: since === undefined ? undefined : parseMoment(since, Date.now()) };
+  const query = { ...given, ...parseQuery(words.join(' ')) };
+  if (!fold(query.phrase) && !hasFilters(query))
+    throw new UserError('Give some text to find, or a filter such as file:src/auth.ts.');
+  return query;
+}
+
+function asText(hits: Hit[]): string {
+  const { id, updatedAt, name } = hits[0] as Hit;
+  const lines = hits.map(({ turn, excerpt }) => `  turn ${turn}: ${excerpt}\n`);
+  return `${id.slice(0, 8)}  ${formatDateTime(updatedAt)}  ${name}\n${lines.join('')}`;
+}
+
+const asJson = (hits: Hit[]) =>
+  hits.map((hit) => `\n  ${inertJson({ ...hit, updatedAt: new Date(hit.updatedAt).toISOString() })}`).join(',');
+
+export async function search({ environment, args, flags }: Invocation<Flags>): Promise<void> {
+  const query = queryOf(args, flags);
+  if (flags.limit !== undefined && !/^0*[1-9]\d*$/.test(flags.limit))
+    throw new UserError(`--limit takes a whole number above 0, not "${flags.limit}".`);
+  const engine = new SearchEngine(environment);
+  let isFirst = true;
+  const { count, unreadable } = await engine.search(query, {
+    tools: flags.tools,
+    limit: flags.limit ? Number(flags.limit) : undefined,
+    onHits(hits) {
+      const text = flags.json ? (isFirst ? '[' : ',') + asJson(hits) : (isFirst ? '' : '\n') + asText(hits);
+      isFirst = false;
+      return write(text);
+    },
+  });
+  if (flags.json) await write(count > 0 ? '\n]\n' : '[]\n');
+  else if (count === 0)
+    warn(
+      `Nothing found.${flags.tools || !query.phrase ? '' : ' --tools also searches the input and output of tools.'}`,
+    );
+  for (const { id, reason } of unreadable) warn(`Session ${id} was not searched: ${reason}`);
+  fillCache(engine);
+}

@@ -1,0 +1,64 @@
+import { plural } from '../../base/text/format';
+import { startsTurn } from '../../events/entry';
+import { MarkdownExport } from '../../sessions/export';
+import { resolveSession } from '../../store/catalog/resolve';
+import { summarize } from '../../store/catalog/summarize';
+import { type Log, withLog } from '../../store/home/log';
+import { printJson, warn, write } from '../output';
+import type { Invocation } from '../subcommands';
+
+const WRITE_LENGTH = 200_000;
+
+function turnsOf(log: Log) {
+  const turns: { number: number; prompt: string; time: string | null; replies: string[] }[] = [];
+  const preamble: string[] = [];
+  let flaws = 0;
+  for (const entry of log.entries()) {
+    if (entry.kind === 'damage' || entry.mended) flaws++;
+    if (startsTurn(entry))
+      turns.push({
+        number: turns.length + 1,
+        prompt: entry.text,
+        time: entry.time ? new Date(entry.time).toISOString() : null,
+        replies: [],
+      });
+    else if ((entry.kind === 'damage' || (entry.kind === 'reply' && !entry.agent)) && entry.text.trim())
+      (turns.at(-1)?.replies ?? preamble).push(entry.text);
+  }
+  return { turns, repliesBeforeFirstTurn: preamble, damagedPlaces: flaws };
+}
+
+async function writeMarkdown(log: Log, name: string, isFull: boolean): Promise<number> {
+  const markdown = new MarkdownExport(isFull);
+  let pending = `# ${name}`;
+  let flaws = 0;
+  let wasItem = false;
+  const add = (paragraphs: string[]) => {
+    for (const paragraph of paragraphs.filter(Boolean)) {
+      const isItem = paragraph.startsWith('- ');
+      pending += (isItem && wasItem ? '\n' : '\n\n') + paragraph;
+      wasItem = isItem;
+    }
+  };
+  for (const entry of log.entries()) {
+    if (entry.kind === 'damage' || entry.mended) flaws++;
+    add(markdown.push(entry));
+    if (pending.length < WRITE_LENGTH) continue;
+    await write(pending);
+    pending = '';
+  }
+  add(markdown.end());
+  await write(`${pending}\n`);
+  return flaws;
+}
+
+export async function show({ environment, args, flags }: Invocation<{ full?: boolean }>): Promise<void> {
+  const ref = await resolveSession(environment, args[0] as string);
+  const { id, name, trouble } = summarize(ref);
+  await withLog(ref.log, async (log) => {
+    if (flags.json) return printJson({ id, name, ...turnsOf(log) });
+    const flaws = await writeMarkdown(log, name, Boolean(flags.full));
+    const note = flaws > 0 ? `the log is damaged in ${plural(flaws, 'place')}` : trouble;
+    if (note) warn(`Note: ${note}. All that can be recovered is shown. \`ctxdeck doctor ${id}\` says more.`);
+  });
+}

@@ -1,0 +1,111 @@
+import { fieldsOf, textOf } from '../base/fields';
+import { fileOperationOf, patchOf } from './calls';
+import type { EntryOf, ToolCall } from './entry';
+import { resolveLogged } from './paths';
+
+export type ChangeKind = 'create' | 'edit' | 'delete';
+
+/** What one tool call did to one file. */
+export interface FileEdit {
+  path: string;
+  kind: ChangeKind;
+  /** For display: hunk headers, and lines that start with a space, `+` or `-`. */
+  diff: string[];
+  movedFrom?: string;
+}
+
+export function countDiff(diff: readonly string[]): { added: number; removed: number } {
+  const counts = { added: 0, removed: 0 };
+  for (const line of diff) {
+    if (line[0] === '+') counts.added++;
+    else if (line[0] === '-') counts.removed++;
+  }
+  return counts;
+}
+
+const marked = (mark: string, text: string): string[] =>
+  text
+    ? text
+        .replace(/\r?\n$/, '')
+        .split('\n')
+        .map((line) => mark + line)
+    : [];
+
+/** Copilot's display diff, file by file. */
+function loggedDiffs(detail: string): { header: string; diff: string[] }[] {
+  return detail
+    .split(/^diff --git /m)
+    .slice(1)
+    .map((section) => {
+      const lines = section.split('\n');
+      const firstHunk = lines.findIndex((line) => line.startsWith('@@'));
+      const body = firstHunk < 0 ? [] : lines.slice(firstHunk);
+      return { header: lines.slice(0, firstHunk).join('\n'), diff: body.filter((line) => /^[-+ @]/.test(line)) };
+    });
+}
+
+/** Copilot shows the nothing after a file's last newline as a line. */
+const withoutPhantom = (diff: string[]) => (diff.at(-1)?.length === 1 ? diff.slice(0, -1) : diff);
+
+function patchEdits(patch: string, detail: string, cwd: string): FileEdit[] {
+  const logged = loggedDiffs(detail);
+  const loggedFor = (file: string) => {
+    const tail = `${file.replaceAll('\\', '/').replace(/^[a-z]:/i, '')}\n`;
+    return logged.find(({ header }) => `${header.replaceAll('\\', '/')}\n`.includes(tail))?.diff;
+  };
+  return patch.split(/^(?=\*\*\* (?:Add|Update|Delete) File: )/m).flatMap((section): FileEdit[] => {
+    const [, verb, name] = /^\*\*\* (Add|Update|Delete) File: (.+)/.exec(section) ?? [];
+    if (!name) return [];
+    const path = resolveLogged(cwd, name.trim());
+    const own = section.split('\n').filter((line) => /^[-+ @]/.test(line));
+    if (verb === 'Add') return [{ path, kind: 'create', diff: own }];
+    if (verb === 'Delete') return [{ path, kind: 'delete', diff: withoutPhantom(loggedFor(path) ?? []) }];
+    const diff = loggedFor(path) ?? own;
+    const target = /^\*\*\* Move to: (.+)/m.exec(section)?.[1];
+    if (!target) return [{ path, kind: 'edit', diff }];
+    return [
+      { path: resolveLogged(cwd, target.trim()), kind: 'create', diff, movedFrom: path },
+      { path, kind: 'delete', diff: [] },
+    ];
+  });
+}
+
+/** Drops the lines that a replacement leaves as they were. */
+function replacementDiff(before: string, after: string): string[] {
+  const [removed, added] = [marked('-', before), marked('+', after)];
+  const same = (a?: string, b?: string) => a !== undefined && a.slice(1) === b?.slice(1);
+  let start = 0;
+  while (same(removed[start], added[start])) start++;
+  while (Math.min(removed.length, added.length) > start && same(removed.at(-1), added.at(-1))) {
+    removed.pop();
+    added.pop();
+  }
+  return [...removed.slice(start), ...added.slice(start)];
+}
+
+/** The files that a finished call changed. A read also has a diff-shaped result, so the tool decides, not the result. */
+export function editsOf(call: ToolCall | undefined, result: EntryOf<'callEnd'>, cwd: string): FileEdit[] {
+  if (!result.ok) return [];
+  const patch = call && patchOf(call);
+  if (patch) return patchEdits(patch, result.detail, cwd);
+  const operation = call && fileOperationOf(call);
+  const args = fieldsOf(call?.args);
+  if (operation && operation !== 'view' && textOf(args.path)) {
+    const path = resolveLogged(cwd, textOf(args.path));
+    if (operation === 'create') return [{ path, kind: 'create', diff: marked('+', textOf(args.file_text)) }];
+    const diff =
+      loggedDiffs(result.detail)[0]?.diff ??
+      replacementDiff(textOf(args.old_str), textOf(args.new_str ?? args.insert_text));
+    return [{ path, kind: 'edit', diff }];
+  }
+  const logged = result.fileEdits.length > 0 ? loggedDiffs(result.detail) : [];
+  return result.fileEdits.map(({ path, kind }, index) => {
+    const diff = logged[index]?.diff ?? [];
+    const isWhole = kind === 'create' || kind === 'delete';
+    return {
+      path: resolveLogged(cwd, path),
+      kind: isWhole ? kind : 'edit',
+      diff: isWhole ? withoutPhantom(diff) : diff,
+    };
+  });
+}

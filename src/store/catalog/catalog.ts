@@ -1,0 +1,89 @@
+import type fs from 'node:fs';
+import type { Environment } from '../../base/environment';
+import { mask } from '../../base/text/mask';
+import { cacheEpoch, dropOutdatedCaches, emptyCaches, readCache, writeCache } from '../cache';
+import { listSessions, locateSession, type SessionRef } from '../home/layout';
+import { holdersOf } from '../home/locks';
+import { openSessions } from '../home/open-sessions';
+import { stampOf } from '../home/stamp';
+import { summarize } from './summarize';
+import { byRecency, type SessionSummary } from './summary';
+
+const CACHE_NAME = 'catalog';
+
+const holdsKey = ({ name, firstPrompt, question = '' }: SessionSummary) =>
+  [name, firstPrompt, question].some((text) => mask(text) !== text);
+
+/** The summaries of all sessions, kept between runs and checked against the disk before they are believed. */
+export class Catalog {
+  readonly summaries: Map<string, SessionSummary>;
+  /** Opening these may have changed nothing in their folders. */
+  #openInCopilot: string[] = [];
+  #isSaved = true;
+  readonly #epoch: string | undefined;
+
+  constructor(private readonly environment: Environment) {
+    dropOutdatedCaches(environment);
+    this.#epoch = cacheEpoch(environment);
+    const cached = readCache<SessionSummary[]>(environment, CACHE_NAME) ?? [];
+    const masked = cached.filter((summary) => !holdsKey(summary));
+    // A run that did not know the key has cached it, and not only here.
+    if (masked.length < cached.length) emptyCaches(environment);
+    this.summaries = new Map(masked.map((summary) => [summary.id, summary]));
+    this.checkOpenSessions();
+  }
+
+  /** Finds out which sessions Copilot has open, with or without a lock. */
+  checkOpenSessions(): string[] {
+    this.#openInCopilot = openSessions(this.environment.home).map(({ id }) => id);
+    return this.#openInCopilot;
+  }
+
+  /** Brings one session up to date. The result is the same object as before if nothing changed. */
+  refresh(ref: SessionRef, log?: fs.Stats): SessionSummary {
+    const known = this.summaries.get(ref.id);
+    const stamp = stampOf(ref, log);
+    const mayBeHeld = known?.holders.length || this.#openInCopilot.includes(ref.id);
+    if (known?.stamp === stamp && (!mayBeHeld || String(holdersOf(ref)) === String(known.holders))) return known;
+    const summary = summarize(ref, stamp);
+    this.summaries.set(ref.id, summary);
+    this.#isSaved = false;
+    return summary;
+  }
+
+  forget(id: string): void {
+    if (this.summaries.delete(id)) this.#isSaved = false;
+  }
+
+  /** Forgets the sessions that are not among these, and returns their ids. */
+  keepOnly(refs: readonly SessionRef[]): string[] {
+    const present = new Set(refs.map((ref) => ref.id));
+    const gone = [...this.summaries.keys()].filter((id) => !present.has(id));
+    for (const id of gone) this.forget(id);
+    return gone;
+  }
+
+  /** Those of these summaries that may be cached. Once the trash has been emptied, an outdated one may hold its text. */
+  fitToCache(summaries: SessionSummary[]): SessionSummary[] {
+    if (cacheEpoch(this.environment) === this.#epoch) return summaries;
+    return summaries.filter(({ id, stamp }) => {
+      const ref = locateSession(this.environment.home, id);
+      return ref && stampOf(ref) === stamp;
+    });
+  }
+
+  save(): void {
+    if (!this.#isSaved) writeCache(this.environment, CACHE_NAME, this.fitToCache([...this.summaries.values()]));
+    this.#isSaved = true;
+  }
+}
+
+/** Every session as it is now, last used first. */
+export function readCatalog(environment: Environment): SessionSummary[] {
+  const catalog = new Catalog(environment);
+  const refs = listSessions(environment.home);
+  catalog.keepOnly(refs);
+  const summaries = refs.map((ref) => catalog.refresh(ref)).sort(byRecency);
+  catalog.save();
+  return summaries;
+}

@@ -1,0 +1,101 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import type { Database } from 'node-sqlite3-wasm';
+import { messageOf, UserError } from '../../base/errors';
+import { textOf } from '../../base/fields';
+import { readText, writePrivate } from '../../base/files';
+import type { SessionRef } from './layout';
+
+const WRITE_AHEAD_LOG = '-wal';
+
+export interface Todo {
+  title: string;
+  description: string;
+  /** `pending`, `in_progress`, `done` or `blocked`. */
+  status: string;
+}
+
+export const planFile = (ref: SessionRef): string => path.join(ref.dir, 'plan.md');
+export const filesDir = (ref: SessionRef): string => path.join(ref.dir, 'files');
+
+export const readPlan = (ref: SessionRef): string | undefined => readText(planFile(ref));
+
+/** What the agent keeps in the session's `files/`. */
+export async function listSessionFiles(ref: SessionRef): Promise<{ name: string; bytes: number }[]> {
+  if (!fs.existsSync(filesDir(ref))) return [];
+  const { default: glob } = await import('fast-glob');
+  const found = await glob('**', { cwd: filesDir(ref), dot: true, stats: true, followSymbolicLinks: false });
+  return found
+    .map((entry) => ({ name: entry.path, bytes: entry.stats?.size ?? 0 }))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+export const databaseFile = (ref: SessionRef): string => path.join(ref.dir, 'session.db');
+
+/** Works on a copy of `session.db`, because opening SQLite leaves locks and journals beside the file. */
+export async function withDatabaseCopy<T>(
+  ref: SessionRef,
+  use: (database: Database, readBytes: () => Buffer) => T,
+): Promise<T> {
+  const original = databaseFile(ref);
+  const { default: sqlite } = await import('node-sqlite3-wasm');
+  const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'ctxdeck-'));
+  try {
+    const copy = path.join(scratch, 'session.db');
+    for (const suffix of ['', WRITE_AHEAD_LOG])
+      if (fs.existsSync(original + suffix)) fs.writeFileSync(copy + suffix, fs.readFileSync(original + suffix));
+    const database = new sqlite.Database(copy);
+    try {
+      // WASM has no shared memory, and without that only an exclusive connection can read a write-ahead log.
+      database.exec('PRAGMA locking_mode = EXCLUSIVE');
+      return use(database, () => {
+        database.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+        return fs.readFileSync(copy);
+      });
+    } finally {
+      database.close();
+    }
+  } catch (error) {
+    throw new UserError(`The todos in ${original} cannot be read: ${messageOf(error)}`);
+  } finally {
+    fs.rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+/** Makes the database one file, with the same content. A write-ahead log beside a replaced database would damage it. */
+export async function foldWriteAheadLog(ref: SessionRef): Promise<void> {
+  const file = databaseFile(ref);
+  if (!fs.existsSync(file + WRITE_AHEAD_LOG)) return;
+  writePrivate(file, await withDatabaseCopy(ref, (_, readBytes) => readBytes()));
+  for (const suffix of [WRITE_AHEAD_LOG, '-shm']) fs.rmSync(file + suffix, { force: true });
+}
+
+export async function readTodos(ref: SessionRef): Promise<Todo[]> {
+  if (!fs.existsSync(databaseFile(ref))) return [];
+  return withDatabaseCopy(ref, (database) => {
+    if (!database.get("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = 'todos'")) return [];
+    return database.all('SELECT * FROM todos ORDER BY rowid').map((row) => ({
+      title: textOf(row.title),
+      description: textOf(row.description),
+      status: textOf(row.status),
+    }));
+  });
+}
+
+const FENCED = /^[ \t]*(```|~~~)[\s\S]*?^[ \t]*\1/gm;
+const CHECKED_ITEM = /^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[([ xX])\][ \t]+(\S.*)/gm;
+
+/** The task-list items of a Markdown text, outside its code blocks. */
+const checklistOf = (markdown: string): Todo[] =>
+  Array.from(markdown.replace(FENCED, '').matchAll(CHECKED_ITEM), ([, mark, title = '']) => ({
+    title: title.trimEnd(),
+    description: '',
+    status: mark === ' ' ? 'pending' : 'done',
+  }));
+
+/** Copilot's todos, and the checklist of `plan.md`, which is where the built-in engine keeps its own. */
+export function todoListOf({ todos, plan }: { todos: Todo[]; plan: string }): Todo[] {
+  const titles = new Set(todos.map(({ title }) => title));
+  return [...todos, ...checklistOf(plan).filter(({ title }) => !titles.has(title))];
+}

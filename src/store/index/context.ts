@@ -1,0 +1,296 @@
+import { estimateTokens } from '../../base/text/tokens';
+import type { NewEvent } from '../../events/encode';
+import { type Entry, type EntryOf, type Figure, PRODUCER, startsTurn } from '../../events/entry';
+import type { Span } from '../../events/record';
+import { MESSAGE_TOKENS, type Message, modelMessageOf, type ReadEntry, weigh } from './messages';
+import { longLimitOf, tokenFactorOf } from './models';
+import { replayMessage } from './replay';
+
+/** One message of the window. Its text stays in the log. */
+export interface ContextItem extends Span {
+  kind: 'summary' | 'prompt' | 'reply' | 'result';
+  turn: number;
+  /** An instant figure, from its size. */
+  estimate: number;
+  /** For a result, the reply that called for it. */
+  caller?: ContextItem;
+  /** For a summary, how many of the replayable prompts came before its cut. */
+  promptCount?: number;
+}
+
+interface Cut {
+  offset: number;
+  turn: number;
+  promptCount: number;
+}
+
+/** The last count in the log. It covers the items that start before `upTo`. */
+export interface Anchor {
+  total: number;
+  upTo: number;
+  time: number;
+  /** The system prompt at that time. */
+  systemPrompt?: Span;
+  /** `provider` is the provider's count for a call by Copilot, which Copilot's own gauge ignores. */
+  source: 'recorded' | 'patched' | 'provider';
+}
+
+export interface Overhead {
+  system: number;
+  tools: number;
+}
+
+const RESTORED = 'ctxdeck_compaction_restored:';
+
+/** What a restore logs when it takes out a compaction: the counts from the time `since` up to here were of another context. */
+export const compactionRestored = (since: number): NewEvent => ({
+  type: 'session.info',
+  data: { infoType: RESTORED + since, message: 'A compaction was taken back.' },
+});
+
+export const REPLY_PRIMER_TOKENS = 3;
+/** A shorter text stands in for a prompt that was taken out, as when a log is shared. It says nothing of the real size. */
+const SHORTEST_SYSTEM_PROMPT = 200;
+/** Copilot's, with no MCP server. */
+const TYPICAL: Overhead = { system: 5500, tools: 7000 };
+const TYPICAL_UP_TO_1_0_40: Overhead = { system: 7600, tools: 5600 };
+
+const spanOf = ({ offset, length }: Span): Span => ({ offset, length });
+
+/** The model's context as a function of the log: what the agent sends, the gauge counts and a compaction cuts. */
+export class ContextFold {
+  items: ContextItem[] = [];
+  /** Every prompt that a person typed, across all compactions. */
+  readonly prompts: Span[] = [];
+  /** The prompts from which a compaction's replay chooses. */
+  replayable: (Span & { textLength: number })[] = [];
+  /** The calls that have no result yet, with the reply that made each. */
+  readonly openCalls = new Map<string, ContextItem>();
+  /** Where the running compaction cuts, if one has started and not completed. */
+  pendingCut?: Cut;
+  anchor?: Anchor;
+  /** Every count of this window, so that an earlier one can stand in for those that a restore makes void. */
+  #anchors: Anchor[] = [];
+  /** The last recorded system prompt figure, with the text that it counted. */
+  system?: { tokens: number; prompt?: Span };
+  tools?: number;
+  systemPrompt?: Span & { estimate?: number };
+  model?: string;
+  limit?: number;
+  /** What the system prompt and the tools are taken to be while the log does not say. */
+  typical = TYPICAL;
+  #sinceAnchor = 0;
+
+  /** The size of the context with no tokenizer: the last count, and an estimate of what followed. */
+  get roughTokens(): number {
+    const overhead =
+      (this.system?.tokens ?? this.systemPrompt?.estimate ?? this.typical.system) + (this.tools ?? this.typical.tools);
+    return (this.anchor?.total ?? overhead) + this.#sinceAnchor;
+  }
+
+  push(entry: Entry): void {
+    if (entry.agent) return;
+    switch (entry.kind) {
+      case 'start':
+      case 'model':
+        this.#useModel(entry.model);
+        if (entry.kind === 'start' && this.items.length === 0) this.#expectVersion(entry);
+        if (entry.isLongContext) this.limit = longLimitOf(this.model);
+        break;
+      case 'system': {
+        this.limit = entry.limit ?? this.limit;
+        if (!this.anchor) this.tools = entry.toolTokens ?? this.tools;
+        const isWhole = entry.text.length >= SHORTEST_SYSTEM_PROMPT;
+        this.systemPrompt = {
+          ...spanOf(entry),
+          estimate: isWhole ? estimateTokens(entry.text) + MESSAGE_TOKENS : undefined,
+        };
+        break;
+      }
+      case 'prompt':
+        if (startsTurn(entry)) this.prompts.push(spanOf(entry));
+        if (entry.replayable) this.replayable.push({ ...spanOf(entry), textLength: entry.text.length });
+        this.#add(entry, 'prompt');
+        break;
+      case 'reply': {
+        this.#useModel(entry.model);
+        const item = this.#add(entry, 'reply');
+        for (const call of entry.calls) this.openCalls.set(call.callId, item);
+        break;
+      }
+      case 'callEnd':
+        this.#useModel(entry.model);
+        this.#addResult(entry);
+        break;
+      case 'usage':
+        this.#noteUsage(entry);
+        break;
+      case 'compactionStart':
+        this.pendingCut = this.#cutAt(entry);
+        this.#record(entry.figure, entry);
+        break;
+      case 'compactionEnd':
+        if (entry.ok && entry.summary) this.#compact(entry);
+        this.pendingCut = undefined;
+        break;
+      case 'cleared':
+        this.replayable = [];
+        this.#restart([]);
+        break;
+      case 'notice':
+        if (entry.topic.startsWith(RESTORED)) this.#dropAnchorsSince(Number(entry.topic.slice(RESTORED.length)));
+        break;
+      case 'abort':
+        this.openCalls.clear();
+        break;
+      case 'shutdown':
+        if (!this.model || this.model === 'auto') this.#useModel(entry.model);
+        this.#record(entry.figure, entry);
+        break;
+    }
+  }
+
+  #expectVersion({ producer, version = '' }: EntryOf<'start'>): void {
+    if (producer !== PRODUCER && /^(?:0\.|1\.0\.(?:[1-3]?\d|40)\b)/.test(version)) this.typical = TYPICAL_UP_TO_1_0_40;
+  }
+
+  #useModel(model: string | undefined): void {
+    if (!model || model === this.model || (model === 'auto' && this.model)) return;
+    if (this.model) this.limit = undefined;
+    this.model = model;
+  }
+
+  #add(entry: Entry, kind: ContextItem['kind'], caller?: ContextItem): ContextItem {
+    const estimate = weigh(modelMessageOf(entry) as Message, {
+      count: estimateTokens,
+      model: this.model,
+      factor: tokenFactorOf(this.model),
+    });
+    const item = { offset: entry.offset, length: entry.length, kind, turn: this.prompts.length, estimate, caller };
+    this.items.push(item);
+    this.#sinceAnchor += estimate;
+    return item;
+  }
+
+  #addResult(entry: EntryOf<'callEnd'>): void {
+    const caller = this.openCalls.get(entry.callId);
+    this.openCalls.delete(entry.callId);
+    this.limit = entry.limit ?? this.limit;
+    if (caller && entry.contextTokens && (this.anchor?.upTo ?? 0) <= caller.offset) {
+      this.#moveAnchor(entry, entry.contextTokens, caller.offset, 'recorded');
+    }
+    if (caller || entry.byUser) this.#add(entry, 'result', caller);
+  }
+
+  #noteUsage(entry: EntryOf<'usage'>): void {
+    if (!entry.isMainCall) return;
+    this.limit = entry.limit ?? this.limit;
+    this.tools = entry.toolTokens ?? this.tools;
+    if (!entry.inputTokens) return;
+    if (entry.isOurs) {
+      if (this.system?.prompt !== this.systemPrompt) this.system = undefined;
+      this.#moveAnchor(entry, entry.inputTokens, entry.offset, 'recorded');
+    } else if (!this.anchor || this.anchor.source === 'provider')
+      this.#moveAnchor(entry, entry.inputTokens, entry.offset, 'provider');
+  }
+
+  #record({ total, system, tools, messages }: Figure, entry: Entry & { limit?: number }): void {
+    this.limit = entry.limit ?? this.limit;
+    this.tools = tools ?? this.tools;
+    if (system) this.system = { tokens: system, prompt: this.systemPrompt };
+    if (system && messages !== undefined) {
+      const sum = system + (this.tools ?? this.typical.tools) + messages + REPLY_PRIMER_TOKENS;
+      this.#moveAnchor(entry, tools ? (total ?? sum) : sum, entry.offset + 1, tools ? 'recorded' : 'patched');
+    } else if (total) this.#moveAnchor(entry, total, entry.offset + 1, 'recorded');
+  }
+
+  #moveAnchor({ time }: Entry, total: number, upTo: number, source: Anchor['source']): void {
+    this.#anchors.push({ total, upTo, time, source, systemPrompt: this.systemPrompt });
+    this.#useLastAnchor();
+  }
+
+  #dropAnchorsSince(since: number): void {
+    this.#anchors = this.#anchors.filter(({ time }) => time < since);
+    this.#useLastAnchor();
+  }
+
+  #useLastAnchor(): void {
+    this.anchor = this.#anchors.at(-1);
+    const upTo = this.anchor?.upTo ?? 0;
+    this.#sinceAnchor = 0;
+    for (let index = this.items.length - 1; index >= 0; index--) {
+      const item = this.items[index] as ContextItem;
+      if (item.offset < upTo) break;
+      this.#sinceAnchor += item.estimate;
+    }
+  }
+
+  #cutAt({ offset }: Span): Cut {
+    return { offset, turn: this.prompts.length, promptCount: this.replayable.length };
+  }
+
+  #compact(entry: EntryOf<'compactionEnd'>): void {
+    const { offset: cut, turn, promptCount } = this.pendingCut ?? this.#cutAt(entry);
+    const summary: ContextItem = {
+      ...spanOf(entry),
+      kind: 'summary',
+      turn,
+      estimate: estimateTokens(entry.summary),
+      promptCount,
+    };
+    for (const [callId, caller] of this.openCalls) if (caller.offset < cut) this.openCalls.delete(callId);
+    this.#restart([
+      summary,
+      ...this.items.filter((item) => item.kind !== 'summary' && (item.caller ?? item).offset > cut),
+    ]);
+    this.#record(entry.figure, entry);
+  }
+
+  #restart(items: ContextItem[]): void {
+    this.items = items;
+    this.anchor = undefined;
+    this.#anchors = [];
+    this.#sinceAnchor = items.reduce((sum, item) => sum + item.estimate, 0);
+  }
+
+  /** The message of one item, read from the log. */
+  message(item: ContextItem, read: ReadEntry): Message | undefined {
+    const entry = read(item);
+    if (entry?.kind !== 'compactionEnd') return entry && modelMessageOf(entry);
+    return this.replay(entry.summary, read, item.promptCount);
+  }
+
+  /** The message that a compaction with this summary leaves in place of the first `promptCount` prompts and their turns. */
+  replay(summary: string, read: ReadEntry, promptCount = this.replayable.length): Message {
+    const lengths = this.replayable.slice(0, promptCount).map((prompt) => prompt.textLength);
+    const promptAt = (index: number) => {
+      const prompt = read(this.replayable[index] as Span);
+      return prompt?.kind === 'prompt' ? prompt.text : '';
+    };
+    return { role: 'user', text: replayMessage(lengths, promptAt, summary), attachments: [] };
+  }
+
+  /** The whole window, with exactly one result straight after each call, as providers demand. */
+  messages(read: ReadEntry): Message[] {
+    const results = new Map<ContextItem, Message[]>();
+    for (const item of this.items) {
+      const result = item.caller && this.message(item, read);
+      if (item.caller && result) results.set(item.caller, [...(results.get(item.caller) ?? []), result]);
+    }
+    return this.items.flatMap((item): Message[] => {
+      const message = item.caller ? undefined : this.message(item, read);
+      if (message?.role !== 'assistant') return message ? [message] : [];
+      const answers = message.calls.map(
+        ({ callId }): Message =>
+          results.get(item)?.find((result) => result.role === 'tool' && result.callId === callId) ?? {
+            role: 'tool',
+            callId,
+            text: 'The call was interrupted before it gave a result.',
+            ok: false,
+            images: 0,
+          },
+      );
+      return [message, ...answers];
+    });
+  }
+}

@@ -1,0 +1,132 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { readText } from '../../base/files';
+import { isBinary } from '../../base/text/diff';
+import { formatBytes, formatDateTime, formatTokens } from '../../base/text/format';
+import { statusOf } from '../../store/catalog/summary';
+import { type Checkpoint, checkpointMarkdown, findCheckpoint } from '../../store/home/checkpoints';
+import { filesDir } from '../../store/home/notes';
+import type { App } from '../app';
+import { type Binding, from } from '../commands/command';
+import { bodyOf, DialogList, markdown, pairs, plain } from '../dialogs/dialog';
+
+const MAX_SHOWN_BYTES = 2_000_000;
+const TODO_MARKS: Record<string, string> = { done: '[✓]', in_progress: '[▸]', blocked: '[!]' };
+
+export function showSession(app: App): void {
+  const { ref, summary, index, name, cwd, trouble } = app.current;
+  const { facts, turns, compactions } = index.digest;
+  const { use } = index;
+  const limit = use && app.limitFor(use);
+  const counted = (value: string | number) => (index.isReady ? String(value) : 'still being counted');
+  const recorded = (tokens: number) => counted(tokens > 0 ? formatTokens(tokens) : 'not recorded');
+  const rows: [string, string | undefined][] = [
+    ['Name', name],
+    ['Id', ref.id],
+    ['Status', summary && [statusOf(summary), ...summary.holders.map((pid) => `process ${pid}`)].join(', ')],
+    ['Created', summary && formatDateTime(summary.createdAt)],
+    ['Last used', summary && formatDateTime(summary.updatedAt)],
+    ['Model', use?.model ?? summary?.model],
+    [
+      'Context',
+      use &&
+        `${use.estimated ? '~' : ''}${formatTokens(use.used)} tokens of ${limit ? `${formatTokens(limit.tokens)} (limit from the ${limit.source})` : 'an unknown limit'}`,
+    ],
+    ['Input tokens', recorded(facts.inputTokens)],
+    ['Output tokens', recorded(facts.outputTokens)],
+    ['Turns', counted(turns.length)],
+    ['Model calls', counted(facts.modelCalls)],
+    ['Tool calls', counted(facts.toolCalls)],
+    ['Compactions', counted(compactions.length)],
+    ['Folder', cwd],
+    ['Repository', summary?.repository],
+    ['Branch', summary?.branch],
+    ['Log', ref.log],
+    ['Size', summary && formatBytes(summary.bytes)],
+    ['Begun by', facts.producer === 'copilot-agent' ? `Copilot CLI ${facts.version ?? ''}` : facts.producer],
+    ['Trouble', trouble],
+  ];
+  const copyId = () => app.shell.copy(ref.id).then(() => app.say('Copied the id.'));
+  app.openDialog({
+    title: 'Session',
+    isSmall: true,
+    body: bodyOf(pairs(rows.flatMap(([label, value]) => (value ? [[label, value] as const] : [])))),
+    bindings: [{ keys: ['y'], label: 'copy id', run: copyId }],
+  });
+}
+
+export async function showCheckpoints(app: App, given: string): Promise<void> {
+  const { ref, thread } = app.current;
+  const all = await app.runJob('Reading the checkpoints', () => thread().call('checkpoints', ref));
+  const forkFrom = (pick: () => Checkpoint | undefined): Binding => ({
+    keys: ['f'],
+    label: 'fork from here',
+    when: () => pick() !== undefined,
+    run: () => from(() => import('./compaction'))('forkFromCheckpoint')(app, String(pick()?.number)),
+  });
+  const show = (checkpoint: Checkpoint) =>
+    app.openDialog({
+      title: `Checkpoint ${checkpoint.number}`,
+      body: bodyOf(markdown(checkpointMarkdown(checkpoint))),
+      bindings: [forkFrom(() => checkpoint)],
+    });
+  if (given) return show(findCheckpoint(all, given));
+  const list = new DialogList(
+    all,
+    ({ number, title, time }) => ({
+      left: [[`${String(number).padStart(3)}  `, 'muted'], [title]],
+      right: [[time ? formatDateTime(time) : '', 'muted']],
+    }),
+    'This session has no checkpoints. Each compaction makes one.',
+  );
+  const open: Binding = {
+    keys: ['enter'],
+    label: 'read',
+    when: () => all.length > 0,
+    run: () => show(list.selected as Checkpoint),
+  };
+  app.openDialog({ title: 'Checkpoints', isSmall: true, list, bindings: [open, forkFrom(() => list.selected)] });
+}
+
+export async function showPlan(app: App): Promise<void> {
+  const { ref, thread } = app.current;
+  const { plan, todos } = await app.runJob('Reading the plan', () => thread().call('plan', ref));
+  const todoRows = todos.map(
+    ({ status, title, description }) =>
+      [
+        `${TODO_MARKS[status] ?? '[ ]'} ${status.replace('_', ' ')}`,
+        [title, description].filter(Boolean).join(': '),
+      ] as const,
+  );
+  const passages = [
+    plan?.trim() ? markdown(plan) : plain('This session has no plan.', 'muted'),
+    ...(todos.length > 0 ? [plain('Todos', 'heading'), pairs(todoRows)] : []),
+  ];
+  app.openDialog({ title: 'Plan', body: bodyOf(...passages) });
+}
+
+export async function showFiles(app: App): Promise<void> {
+  const { ref, thread } = app.current;
+  const files = await app.runJob('Listing the files', () => thread().call('files', ref));
+  const list = new DialogList(
+    files,
+    ({ name, bytes }) => ({ left: [[name]], right: [[formatBytes(bytes), 'muted']] }),
+    'This session has no files of its own.',
+  );
+  const open = () => {
+    const { name, bytes } = list.selected as (typeof files)[number];
+    const file = path.join(filesDir(ref), name);
+    const isShown = bytes <= MAX_SHOWN_BYTES && !isBinary(fs.readFileSync(file));
+    const text = isShown
+      ? (readText(file) ?? '')
+      : `It is binary or larger than ${formatBytes(MAX_SHOWN_BYTES)}. Open it at ${file}`;
+    app.openDialog({ title: name, body: bodyOf(isShown && name.endsWith('.md') ? markdown(text) : plain(text)) });
+  };
+  app.openDialog({
+    title: 'Session files',
+    note: filesDir(ref),
+    isSmall: true,
+    list,
+    bindings: [{ keys: ['enter'], label: 'read', when: () => files.length > 0, run: open }],
+  });
+}

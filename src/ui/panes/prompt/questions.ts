@@ -1,0 +1,112 @@
+import type { Answer, Question } from '../../../agent/engine';
+import type { Runner } from '../../../agent/runner';
+import { visible, visibleLine } from '../../../base/text/inert';
+import { textWidth } from '../../../base/text/width';
+import type { Passage } from '../../../sessions/blocks';
+import type { App } from '../../app';
+import { bodyOf, type Dialog, diff, plain, wasShown } from '../../dialogs/dialog';
+import { activeBindings } from '../../input';
+import type { Key } from '../../screen/keys';
+
+/** For this long, the user may not have noticed that a question has come. */
+const NOTICE_MS = 1000;
+/** The next letter of a word comes within this time. */
+const NEXT_LETTER_MS = 400;
+
+/** Padding is counted, so that it cannot push the rest out of sight. A line's end is marked, to tell it from a wrap. */
+const commandText = (command: string) =>
+  visible(command)
+    .replace(/\n(?:[ \t]*\n){3,}/g, (gap) => `\n⟨${gap.split('\n').length - 2} blank lines⟩\n`)
+    .replace(/[ \t]{40,}/g, (gap) => ` ⟨${gap.length} blanks⟩ `)
+    .replaceAll('\n', '↵\n');
+
+/** All that the question holds. The title is repeated if the border has no room for it. */
+function passagesOf({ title, command, diff: lines, detail }: Question, titleColumns: number): Passage[] {
+  const passages = [
+    command && plain(`$ ${commandText(command)}`, 'tool'),
+    lines && diff(lines.map(visible)),
+    detail && plain(visible(detail)),
+  ].filter((passage) => !!passage);
+  const heading = visibleLine(title);
+  return passages.length === 0 || textWidth(heading) > titleColumns ? [plain(heading), ...passages] : passages;
+}
+
+/** Shows the question of the session that the user is working in. */
+export class QuestionDialogs {
+  #shown?: { question: Question; dialog: Dialog };
+  #timer?: NodeJS.Timeout;
+
+  constructor(private readonly app: App) {}
+
+  sync(runner: Runner | undefined): void {
+    const { app } = this;
+    const question = app.focus === 'picker' ? undefined : runner?.state.question;
+    if (this.#shown && this.#shown.question !== question) app.closeDialog(this.#shown.dialog);
+    if (!runner || !question || app.dialog) return;
+    const wait = app.prompting.typingPause;
+    clearTimeout(this.#timer);
+    if (wait > 0) this.#timer = setTimeout(app.changed, wait);
+    else this.#open(runner, question);
+  }
+
+  #open(runner: Runner, question: Question): void {
+    const { app } = this;
+    const { title, covers, kind } = question;
+    const openedAt = Date.now();
+    let held: { letter: string; timer: NodeJS.Timeout } | undefined;
+    // An answer's letter may be the first of a word, so it counts only once no other has followed.
+    const answer = (letter: string, given: Answer) => () => {
+      const give = () => {
+        if (runner.state.question === question) runner.answer(given);
+        app.closeDialog(dialog);
+      };
+      if (app.focus !== 'prompt') return give();
+      const mayBeTyping = app.prompting.draft.editor.text !== '' || Date.now() - openedAt < NOTICE_MS;
+      held ??= { letter, timer: setTimeout(give, mayBeTyping ? NEXT_LETTER_MS : 0) };
+    };
+    const mayAgree = () => wasShown(dialog);
+    const dialog: Dialog = {
+      title: visibleLine(title),
+      isSmall: true,
+      mustBeRead: kind !== 'edit',
+      note: covers && `a allows ${visibleLine(covers)}`,
+      body: bodyOf(...passagesOf(question, app.metrics.titleColumns)),
+      bindings: [
+        { keys: ['y'], label: covers ? 'once' : 'yes', when: mayAgree, run: answer('y', 'once') },
+        { keys: ['a'], label: 'for this session', when: () => !!covers && mayAgree(), run: answer('a', 'session') },
+        { keys: ['n'], label: 'no', run: answer('n', 'no') },
+        { keys: ['tab'], label: 'later', run: () => app.focusOn('picker', false) },
+        { keys: ['escape', 'ctrl+c'], label: 'cancel the turn', run: () => app.prompting.cancel() },
+        { keys: ['q'], run: () => {} },
+      ],
+      intercept: (key) => {
+        if (!this.#isTyping(key, held?.letter)) return false;
+        app.closeDialog(dialog);
+        app.prompting.draft.editor.insert((held?.letter ?? '') + key.text);
+        app.prompting.noteKey(key, true);
+        app.prompting.onInput();
+        return true;
+      },
+      onClose: () => {
+        clearTimeout(held?.timer);
+        this.#shown = undefined;
+      },
+    };
+    this.#shown = { question, dialog };
+    app.openDialog(dialog);
+  }
+
+  /** Whether a key shows that the user is writing a prompt, so that the question has to wait for another pause. */
+  #isTyping({ name, text }: Key, heldLetter: string | undefined): boolean {
+    const { app } = this;
+    if (app.focus !== 'prompt' || text === undefined || name === 'paste') return false;
+    if (heldLetter) return text !== heldLetter;
+    if (/^[yan]$/i.test(text)) return false;
+    const isWhole = app.dialog?.shown === 'end' && !app.dialog.top;
+    // With nothing to scroll, a space or a j in the middle of a prompt is text.
+    return (
+      (isWhole && app.prompting.draft.editor.text !== '') ||
+      !activeBindings(app).some(({ keys }) => keys?.includes(name))
+    );
+  }
+}

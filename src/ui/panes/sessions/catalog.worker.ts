@@ -1,0 +1,174 @@
+import type { Environment } from '../../../base/environment';
+import type { Settings } from '../../../base/settings/settings';
+import { notify, serve, yieldToScreen } from '../../../base/threads';
+import { matchSessions } from '../../../sessions/fuzzy';
+import { type Here, sortSessions } from '../../../sessions/order';
+import { writeCache } from '../../../store/cache';
+import { forgetSessions } from '../../../store/catalog/forget';
+import { LiveCatalog } from '../../../store/catalog/live-catalog';
+import { resolveSession } from '../../../store/catalog/resolve';
+import type { SessionSummary } from '../../../store/catalog/summary';
+import type { SessionRef } from '../../../store/home/layout';
+import { placeOf } from '../../../workspace/place';
+import { isIn } from '../../../workspace/same-folder';
+import { alertFor } from './alerts';
+import { firstListingName } from './first-listing';
+import { DEFAULT_FILTER, EMPTY_ROW, type Filter, isEmptySession, type Listing, type PickerRow } from './listing';
+
+export type CatalogNotice =
+  { kind: 'changed' } | { kind: 'alert'; id: string; text: string } | { kind: 'gone'; id: string };
+
+const ROWS_AROUND = 120;
+const FIRST_ROWS = 40;
+const FORGET_AFTER_MS = 300;
+const NOTICE_MS = 30;
+const LOADING_NOTICE_MS = 200;
+
+let live: LiveCatalog;
+let environment: Environment;
+let here: Here;
+let arranged: { filter: string; rows: PickerRow[]; sessionCount: number; emptyCount: number } | undefined;
+let isNoticeDue = false;
+let savedFirst = '';
+/** The selected session stays listed when it changes so that the filter no longer fits it. */
+let kept: { filter?: string; id?: string } = {};
+const gone: string[] = [];
+const unfolded = new Set<string>();
+
+const isFolded = (summary: SessionSummary) => isEmptySession(summary) && !unfolded.has(summary.id);
+
+function arrange(filter: Filter) {
+  if (arranged?.filter === JSON.stringify(filter)) return arranged;
+  const isKept = ({ id }: SessionSummary) => kept.filter === JSON.stringify(filter) && kept.id === id;
+  const all = [...live.catalog.summaries.values()].filter(
+    (summary) => !filter.onlyHere || isIn(summary, here.folder) || isKept(summary),
+  );
+  const matches = filter.query.trim() ? matchSessions(all, filter.query) : undefined;
+  const sorted = sortSessions(
+    matches ? all.filter((summary) => matches.has(summary.id) || isKept(summary)) : all,
+    filter.sort,
+    here,
+    matches,
+  );
+  const rowOf = (summary: SessionSummary): PickerRow => ({
+    id: summary.id,
+    summary,
+    terms: matches?.get(summary.id)?.terms,
+  });
+  const empty = sorted.filter(isFolded);
+  const fold = empty.length > 0 ? [{ id: EMPTY_ROW }, ...(filter.showsEmpty ? empty.map(rowOf) : [])] : [];
+  const rows = [...sorted.filter((summary) => !isFolded(summary)).map(rowOf), ...fold];
+  arranged = { filter: JSON.stringify(filter), rows, sessionCount: sorted.length, emptyCount: empty.length };
+  return arranged;
+}
+
+function listingOf(filter: Filter, start: number, end: number): Listing {
+  const { rows, sessionCount, emptyCount } = arrange(filter);
+  return {
+    start,
+    rows: rows.slice(start, end),
+    total: rows.length,
+    sessionCount,
+    emptyCount,
+    remaining: live.remaining,
+  };
+}
+
+function saveFirstListing(): void {
+  const listing = listingOf(DEFAULT_FILTER, 0, FIRST_ROWS);
+  const ids = listing.rows
+    .map(({ id, summary }) => `${id} ${summary?.name} ${Math.floor((summary?.updatedAt ?? 0) / 60_000)}`)
+    .join();
+  if (ids === savedFirst) return;
+  const summaries = listing.rows.flatMap(({ summary }) => summary ?? []);
+  if (live.catalog.fitToCache(summaries).length < summaries.length) return;
+  savedFirst = ids;
+  // Who has a session open is not worth remembering until the next run.
+  const rows = listing.rows.map((row) => ({ ...row, summary: row.summary && { ...row.summary, holders: [] } }));
+  writeCache(environment, firstListingName(environment), { ...listing, rows });
+}
+
+function save(): void {
+  if (gone.length > 0) {
+    forgetSessions(environment, gone.splice(0), live.catalog);
+    savedFirst = '';
+  }
+  if (live.remaining === 0) saveFirstListing();
+}
+
+function changed(): void {
+  arranged = undefined;
+  if (isNoticeDue) return;
+  isNoticeDue = true;
+  setTimeout(
+    () => {
+      isNoticeDue = false;
+      notify<CatalogNotice>({ kind: 'changed' });
+    },
+    live.remaining > 0 ? LOADING_NOTICE_MS : NOTICE_MS,
+  );
+}
+
+const service = {
+  start(given: Environment, settings: Settings): void {
+    environment = given;
+    here = { folder: given.cwd, branch: placeOf(given.cwd).branch };
+    let isWatching = false;
+    live = new LiveCatalog(given, (id, now, before) => {
+      // A cached summary may be days old, and what has happened since is not news.
+      const isNews = isWatching && now;
+      const text = isNews && before && alertFor(now, before, settings);
+      if (text) notify<CatalogNotice>({ kind: 'alert', id, text });
+      if (!now) {
+        notify<CatalogNotice>({ kind: 'gone', id });
+        if (gone.push(id) === 1) setTimeout(save, FORGET_AFTER_MS);
+      }
+      changed();
+    });
+    void live.start().then(() => {
+      saveFirstListing();
+      notify<CatalogNotice>({ kind: 'changed' });
+    });
+    isWatching = true;
+  },
+
+  /** The rows around the row with this id or, if there is none, around this index. */
+  list(filter: Filter, id: string | undefined, index: number): Listing & { index: number } {
+    // A selected session that turns out to have no prompt is not folded away under the user.
+    const selected = live.catalog.summaries.get(id ?? '');
+    if (selected && isEmptySession(selected) && !filter.showsEmpty && !unfolded.has(selected.id)) {
+      unfolded.add(selected.id);
+      arranged = undefined;
+    }
+
+    kept = { filter: JSON.stringify(filter), id: kept.filter === JSON.stringify(filter) ? id : undefined };
+    const { rows } = arrange(filter);
+    const found = id === undefined ? -1 : rows.findIndex((row) => row.id === id);
+    const at = found >= 0 ? found : Math.max(0, Math.min(index, rows.length - 1));
+    const listing = listingOf(filter, Math.max(0, at - ROWS_AROUND), at + ROWS_AROUND);
+    if (live.remaining === 0 && arranged?.filter === JSON.stringify(DEFAULT_FILTER)) saveFirstListing();
+    return { ...listing, index: at };
+  },
+
+  /** Checks these sessions now, because this process has just changed them. */
+  refresh(ids: string[]): (SessionSummary | undefined)[] {
+    for (const id of ids) live.refresh(id);
+    return ids.map((id) => live.catalog.summaries.get(id));
+  },
+
+  save,
+
+  emptyIds: (filter: Filter): string[] =>
+    arrange({ ...filter, showsEmpty: true }).rows.flatMap(({ id, summary }) =>
+      summary && isFolded(summary) ? id : [],
+    ),
+
+  resolve(given: string): Promise<SessionRef> {
+    live.catalog.save();
+    return resolveSession(environment, given);
+  },
+};
+
+export type CatalogService = typeof service;
+yieldToScreen();
+serve(service);

@@ -1,0 +1,36 @@
+import type { Sort } from '../../../sessions/order';
+import type { SessionSummary } from '../../../store/catalog/summary';
+
+export interface Filter {
+  query: string;
+  sort: Sort;
+  onlyHere: boolean;
+  showsEmpty: boolean;
+}
+
+export const DEFAULT_FILTER: Filter = { query: '', sort: 'relevance', onlyHere: false, showsEmpty: false };
+
+/** The id of the one row that stands for all sessions with no prompt. No session's id starts with a dot. */
+export const EMPTY_ROW = '.empty';
+
+export interface PickerRow {
+  id: string;
+  summary?: SessionSummary;
+  terms?: string[];
+}
+
+/** The screen holds only the rows near the selection, so that a frame costs the same in any store. */
+export interface Listing {
+  /** The index of the first of `rows`. */
+  start: number;
+  rows: PickerRow[];
+  total: number;
+  sessionCount: number;
+  emptyCount: number;
+  /** Sessions that have not been checked against the disk yet. */
+  remaining: number;
+}
+
+/** Every Copilot launch leaves a session with no prompt. One that is open, or damaged, still gets a row of its own. */
+export const isEmptySession = (summary: SessionSummary): boolean =>
+  !summary.hasPrompt && summary.holders.length === 0 && !summary.trouble && !summary.isNamed;

@@ -1,0 +1,122 @@
+import type fs from 'node:fs';
+import { explain } from '../../base/errors';
+import { watchPath } from '../../base/files';
+import { plural } from '../../base/text/format';
+import type { Thread } from '../../base/threads';
+import type { SessionSummary } from '../../store/catalog/summary';
+import type { SessionRef } from '../../store/home/layout';
+import { fileStamp, statQuietly } from '../../store/home/stamp';
+import { countUpTo } from '../../store/index/digest';
+import { ChronicleList } from '../panes/chronicle/list';
+import { Conversation } from '../panes/conversation/conversation';
+import { Transcript } from '../panes/conversation/transcript';
+import { ListPosition } from '../text/scroll';
+import type { SessionService } from './session.worker';
+import { SessionIndex } from './session-index';
+
+/** For file systems that report no changes. */
+const POLL_MS = 1000;
+/** A session that a held key only passes over is not indexed. */
+const INDEX_AFTER_MS = 40;
+
+/** The session that the panes show, kept up with its log. */
+export class OpenSession {
+  summary?: SessionSummary;
+  readonly conversation: Conversation;
+  readonly index: SessionIndex;
+  readonly chronicle: ChronicleList;
+  readonly heaviestPosition = new ListPosition();
+  /** Why the log cannot be read. */
+  failure?: string;
+  #stamp = '';
+  #watcher?: fs.FSWatcher;
+  #timer?: NodeJS.Timeout;
+  #isDue = false;
+
+  constructor(
+    readonly ref: SessionRef,
+    readonly thread: () => Thread<SessionService>,
+    private readonly onChange: () => void,
+  ) {
+    const host = { onChange, onFailure: (error: unknown) => this.fail(error) };
+    this.conversation = new Conversation(
+      new Transcript(ref.log, { ...host, readLargePage: (request) => thread().call('page', ref, request) }),
+    );
+    this.index = new SessionIndex(ref, thread, host);
+    this.chronicle = new ChronicleList(this.index);
+    this.#stamp = fileStamp(statQuietly(ref.log));
+    this.#guarded(() => this.conversation.transcript.moveTo());
+  }
+
+  get name(): string {
+    return this.summary?.name ?? this.ref.id.slice(0, 8);
+  }
+
+  get cwd(): string {
+    return (this.index.isReady && this.index.digest.facts.cwd) || this.summary?.cwd || '';
+  }
+
+  /** Why it may need repair. */
+  get trouble(): string | undefined {
+    const { length } = this.index.digest.flaws;
+    return length > 0 ? `the log is damaged in ${plural(length, 'place')}` : this.summary?.trouble;
+  }
+
+  /** What the pane has to say about the session's state. */
+  get warning(): string | undefined {
+    if (this.index.interrupted) return this.index.interrupted;
+    return this.trouble && `${this.trouble}: /doctor`;
+  }
+
+  /** The turn that an offset is in, once that is known. */
+  turnAt(offset: number): number | undefined {
+    return this.index.isReady ? countUpTo(this.index.digest.turns, offset) : undefined;
+  }
+
+  /** Starts all that the first frame can do without. */
+  follow(): void {
+    if (this.#timer) return;
+    const onEvent = () => {
+      if (!this.#isDue) setImmediate(() => this.check(true));
+      this.#isDue = true;
+    };
+    this.#watcher = watchPath(this.ref.flat ? this.ref.log : this.ref.dir, onEvent);
+    this.#timer = setInterval(() => this.check(), POLL_MS).unref();
+    setTimeout(() => this.#timer && this.check(true), INDEX_AFTER_MS);
+  }
+
+  check(isForced = false): void {
+    this.#isDue = false;
+    const stamp = fileStamp(statQuietly(this.ref.log));
+    if (stamp === this.#stamp && !isForced) return;
+    this.#stamp = stamp;
+    this.failure = undefined;
+    this.#guarded(() => this.conversation.transcript.check() || this.conversation.follow());
+    this.index.update();
+    this.onChange();
+  }
+
+  readAhead(): void {
+    if (!this.failure) this.#guarded(() => this.conversation.readAhead());
+  }
+
+  fail(error: unknown): void {
+    this.failure = explain(error);
+    this.onChange();
+  }
+
+  close(): void {
+    this.#watcher?.close();
+    clearInterval(this.#timer);
+    this.#timer = undefined;
+    this.index.close();
+  }
+
+  #guarded(read: () => void): void {
+    try {
+      read();
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+}

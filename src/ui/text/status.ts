@@ -1,0 +1,24 @@
+import type { Settings } from '../../base/settings/settings';
+import type { Role } from '../../base/text/roles';
+import type { Status } from '../../store/index/activity';
+import { piece, type Row } from './row';
+
+export const STATUS_LOOKS: Record<Status, { mark: string; word: string; role: Role }> = {
+  working: { mark: '●', word: 'working', role: 'ok' },
+  waiting: { mark: '◐', word: 'waiting for you', role: 'warning' },
+  idle: { mark: '○', word: 'idle', role: 'tool' },
+  closed: { mark: '·', word: 'closed', role: 'muted' },
+};
+
+export function shareRole(share: number, { compaction }: Settings): Role | undefined {
+  if (share * 100 >= compaction.waitAt) return 'error';
+  return share * 100 >= compaction.startAt ? 'warning' : undefined;
+}
+
+export const percent = (share: number, isEstimated: boolean): string =>
+  `${isEstimated ? '~' : ''}${Math.round(share * 100)}%`;
+
+export const lineCounts = (added: number, removed: number): Row => [
+  ...(added ? [piece(`+${added}`, 'added')] : []),
+  ...(removed ? [piece(`${added ? ' ' : ''}−${removed}`, 'removed')] : []),
+];
