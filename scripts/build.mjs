@@ -72,6 +72,18 @@ function neededBy(output, found = new Set()) {
   return [...found];
 }
 
+/** tiktoken's own table, in the form that src/base/text/tiktoken.ts reads without parsing. */
+function vocabulary() {
+  const { pat_str: pattern, bpe_ranks: ranks } = require('tiktoken/encoders/o200k_base.json');
+  // After a mark and the first rank come all the tokens, in the order of their ranks.
+  const tokens = ranks
+    .trim()
+    .split(' ')
+    .slice(2)
+    .map((token) => Buffer.from(token, 'base64'));
+  return Buffer.concat([Buffer.from(`${pattern}\n`), ...tokens.flatMap((token) => [Buffer.of(token.length), token])]);
+}
+
 fs.rmSync(dist, { recursive: true, force: true });
 await esbuild.build({ ...common, entryPoints: ['src/load.ts'], format: 'cjs', outfile: path.join(dist, 'load.js') });
 const chunks = new Map(
@@ -86,9 +98,10 @@ const firstFrame = new Set(
 writeScript('first-frame.js', `({${[...firstFrame].map((name) => `"${name}":${chunks.get(name)}`).join(',\n')}})`);
 
 for (const [library, wasm] of [
-  ['tiktoken', 'tiktoken_bg.wasm'],
+  ['tiktoken/lite', 'tiktoken_bg.wasm'],
   ['node-sqlite3-wasm', 'node-sqlite3-wasm.wasm'],
 ]) {
   fs.copyFileSync(path.join(path.dirname(require.resolve(library)), wasm), path.join(dist, wasm));
 }
+fs.writeFileSync(path.join(dist, 'o200k_base.tokens'), vocabulary());
 fs.writeFileSync(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), licenceNotices(root, Object.keys(metafile.inputs)));

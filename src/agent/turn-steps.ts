@@ -4,7 +4,7 @@ import { displayPath } from '../events/paths';
 import { needsConsent, recordConsent } from '../model/consent';
 import { addressOf, providerOf } from '../model/provider';
 import { summarize } from '../store/catalog/summarize';
-import { limitOf } from '../store/index/models';
+import { limitOf, onModel } from '../store/index/models';
 import { realPathOf } from '../workspace/containment';
 import type { Engine, EngineName, EngineOptions, PreparedPrompt, TurnListener, TurnRequest } from './engine';
 import { describeLeftOut, describeReference, type ReferenceOptions } from './references/reference';
@@ -47,10 +47,11 @@ export async function referenceOptionsOf(
   { cwd, addedFolders, model: chosen }: Pick<TurnRequest, 'cwd' | 'addedFolders' | 'model'>,
 ): Promise<ReferenceOptions> {
   if (engine === 'copilot') return { cwd, folders: addedFolders, delivery: 'paths' };
-  const { model, maxPromptTokens } = providerOf(environment, chosen) ?? {};
+  const provider = providerOf(environment, chosen);
+  const model = provider?.model;
   const { limits, compaction } = await loadSettings(environment);
-  const limit = limitOf(model, maxPromptTokens, limits)?.tokens;
-  const { hasPrompt, tokens = Number.POSITIVE_INFINITY } = summarize(ref);
+  const { hasPrompt, tokens = Number.POSITIVE_INFINITY, ...logged } = summarize(ref);
+  const limit = limitOf(onModel(logged, model), { limits, provider })?.tokens;
   const taken = USUAL_OVERHEAD + (hasPrompt && limit ? Math.min(tokens, COMPACTED_SHARE * limit) : 0);
   const budget = limit && Math.floor((limit * compaction.waitAt) / 100 - taken);
   return { cwd, folders: addedFolders, delivery: 'contents', model, budget };

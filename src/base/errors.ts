@@ -3,6 +3,10 @@ export class UserError extends Error {
   override name = 'UserError';
 }
 
+export class Cancelled extends UserError {
+  override message = 'Cancelled.';
+}
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 export const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;

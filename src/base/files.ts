@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
-import { codeOf, ifExists, UserError } from './errors';
+import { threadId } from 'node:worker_threads';
+import { atBestEffort, codeOf, ifExists, UserError } from './errors';
 import { decodeText } from './text/decode';
 
 export const PRIVATE_FILE = 0o600;
@@ -17,10 +17,23 @@ export function makePrivateDir(dir: string): void {
   }
 }
 
-/** Written whole or not at all, flushed, and readable by the user alone. */
-export function writePrivate(file: string, data: string | Buffer): void {
+/** Has `fill` make the draft, and renames that to `file`. After a failure no draft is left. */
+export function replaceWithDraft(file: string, draft: string, fill: (draft: string) => void): void {
+  try {
+    fill(draft);
+    fs.renameSync(draft, file);
+  } catch (error) {
+    atBestEffort(() => fs.rmSync(draft, { force: true }));
+    throw error;
+  }
+}
+
+/** Written whole or not at all, and readable by the user alone. */
+export function writePrivate(file: string, data: string | Buffer, { flush = true } = {}): void {
   makePrivateDir(path.dirname(file));
-  writeFileAtomic.sync(file, data, { mode: PRIVATE_FILE });
+  replaceWithDraft(file, `${file}.${process.pid}-${threadId}.tmp`, (draft) =>
+    fs.writeFileSync(draft, data, { mode: PRIVATE_FILE, flush }),
+  );
 }
 
 export const readText = (file: string): string | undefined => ifExists(() => decodeText(fs.readFileSync(file)));

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { isMainThread, parentPort, Worker } from 'node:worker_threads';
-import { codeOf, ifExists, UserError } from './errors';
+import { Cancelled, codeOf, ifExists, UserError } from './errors';
 
 /** The folder of the bundle. The build defines it. */
 declare const BUNDLE_DIR: string;
@@ -19,10 +19,6 @@ export interface Thread<S extends Service> {
   call<M extends keyof S & string>(method: M, ...args: Parameters<S[M]>): Promise<Awaited<ReturnType<S[M]>>>;
   /** Ends the thread at once. Calls that are still open reject with a `Cancelled`. */
   stop(): void;
-}
-
-export class Cancelled extends UserError {
-  override message = 'Cancelled.';
 }
 
 const revive = ({ name, message, stack, code }: Failure): Error =>

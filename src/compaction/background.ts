@@ -1,10 +1,8 @@
 import { explain } from '../base/errors';
 import type { Thread } from '../base/threads';
-import { recordsContaining } from '../events/decode';
-import { interpret } from '../events/interpret';
 import { appendEvents } from '../store/home/append';
 import type { SessionRef } from '../store/home/layout';
-import { withLog } from '../store/home/log';
+import { entriesContaining, withLog } from '../store/home/log';
 import { changeSession } from '../store/journal/change';
 import { type Compacted, commitCompaction, startEvent, type Trigger } from './accept';
 import type { CompactionService } from './compaction.worker';
@@ -94,7 +92,7 @@ export class BackgroundJob {
   #isLatestStart(ref: SessionRef): boolean {
     const { id, offset } = this.#start;
     return withLog(ref.log, (log) => {
-      const later = Array.from(recordsContaining(log, '"session.co', Math.min(offset, log.size)), interpret);
+      const later = [...entriesContaining(log, '"session.co', Math.min(offset, log.size))];
       const cuts = later.filter(({ kind, agent }) => !agent && /^(?:compaction|cleared)/.test(kind));
       return cuts.length === 1 && cuts[0]?.id === id;
     });

@@ -1,7 +1,7 @@
 import { checkpointTitle } from '../store/home/checkpoints';
 import type { Log } from '../store/home/log';
 import { todoListOf } from '../store/home/notes';
-import { limitOf } from '../store/index/models';
+import { limitOf, onModel } from '../store/index/models';
 import { ASSUMED_LIMIT, type Budget, budgetFor } from './budget';
 import type { Progress, SummaryJob } from './job';
 import { earlierFacts } from './ledger/earlier';
@@ -24,7 +24,7 @@ export const titled = (title: string, ...sections: string[]): string =>
 
 /** In o200k_base tokens. `floor` is in the model's own. */
 export function budgetOf(
-  { material: { seen, changed }, limit, scale }: Survey,
+  { index, material: { seen, changed }, limit, scale }: Survey,
   job: SummaryJob,
   floor: number,
 ): Budget {
@@ -34,23 +34,23 @@ export function budgetOf(
     limit: (limit ?? ASSUMED_LIMIT) / scale.factor,
     floor: floor / scale.factor,
     startAt: job.startAt,
-    history: seen.characters / 3 + summarised + 60 * changed.length + 200 * seen.failures.size + 600,
+    history: index.facts.characters / 3 + summarised + 60 * changed.length + 200 * seen.failures.size + 600,
   });
 }
 
 export const ledgerOf = (
-  { material, history, notes, scale }: Survey,
+  { material, index, notes, scale }: Survey,
   options: { budget: number; focus: string; narrative?: string; handoffFrom?: string },
 ): string =>
   writeLedger(
     material,
-    { ...options, branch: history.index.digest.facts.branch, todos: todoListOf(notes) },
+    { ...options, branch: index.timeline.places.at(-1)?.branch, todos: todoListOf(notes) },
     scale.count,
   );
 
 /** The model's part, if the job has a provider. */
 export async function narrativeOf(
-  { history, limit, scale }: Survey,
+  { index, use, limit, scale }: Survey,
   { provider, focus, timeoutMs, limits, window }: SummaryJob,
   log: Log,
   budget: number,
@@ -58,17 +58,13 @@ export async function narrativeOf(
 ): Promise<Narrative | undefined> {
   if (!provider) return undefined;
   const { writeNarrative } = await import('./narrative');
-  const ownLimit = provider.model === scale.model ? limit : undefined;
   return writeNarrative(
     {
       provider,
-      messages: history.index.context.messages(log.entryAt),
+      messages: index.context.messages(log.entryAt),
       focus,
       window:
-        window?.limit ??
-        limitOf(provider.model, provider.maxPromptTokens ?? ownLimit, limits)?.tokens ??
-        limit ??
-        ASSUMED_LIMIT,
+        window?.limit ?? limitOf(onModel(use, provider.model), { limits, provider })?.tokens ?? limit ?? ASSUMED_LIMIT,
       budget,
       timeoutMs,
       signal: hurry,

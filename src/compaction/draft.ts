@@ -21,8 +21,8 @@ const SHRUNK_SHARE = 0.9;
 
 /** Why a compaction from `before` to `after` tokens is not worth writing, if it is not. */
 function refusalOf(found: Survey, overhead: number, floor: number, after: number): string | undefined {
-  const { limit, use, history } = found;
-  const { items } = history.index.context;
+  const { limit, use, index } = found;
+  const { items } = index.context;
   const full = (1 - BUFFER_SHARE) * (limit ?? Number.POSITIVE_INFINITY);
   const share = (tokens: number) => `~${formatTokens(tokens)} of the ${formatTokens(limit ?? 0)} tokens`;
   if (items.length === 0) return 'There is no conversation to compact.';
@@ -43,14 +43,14 @@ export async function draftCompaction(job: SummaryJob, log: Log, channel: Channe
   const { ref, focus } = job;
   assertUtf8(ref, log);
   const found = await survey(job, log, channel.report);
-  const { history, use, scale, cut, notices } = found;
-  const { context } = history.index;
+  const { index, material, use, scale, cut, notices } = found;
+  const { context } = index;
   const { count, factor } = scale;
   const overhead = job.window?.overhead ?? use.used - use.messages;
   const floor = overhead + weigh(context.replay('', log.entryAt), scale);
   const budget = budgetOf(found, job, floor);
   const notes = notesSections(found.notes, budget.notes, count);
-  const carried = promptsToCarry(history.seen.prompts);
+  const carried = promptsToCarry(material.seen.prompts);
   const carriedTokens = carried.reduce((sum, { text }) => sum + estimateTokens(text), 0);
   const hasNewMessages = context.items.some((item) => item.kind !== 'summary');
 
@@ -70,7 +70,7 @@ export async function draftCompaction(job: SummaryJob, log: Log, channel: Channe
     return { title, summary, verbatim, after, refusal: refusalOf(found, overhead, floor, after) };
   };
 
-  const plain = compose(focus || titleFor(history.seen));
+  const plain = compose(focus || titleFor(material.seen));
   if (plain.refusal) return { refusal: plain.refusal };
   const narrative = await narrativeOf(found, job, log, budget.narrative, channel);
   const told = narrative && 'text' in narrative ? compose(narrative.title || plain.title, narrative.text) : undefined;
@@ -93,11 +93,10 @@ export async function draftCompaction(job: SummaryJob, log: Log, channel: Channe
       basis: {
         cut,
         guard: guardAt(ref.log, cut),
-        hasOpenCall: [...context.openCalls.values()].some((caller) => caller === lastReply),
-        lastCheckpoint: history.index.digest.compactions.reduce(
-          (last, it) => Math.max(last, it.checkpoint ?? last + 1),
-          0,
+        hasOpenCall: index.timeline.open.some(
+          ({ reply }) => reply && reply.offset === lastReply?.offset && reply.offset >= context.floor,
         ),
+        lastCheckpoint: index.read('compactions').reduce((last, it) => Math.max(last, it.checkpoint ?? last + 1), 0),
         floor,
         factor,
         unedited: summary,

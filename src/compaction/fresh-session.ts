@@ -60,8 +60,8 @@ function suggest(prompts: HandoffPrompt[], limit: number): void {
 export async function draftHandoff(job: SummaryJob, log: Log, channel: Channel): Promise<HandoffPlan> {
   const { ref, focus } = job;
   const found = await survey(job, log, channel.report);
-  const { history, use, scale, limit, notes, notices } = found;
-  if (history.index.context.items.length === 0) throw new UserError('There is no conversation to hand off.');
+  const { index, material, use, scale, limit, notes, notices } = found;
+  if (index.context.items.length === 0) throw new UserError('There is no conversation to hand off.');
   const overhead = use.used - use.messages;
   const budget = budgetOf(found, job, overhead);
   const narrative = await narrativeOf(found, job, log, budget.narrative, channel);
@@ -72,7 +72,7 @@ export async function draftHandoff(job: SummaryJob, log: Log, channel: Channel):
     ledgerOf(found, { budget: budget.ledger, focus, narrative: told?.text, handoffFrom: ref.id }),
     notesSections(notes, budget.notes, scale.count),
   );
-  const prompts = history.seen.prompts
+  const prompts = material.seen.prompts
     .filter((prompt) => prompt.human && prompt.replayable)
     .map(({ turn, text }) => ({
       turn,

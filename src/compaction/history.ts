@@ -1,52 +1,73 @@
 import { fieldsOf, textOf } from '../base/fields';
-import { commandOf, fileOperationOf, hasFailed, patchOf, subjectOf } from '../events/calls';
-import { type Entry, type EntryOf, startsTurn, type ToolCall } from '../events/entry';
-import { pathKey, resolveLogged } from '../events/paths';
-import { DigestFold } from '../store/index/digest';
+import { hasFailed } from '../events/calls';
+import type { Entry, ToolCall } from '../events/entry';
+import { pathKey } from '../events/paths';
+import type { Span } from '../events/record';
+import type { FinishedCall } from '../store/index/fold';
+import { wordsOf } from '../store/index/fold';
+import type { ReadEntry } from '../store/index/messages';
+import type { SessionIndex } from '../store/index/session-index';
+import { callIn } from '../store/index/timeline';
 
 export interface TurnText {
   turn: number;
   text: string;
 }
 
-/** A call of the main agent. */
-export interface RecentCall {
+/** A call of the main agent. Its arguments are read from the log only when they are asked for. */
+export interface PastCall {
   turn: number;
-  call: ToolCall;
   cwd: string;
-  result?: EntryOf<'callEnd'>;
+  readonly call: ToolCall;
+  /** Undefined while it has no result. */
+  result?: FinishedCall;
 }
 
-export interface CallOutcome {
-  turn: number;
-  call: ToolCall;
-  cwd: string;
-  result: { offset: number; length: number };
-  exitCode?: number;
+export interface PastPrompt extends TurnText {
+  human: boolean;
+  replayable: boolean;
+  isFlawed: boolean;
+  attached: string[];
+  /** How many calls it led to. */
+  calls: number;
 }
 
 export interface EarlierSummary extends TurnText {
   eventId: string;
 }
 
-const RECENT_STEPS = 6;
-const KEPT_REMARKS = 200;
-
-/** Calls with a key in common try the same thing, so the success of one resolves the failure of another. */
-function attemptKeys(call: ToolCall, cwd: string): string[] {
-  const command = commandOf(call);
-  if (command) return [`run ${command.trim().replace(/\s+/g, ' ')}`];
-  const operation = fileOperationOf(call);
-  const patched = patchOf(call)?.match(/(?<=^\*\*\* \w+ File: ).*\S/gm) ?? [];
-  const files = operation ? [textOf(fieldsOf(call.args).path)] : patched;
-  const verb = operation === 'view' ? 'read' : 'change';
-  if (files.length > 0) return files.map((file) => `${verb} ${pathKey(resolveLogged(cwd, file))}`);
-  return [`${call.name} ${subjectOf(call, cwd)}`];
+/** What the model has seen since the session began, or since its context was last cleared, whatever was compacted. */
+export interface Observations {
+  prompts: PastPrompt[];
+  /** The last message of each turn. */
+  closings: TurnText[];
+  /** The newest of the messages before those. */
+  remarks: TurnText[];
+  /** These three are in the order of last use. */
+  failures: Map<string, PastCall>;
+  commands: Map<string, PastCall>;
+  reads: Map<string, { path: string; turn: number }>;
+  /** The user's answers to the model's questions. */
+  answers: PastCall[];
+  /** What sub-agents handed back. */
+  reports: Map<string, PastCall>;
+  summaries: EarlierSummary[];
+  steps: PastCall[];
+  /** How the conversation ends. */
+  ending: { kind: 'prompt' | 'calls' | 'reply' | 'abort' | 'error'; text?: string };
 }
 
+const RECENT_STEPS = 6;
+const KEPT_REMARKS = 200;
+const NO_STEPS = ['task_complete', 'report_intent'];
+
+/** Calls with a key in common try the same thing, so the success of one resolves the failure of another. */
+const attemptKeys = ({ name, command, files, isRead, hash }: FinishedCall) =>
+  files?.map((file) => `${isRead ? 'read' : 'change'} ${pathKey(file)}`) ?? [`${command ? 'run' : name} ${hash}`];
+
 /** A task in the background only says that it has begun. Its report is read later. */
-const isReport = ({ name, args }: ToolCall) =>
-  name === 'read_agent' || (name === 'task' && fieldsOf(args).mode !== 'background');
+const isReport = (name: string, past: PastCall) =>
+  name === 'read_agent' || (name === 'task' && fieldsOf(past.call.args).mode !== 'background');
 
 /** Moves the key to the end, so that the map stays in the order of last use. */
 function setLast<V>(map: Map<string, V>, key: string, value: V): void {
@@ -54,146 +75,136 @@ function setLast<V>(map: Map<string, V>, key: string, value: V): void {
   map.set(key, value);
 }
 
-/** What the model has seen since the session began, or since its context was last cleared. */
-export class Observations {
-  readonly prompts: (TurnText & {
-    human: boolean;
-    replayable: boolean;
-    isFlawed: boolean;
-    attached: string[];
-    calls: number;
-  })[] = [];
-  /** The last message of each turn. */
-  readonly closings: TurnText[] = [];
-  /** The newest of the messages before those. */
-  remarks: TurnText[] = [];
-  readonly failures = new Map<string, CallOutcome>();
-  readonly commands = new Map<string, CallOutcome>();
-  /** The user's answers to the model's questions. */
-  readonly answers: CallOutcome[] = [];
-  /** What sub-agents handed back. */
-  readonly reports = new Map<string, CallOutcome>();
-  readonly reads = new Map<string, { path: string; turn: number }>();
-  readonly summaries: EarlierSummary[] = [];
-  steps: RecentCall[] = [];
-  /** How the conversation ends. */
-  ending: { kind: 'prompt' | 'calls' | 'reply' | 'abort' | 'error'; text?: string } = { kind: 'reply' };
-  /** The length of all its prompts, replies and results. */
-  characters = 0;
-
-  /** `since` counts the turns and the file changes that came before. */
-  constructor(readonly since = { turns: 0, changes: 0 }) {}
-}
-
-/** The material of a ledger. It comes from the original events, whatever has been compacted since. */
-export class HistoryFold {
-  readonly index = new DigestFold();
-  seen = new Observations();
-  readonly #open = new Map<string, RecentCall>();
+class LoggedCall implements PastCall {
+  constructor(
+    private readonly index: SessionIndex,
+    private readonly read: ReadEntry,
+    readonly result: FinishedCall,
+  ) {}
 
   get turn(): number {
-    return this.index.digest.turns.length;
+    return this.result.turn;
   }
 
   get cwd(): string {
-    return this.index.digest.facts.cwd ?? '';
+    return this.index.timeline.placeAt(this.result.offset)?.cwd ?? '';
   }
 
-  push(entry: Entry): void {
-    this.index.push(entry);
-    const { seen, turn } = this;
-    if (entry.agent) return;
-    switch (entry.kind) {
-      case 'prompt':
-        this.#addPrompt(entry);
-        break;
-      case 'reply':
-        seen.characters += entry.text.length;
-        seen.ending = { kind: entry.calls.length > 0 ? 'calls' : 'reply' };
-        this.#addMessage(entry.text);
-        for (const call of entry.calls) this.#addCall(call);
-        break;
-      case 'callStart':
-        if (!this.#open.has(entry.call.callId)) this.#addCall(entry.call);
-        break;
-      case 'callEnd':
-        this.#addResult(entry);
-        break;
-      case 'abort':
-        seen.ending = { kind: 'abort' };
-        break;
-      case 'error':
-        seen.ending = { kind: 'error', text: entry.text };
-        break;
-      case 'compactionEnd':
-        if (entry.ok && entry.summary) seen.summaries.push({ turn, text: entry.summary, eventId: entry.id });
-        break;
-      case 'cleared':
-        this.seen = new Observations({ turns: turn, changes: this.index.digest.changes.length });
-        break;
+  get call(): ToolCall {
+    const ended = this.read(this.result);
+    const callId = ended?.kind === 'callEnd' ? ended.callId : '';
+    return callIn(this.read(this.result.call), callId) ?? { callId, name: this.result.name, args: {} };
+  }
+}
+
+function callsIn(
+  calls: readonly LoggedCall[],
+): Pick<Observations, 'failures' | 'commands' | 'reads' | 'answers' | 'reports'> {
+  const found: ReturnType<typeof callsIn> = {
+    failures: new Map(),
+    commands: new Map(),
+    reads: new Map(),
+    answers: [],
+    reports: new Map(),
+  };
+  for (const past of calls) {
+    const { turn, name, command, files, isRead } = past.result;
+    const keys = attemptKeys(past.result);
+    const key = keys[0] as string;
+    if (hasFailed(past.result)) {
+      found.commands.delete(key);
+      setLast(found.failures, key, past);
+      continue;
     }
+    for (const each of keys) found.failures.delete(each);
+    if (name === 'ask_user') found.answers.push(past);
+    else if (isReport(name, past)) setLast(found.reports, `${turn} ${key}`, past);
+    else if (command) setLast(found.commands, key, past);
+    else if (isRead && files?.[0]) setLast(found.reads, pathKey(files[0]), { path: files[0], turn });
   }
+  return found;
+}
 
-  #addPrompt(entry: EntryOf<'prompt'>): void {
-    const { seen, turn } = this;
-    const { text, human, replayable = false } = entry;
-    seen.characters += entry.sent.length;
-    const attached = entry.attachments.map((attachment) => attachment.path ?? attachment.name);
-    const isFlawed = entry.mended || text.includes('\ufffd');
-    if (human || replayable) seen.prompts.push({ turn, text, human, replayable, isFlawed, attached, calls: 0 });
-    if (startsTurn(entry)) seen.ending = { kind: 'prompt' };
-  }
+function endingOf(last: Entry | undefined, calls: readonly LoggedCall[]): Observations['ending'] {
+  if (last?.kind === 'error') return { kind: 'error', text: last.text };
+  if (last?.kind === 'prompt' || last?.kind === 'abort') return { kind: last.kind };
+  const isClosed = calls.some(
+    ({ result }) => result.name === 'task_complete' && result.ok && result.offset > (last?.offset ?? 0),
+  );
+  return { kind: last?.kind === 'reply' && last.calls.length > 0 && !isClosed ? 'calls' : 'reply' };
+}
 
-  #addMessage(text: string): void {
-    const { seen, turn } = this;
-    if (!/\S/.test(text)) return;
-    if (seen.closings.at(-1)?.turn === turn) seen.remarks.push(seen.closings.pop() as TurnText);
-    if (seen.remarks.length > KEPT_REMARKS) seen.remarks.shift();
-    seen.closings.push({ turn, text });
-  }
+/** The material of a ledger. The index says where each thing is, and only what is quoted is read from the log. */
+export function observationsOf(index: SessionIndex, read: ReadEntry): Observations {
+  const { timeline, facts } = index;
+  const isSeen = ({ offset }: Span) => offset >= facts.clearedAt;
+  const messages = index.read('messages').filter(isSeen);
+  const flawed = new Set(index.read('flaws').map(({ offset }) => offset));
+  const finished = index
+    .read('calls')
+    .flatMap((it) => (it.isAgent || !isSeen(it.call) ? [] : new LoggedCall(index, read, it)));
+  const open = timeline.open.flatMap((it) => {
+    const call = it.isAgent || !isSeen(it.span) ? undefined : timeline.callOf(it, read);
+    return call ? { at: it.span.offset, name: call.name, past: { turn: it.turn, cwd: timeline.cwd, call } } : [];
+  });
+  const asked = [
+    ...finished.map((past) => ({ at: past.result.call.offset, name: past.result.name, past })),
+    ...open,
+  ].sort((a, b) => a.at - b.at);
+  const callCounts: number[] = [];
+  for (const { past } of asked) callCounts[past.turn] = (callCounts[past.turn] ?? 0) + 1;
 
-  #addCall(call: ToolCall): void {
-    const { seen, turn, cwd } = this;
+  const said = [
+    ...messages.flatMap(({ kind, turn, offset, length }) => {
+      const textOfReply = () => wordsOf(read({ offset, length }) as Entry) ?? '';
+      return kind === 'reply'
+        ? {
+            at: offset,
+            turn,
+            get text() {
+              return textOfReply();
+            },
+          }
+        : [];
+    }),
     // Autopilot gives its closing message to a tool.
-    if (call.name === 'task_complete') this.#addMessage(textOf(fieldsOf(call.args).summary));
-    const step = { turn, call, cwd };
-    const prompt = seen.prompts.findLast(({ human }) => human);
-    if (prompt) prompt.calls++;
-    this.#open.set(call.callId, step);
-    if (call.name === 'task_complete' || call.name === 'report_intent') return;
-    seen.steps.push(step);
-    if (seen.steps.length > RECENT_STEPS) seen.steps.shift();
-  }
+    ...asked.flatMap(({ at, name, past }) => {
+      const text = name === 'task_complete' ? textOf(fieldsOf(past.call.args).summary) : '';
+      return text.trim() ? { at, turn: past.turn, text } : [];
+    }),
+  ].sort((a, b) => a.at - b.at);
+  const isClosing = (_: unknown, at: number) => said[at + 1]?.turn !== said[at]?.turn;
 
-  #addResult(result: EntryOf<'callEnd'>): void {
-    const { seen } = this;
-    const step = this.#open.get(result.callId);
-    this.#open.delete(result.callId);
-    seen.characters += result.text.length;
-    if (!step) return;
-    step.result = result;
-    const { call, cwd, turn } = step;
-    const keys = attemptKeys(call, cwd);
-    const outcome = (): CallOutcome => ({
-      turn,
-      call,
-      cwd,
-      result: { offset: result.offset, length: result.length },
-      exitCode: result.exitCode,
-    });
-    if (hasFailed(result)) {
-      seen.commands.delete(keys[0] as string);
-      setLast(seen.failures, keys[0] as string, outcome());
-      return;
-    }
-    for (const key of keys) seen.failures.delete(key);
-    if (call.name === 'task_complete') seen.ending = { kind: 'reply' };
-    else if (call.name === 'ask_user') seen.answers.push(outcome());
-    else if (isReport(call)) setLast(seen.reports, `${turn} ${keys[0]}`, outcome());
-    else if (commandOf(call)) setLast(seen.commands, keys[0] as string, outcome());
-    else if (fileOperationOf(call) === 'view') {
-      const path = resolveLogged(cwd, textOf(fieldsOf(call.args).path));
-      setLast(seen.reads, pathKey(path), { path, turn });
-    }
-  }
+  return {
+    prompts: messages.flatMap((message) => {
+      const entry = message.kind === 'prompt' ? read(message) : undefined;
+      if (entry?.kind !== 'prompt' || !(entry.human || entry.replayable)) return [];
+      const { text, human, replayable = false, attachments } = entry;
+      const attached = attachments.map((attachment) => attachment.path ?? attachment.name);
+      const calls = human ? (callCounts[message.turn] ?? 0) : 0;
+      return {
+        turn: message.turn,
+        text,
+        human,
+        replayable,
+        isFlawed: flawed.has(message.offset) || text.includes('\ufffd'),
+        attached,
+        calls,
+      };
+    }),
+    closings: said.filter(isClosing),
+    remarks: said.filter((it, at) => !isClosing(it, at)).slice(-KEPT_REMARKS),
+    ...callsIn(finished),
+    summaries: index.read('compactions').flatMap((compaction) => {
+      const entry = isSeen(compaction) ? read(compaction) : undefined;
+      return entry?.kind === 'compactionEnd' && entry.summary
+        ? { turn: compaction.turn, text: entry.summary, eventId: entry.id }
+        : [];
+    }),
+    steps: asked
+      .filter(({ name }) => !NO_STEPS.includes(name))
+      .slice(-RECENT_STEPS)
+      .map(({ past }) => past),
+    ending: endingOf(facts.lastWord && read(facts.lastWord), finished),
+  };
 }

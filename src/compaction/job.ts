@@ -1,5 +1,6 @@
 import { UserError } from '../base/errors';
 import type { Provider } from '../model/provider';
+import type { CacheFolders } from '../store/cache';
 import type { SessionRef } from '../store/home/layout';
 
 export interface Progress {
@@ -12,6 +13,7 @@ export interface Progress {
 
 /** What the worker needs to write a summary. */
 export interface SummaryJob {
+  folders: CacheFolders;
   ref: SessionRef;
   focus: string;
   /** Writes the narrative. Without one, nothing is sent. */

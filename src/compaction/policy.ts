@@ -1,14 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { unlessCancelled } from '../base/async';
 import type { Environment } from '../base/environment';
 import type { Settings } from '../base/settings/settings';
 import { formatTokens } from '../base/text/format';
 import { estimateTokens } from '../base/text/tokens';
-import { Cancelled } from '../base/threads';
-import { boundaryBefore } from '../events/decode';
 import { isConversation } from '../events/entry';
 import type { Provider } from '../model/provider';
 import type { SessionRef } from '../store/home/layout';
-import { withLog } from '../store/home/log';
+import { entriesBefore, withLog } from '../store/home/log';
 import type { Trigger } from './accept';
 import { BackgroundJob, type Ending } from './background';
 import { CannotCompact, type Progress } from './job';
@@ -43,26 +42,11 @@ const CLOSING_MS = 3000;
 /** The size of the prompt that ends the log, or 0 if the model has begun on it. */
 function unansweredTokens(ref: SessionRef): number {
   return withLog(ref.log, (log) => {
-    for (let end = log.size, start = end; end > 0; end = start) {
-      start = boundaryBefore(log, end - 1);
-      const last = [...log.entries(start, end)].findLast(
-        (it) => isConversation(it) || (it.kind === 'compactionEnd' && it.ok),
-      );
-      if (last) return last.kind === 'prompt' ? estimateTokens(last.sent) : 0;
-    }
+    for (const entry of entriesBefore(log))
+      if (isConversation(entry) || (entry.kind === 'compactionEnd' && entry.ok))
+        return entry.kind === 'prompt' ? estimateTokens(entry.sent) : 0;
     return 0;
   });
-}
-
-async function unlessAborted(work: Promise<void>, signal?: AbortSignal): Promise<void> {
-  let stop = () => {};
-  const stopped = new Promise<void>((resolve) => {
-    stop = resolve;
-  });
-  signal?.addEventListener('abort', stop);
-  if (!signal?.aborted) await Promise.race([work, stopped]);
-  signal?.removeEventListener('abort', stop);
-  if (signal?.aborted) throw new Cancelled();
 }
 
 /**
@@ -141,6 +125,7 @@ export class AutoCompactor {
   #begin({ limit, overhead }: WindowBudget, trigger: Trigger): BackgroundJob {
     const { ref, provider, settings, onProgress, timeoutMs = MODEL_TIMEOUT_MS } = this.options;
     const job = {
+      folders: this.options.environment,
       ref,
       provider,
       configured: provider,
@@ -155,7 +140,7 @@ export class AutoCompactor {
 
   async #finish(job: BackgroundJob, signal?: AbortSignal): Promise<Ending> {
     try {
-      await unlessAborted(job.ready, signal);
+      await unlessCancelled(signal, job.ready);
     } catch (error) {
       await this.#end(job);
       throw error;

@@ -1,24 +1,24 @@
 import { messageOf } from '../base/errors';
 import { maskAll } from '../base/text/mask';
-import { estimateTokens, loadTokenizer } from '../base/text/tokens';
-import { readEntry } from '../events/interpret';
-import type { Span } from '../events/record';
-import { readShellChanges } from '../rewind/changes';
+import { loadTokenizer } from '../base/text/tokens';
+import { readChanges } from '../rewind/changes';
 import type { Log } from '../store/home/log';
 import { readPlan, readTodos } from '../store/home/notes';
 import { Chronicle } from '../store/index/chronicle';
-import { ContextMeter, type ContextUse } from '../store/index/gauge';
+import type { ContextUse } from '../store/index/gauge';
+import { ContextMeter } from '../store/index/gauge';
 import type { Scale } from '../store/index/messages';
 import { limitOf } from '../store/index/models';
+import { SessionIndex } from '../store/index/session-index';
 import { readAdditions } from './additions';
-import { HistoryFold } from './history';
+import { observationsOf } from './history';
 import type { Progress, SummaryJob } from './job';
 import type { LedgerInput } from './ledger/facts';
 import type { Notes } from './verbatim';
 
 /** A session as it is at the cut. */
 export interface Survey {
-  history: HistoryFold;
+  index: SessionIndex;
   material: LedgerInput;
   notes: Notes;
   use: ContextUse;
@@ -28,45 +28,41 @@ export interface Survey {
   notices: string[];
 }
 
-const PROGRESS_BYTES = 8 << 20;
-/** A larger context shrinks whatever its exact size, and counting it would take longer than all the rest. */
-const MAX_COUNTED_TOKENS = 400_000;
+const PROGRESS_MS = 80;
 
+/** `log` masks keys. */
 export async function survey(job: SummaryJob, log: Log, report: (progress: Progress) => void): Promise<Survey> {
   const { ref } = job;
   const cut = job.window?.cut ?? log.size;
-  const history = new HistoryFold();
-  let reportAt = 0;
-  for (const entry of log.entries(0, cut)) {
-    history.push(entry);
-    if (entry.offset < reportAt) continue;
-    report({ stage: 'reading', share: entry.offset / cut, label: 'reading the log' });
-    reportAt = entry.offset + PROGRESS_BYTES;
-  }
+  const index = new SessionIndex(job.folders, ref);
+  // Copilot sends the keys, so they count.
+  const unmasked = log.unmasked();
+  do report({ stage: 'reading', share: index.cursor.offset / (cut || 1), label: 'reading the log' });
+  while (!index.update(unmasked, { to: cut, deadline: Date.now() + PROGRESS_MS }));
   report({ stage: 'writing', share: 0, label: 'writing the ledger' });
-  const { seen, cwd, index } = history;
+  const use = await index.measure(unmasked);
+  if (!job.window) index.save();
   const notices: string[] = [];
-  if (index.digest.flaws.some(({ kind }) => kind !== 'mended' && kind !== 'unfinished'))
+  if (index.read('flaws').some(({ kind }) => kind !== 'mended'))
     notices.push('The log has damaged records, which this summary leaves out. `ctxdeck doctor` may recover some.');
   const todos = await readTodos(ref).catch((error) => {
     notices.push(messageOf(error));
     return [];
   });
-  const byShell = readShellChanges(ref, log, index.digest).filter(({ turn }) => turn > seen.since.turns);
-  const changed = new Chronicle([...index.digest.changes.slice(seen.since.changes), ...maskAll(byShell)]).files;
-  const meter = new ContextMeter(index.context, await loadTokenizer());
-  const isHuge = index.context.roughTokens > MAX_COUNTED_TOKENS;
-  // Copilot sends the keys, so they count.
-  const unmasked = (span: Span) => readEntry(log, span);
-  const use = (isHuge ? new ContextMeter(index.context, estimateTokens) : meter).measure(unmasked);
+  const { clearedAt } = index.facts;
+  const earlierTurns = clearedAt > 0 ? index.read('turns').filter(({ offset }) => offset < clearedAt).length : -1;
+  const changes = readChanges(index, log).filter(({ turn, source }) =>
+    'result' in source ? source.result.offset >= clearedAt : turn > earlierTurns,
+  );
+  const seen = observationsOf(index, log.entryAt);
+  const changed = new Chronicle(changes).files;
   return {
-    history,
-    material: { seen, cwd, changed, additions: readAdditions(ref), read: log.entryAt },
+    index,
+    material: { seen, cwd: index.timeline.cwd, changed, additions: readAdditions(ref), read: log.entryAt },
     notes: maskAll({ plan: readPlan(ref) ?? '', todos }),
     use,
-    scale: meter.scale(unmasked),
-    limit:
-      job.window?.limit ?? limitOf(use.model, use.loggedLimit ?? job.configured?.maxPromptTokens, job.limits)?.tokens,
+    scale: new ContextMeter().scale(index.context, unmasked.entryAt, await loadTokenizer()),
+    limit: job.window?.limit ?? limitOf(use, { limits: job.limits, provider: job.configured })?.tokens,
     cut,
     notices,
   };

@@ -40,6 +40,7 @@ export async function manualJob(
   const isWithheld = wanted && !wanted.fault && needsConsent(ref, wanted);
   return {
     job: {
+      folders: environment,
       ref,
       focus: focus.trim(),
       provider: isWithheld ? undefined : wanted,

@@ -1,7 +1,7 @@
 import { fieldsOf, listOf, textOf } from '../base/fields';
 import { oneLine } from '../base/text/inert';
-import type { EntryOf, ToolCall } from './entry';
-import { displayPath } from './paths';
+import type { ToolCall } from './entry';
+import { displayPath, resolveLogged } from './paths';
 
 const SHELL_TOOLS = new Set(['bash', 'powershell', 'local_shell']);
 const SUBJECT_KEYS = ['pattern', 'description', 'question', 'message', 'url', 'query', 'intent', 'summary', 'name'];
@@ -24,6 +24,12 @@ export function fileOperationOf({ name, args }: ToolCall): string | undefined {
   return ['view', 'create', 'edit', 'insert'].includes(operation) ? operation : undefined;
 }
 
+/** The files that a file tool or a patch is given, as whole paths. */
+export function filesNamedBy(call: ToolCall, cwd: string): string[] {
+  const patched = Array.from(patchOf(call)?.matchAll(PATCHED_FILE) ?? [], ([, file = '']) => file.trim());
+  return (fileOperationOf(call) ? [textOf(fieldsOf(call.args).path)] : patched).map((file) => resolveLogged(cwd, file));
+}
+
 /** What a call is about, in one line: its command, file, pattern or question. */
 export function subjectOf(call: ToolCall, cwd: string): string {
   const args = fieldsOf(call.args);
@@ -38,4 +44,5 @@ export function subjectOf(call: ToolCall, cwd: string): string {
 }
 
 /** A shell reports success whatever its exit code. */
-export const hasFailed = (result: EntryOf<'callEnd'>): boolean => !result.ok || Boolean(result.exitCode);
+export const hasFailed = (result: { ok: boolean; exitCode?: number }): boolean =>
+  !result.ok || Boolean(result.exitCode);

@@ -14,3 +14,8 @@ export const summaryMarkdown = (summary: string): string =>
     )
     .replace(/\n{3,}/g, '\n\n')
     .trim();
+
+const SUMMARY_TAG =
+  /<\/?(?:overview|history|work_done|technical_details|important_files|next_steps|checkpoint_title)>/g;
+
+export const withoutSummaryTags = (summary: string): string => summary.replace(SUMMARY_TAG, '\n');

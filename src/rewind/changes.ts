@@ -1,14 +1,18 @@
 import fs from 'node:fs';
 import { diffBytes } from '../base/text/diff';
+import { mask, maskAll } from '../base/text/mask';
 import { countDiff, editsOf } from '../events/edits';
 import { displayPath, pathKey, resolveLogged } from '../events/paths';
 import { hashOf } from '../store/captures/blobs';
-import { type CapturedState, capturedTurns } from '../store/captures/records';
+import { type CapturedState, capturedTurns, capturesDir } from '../store/captures/records';
 import type { SessionRef } from '../store/home/layout';
 import type { Log } from '../store/home/log';
-import { readSnapshots, type SnapshotState } from '../store/home/snapshots';
+import { readSnapshots, type SnapshotState, snapshotDirs } from '../store/home/snapshots';
 import { statQuietly } from '../store/home/stamp';
-import { type Change, callIn, type Digest } from '../store/index/digest';
+import { commandsOf } from '../store/index/chronicle';
+import type { Change } from '../store/index/fold';
+import type { SessionIndex } from '../store/index/session-index';
+import { callIn } from '../store/index/timeline';
 import { CaptureReader } from './capture/unfinished';
 import { claimsOn, doubtAbout } from './history/others';
 import { isOfTurn } from './history/snapshot';
@@ -27,7 +31,11 @@ const diffOf = (before: Buffer | undefined, after: Buffer | undefined) =>
     : [`\\ No copy of the file ${before ? 'after' : 'before'} this change was kept`];
 
 /** Gives the diff of a session's change, for display. */
-export function diffReader(ref: SessionRef, log: Log, captures = new CaptureReader(ref)): (change: Change) => string[] {
+export function diffReader(
+  index: SessionIndex,
+  log: Log,
+  captures = new CaptureReader(index.ref),
+): (change: Change) => string[] {
   return ({ source, path, kind }) => {
     if ('eventId' in source) {
       const read = (hash: string | null | undefined) =>
@@ -39,8 +47,12 @@ export function diffReader(ref: SessionRef, log: Log, captures = new CaptureRead
     if (!('result' in source)) return diffOf(readCopy(source.before), readCopy(source.after));
     const result = log.entryAt(source.result);
     if (result?.kind !== 'callEnd') return [];
-    const edits = editsOf(callIn(source.call && log.entryAt(source.call), result.callId), result, source.cwd);
-    return edits.filter((edit) => edit.path === path && edit.kind === kind).flatMap((edit) => edit.diff);
+    const edits = editsOf(
+      callIn(source.call && log.entryAt(source.call), result.callId),
+      result,
+      index.timeline.placeAt(result.offset)?.cwd ?? '',
+    );
+    return edits.filter((edit) => mask(edit.path) === path && edit.kind === kind).flatMap((edit) => edit.diff);
   };
 }
 
@@ -64,14 +76,15 @@ const lineCounts = new Map<string, ReturnType<typeof countDiff>>();
 const keyOf = (turn: number, file: string) => `${turn}:${pathKey(file)}`;
 
 /** What ctxdeck's scans found changed around commands. */
-function readScannedChanges(ref: SessionRef, log: Log, digest: Digest): Change[] {
-  const turns = capturedTurns(ref, digest.turns);
+function readScannedChanges(index: SessionIndex, log: Log, known: readonly Change[]): Change[] {
+  const { ref } = index;
+  const turns = capturedTurns(ref, index.list('turns'));
   if (turns.length === 0) return [];
-  const cwd = digest.facts.cwd ?? '';
+  const cwd = index.timeline.cwd;
   const realCwd = statQuietly(cwd) ? fs.realpathSync(cwd) : cwd;
-  const logged = new Set(digest.changes.map(({ turn, path }) => keyOf(turn, path)));
+  const logged = new Set(known.map(({ turn, path }) => keyOf(turn, path)));
   const captures = new CaptureReader(ref);
-  const readDiff = diffReader(ref, log, captures);
+  const readDiff = diffReader(index, log, captures);
   const recordsByTurn = turns.map(({ eventId }) => captures.recordsOf(eventId));
   const claimOn = claimsOn(ref, recordsByTurn.flat());
   return turns.flatMap(({ eventId, number: turn }, at) => {
@@ -95,23 +108,33 @@ function readScannedChanges(ref: SessionRef, log: Log, digest: Digest): Change[]
   });
 }
 
-/** The changes that no logged edit explains: what ctxdeck's scans found, and what else Copilot's snapshots record. */
-export function readShellChanges(ref: SessionRef, log: Log, digest: Digest): Change[] {
-  const scanned = readScannedChanges(ref, log, digest);
-  return [...scanned, ...readSnapshotChanges(ref, log, digest, [...digest.changes, ...scanned])];
+/** Whether a session may have changes that its log does not show. */
+export const hasUnloggedChanges = (ref: SessionRef): boolean =>
+  [capturesDir(ref), ...Object.values(snapshotDirs(ref))].some((dir) => fs.existsSync(dir));
+
+/** The logged edits, then what ctxdeck's scans found, and then what else Copilot's snapshots record. */
+export function readChanges(index: SessionIndex, log: Log): readonly Change[] {
+  const logged = index.read('changes');
+  if (!hasUnloggedChanges(index.ref)) return logged;
+  const known = [...logged, ...maskAll(readScannedChanges(index, log, logged))];
+  return [...known, ...maskAll(readSnapshotChanges(index, log, known))];
 }
 
-function readSnapshotChanges(ref: SessionRef, log: Log, digest: Digest, known: readonly Change[]): Change[] {
-  const snapshots = readSnapshots(ref);
+function readSnapshotChanges(index: SessionIndex, log: Log, known: readonly Change[]): Change[] {
+  const snapshots = readSnapshots(index.ref);
   if (snapshots.length === 0) return [];
-  const cwd = digest.facts.cwd ?? '';
-  const turns = new Map(digest.turns.map((turn) => [turn.eventId, turn]));
-  const withCommands = new Set(digest.commands.map(({ turn }) => turn));
-  const readDiff = diffReader(ref, log);
+  const cwd = index.timeline.cwd;
+  const all = index.list('turns');
+  const turns = new Map(all.map((turn) => [turn.eventId, turn]));
+  const withCommands = new Set(
+    snapshots.some(({ commit }) => commit !== undefined) ? commandsOf(index).map(({ turn }) => turn) : [],
+  );
+  const readDiff = diffReader(index, log);
   const logged = new Set(known.map((change) => keyOf(change.turn, change.path)));
   return snapshots.flatMap(({ eventId, files, commit }) =>
     files.flatMap(({ before, after, added, removed, ...file }): Change[] => {
-      const { number: turn, time: from = 0, endedAt: to = 0 } = turns.get(eventId) ?? {};
+      const { number: turn, time: from = 0 } = turns.get(eventId) ?? {};
+      const to = all[turn ?? 0]?.idleSince ?? index.facts.lastUsedAt;
       const path = resolveLogged(cwd, file.path);
       const isUnchanged =
         before.kind === 'content' && after.kind === 'content'

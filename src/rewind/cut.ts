@@ -1,17 +1,24 @@
 import { UserError } from '../base/errors';
 import { plural } from '../base/text/format';
 import { commandOf } from '../events/calls';
-import { recordsContaining } from '../events/decode';
-import { type Entry, isConversation, startsTurn } from '../events/entry';
-import { interpret } from '../events/interpret';
+import type { FileEdit } from '../events/edits';
+import { editsOf } from '../events/edits';
+import type { ToolCall } from '../events/entry';
+import { isConversation, startsTurn } from '../events/entry';
 import { summarize } from '../store/catalog/summarize';
 import { assertUtf8 } from '../store/home/append';
 import type { SessionRef } from '../store/home/layout';
 import type { Log } from '../store/home/log';
+import { entriesContaining } from '../store/home/log';
+import { IndexFold } from '../store/index/fold';
+import { Timeline } from '../store/index/timeline';
 import { guardAt } from '../store/journal/log-tail';
-import { type CallEdit, EditFold } from './history/edit-fold';
 import type { Cut } from './plan';
 import { queryOf } from './todos';
+
+export interface CallEdit extends FileEdit {
+  call?: ToolCall;
+}
 
 /** One of the turns that a rewind would remove. */
 export interface CutTurn {
@@ -28,75 +35,60 @@ export interface CutTurn {
   edits: CallEdit[];
 }
 
-/** Searching for the bytes of a rare event is many times faster than decoding the log. */
-function* entriesWith(log: Log, needle: string): Generator<Entry> {
-  for (const record of recordsContaining(log, needle)) yield interpret(record);
-}
-
-function offsetOf(log: Log, wanted: number | 'last'): { turn: number; at: number } {
-  const offsets: number[] = [];
-  for (const entry of entriesWith(log, 'user.message"'))
-    if (startsTurn(entry) && offsets.push(entry.offset) === wanted) break;
-  const turn = wanted === 'last' ? offsets.length : wanted;
-  const at = offsets[turn - 1];
-  if (at !== undefined) return { turn, at };
-  if (offsets.length === 0) throw new UserError('There is nothing to undo: this session has no turns.');
-  throw new UserError(`There is no turn ${turn}. This session has ${plural(offsets.length, 'turn')}, counted from 1.`);
-}
-
+/**
+ * Finds the cut in the log itself, since a rewind writes. Searching for the bytes of the few events that matter is many
+ * times faster than decoding all, and a rewind has just made any index void.
+ */
 export function findCut(ref: SessionRef, log: Log, wanted: number | 'last'): Omit<Cut, 'eventIds'> {
   assertUtf8(ref, log);
-  const { turn, at } = offsetOf(log, wanted);
+  const offsets: number[] = [];
+  const fold = new IndexFold({ turns: ({ offset }) => offsets.push(offset) });
+  const found = ['user.message"', 'session.resume"', 'context_changed"'].flatMap((needle) => [
+    ...entriesContaining(log, needle),
+  ]);
+  const entries = new Map([log.entries().next().value ?? [], found].flat().map((entry) => [entry.offset, entry]));
+  for (const entry of [...entries.values()].sort((a, b) => a.offset - b.offset)) fold.push(entry);
+  const turn = wanted === 'last' ? offsets.length : wanted;
+  const at = offsets[turn - 1];
+  if (offsets.length === 0) throw new UserError('There is nothing to undo: this session has no turns.');
+  if (at === undefined)
+    throw new UserError(
+      `There is no turn ${turn}. This session has ${plural(offsets.length, 'turn')}, counted from 1.`,
+    );
+  const { timeline } = fold;
   const summary = summarize(ref);
-  const places = [
-    log.entries().next().value,
-    ...entriesWith(log, 'session.resume"'),
-    ...entriesWith(log, 'context_changed"'),
-  ]
-    .flatMap((entry) =>
-      (entry?.kind === 'start' || entry?.kind === 'moved') && entry.place.cwd && !entry.agent ? entry : [],
-    )
-    .sort((a, b) => a.offset - b.offset);
-  const folders = [summary, ...places.map(({ place }) => place)].flatMap(({ cwd, gitRoot }) => [cwd, gitRoot]);
-  const place = places.findLast(({ offset }) => offset < at)?.place;
+  const folders = [summary, ...timeline.places].flatMap(({ cwd, gitRoot }) => [cwd, gitRoot]);
+  const place = timeline.placeAt(at);
   return {
     turn,
     at,
     guard: guardAt(ref.log, at),
     cwd: place?.cwd ?? summary.cwd,
-    earlierPlace: place?.cwd === places.at(-1)?.place.cwd ? undefined : place,
+    earlierPlace: place?.cwd === timeline.places.at(-1)?.cwd ? undefined : place,
     folders: [...new Set(folders.flatMap((folder) => folder || []))],
   };
 }
 
 export function readCutTurns(log: Log, cut: Pick<Cut, 'turn' | 'at' | 'cwd'>): CutTurn[] {
   const turns: CutTurn[] = [];
-  const fold = new EditFold(cut.cwd);
+  const timeline = Timeline.at(cut.turn - 1, cut.cwd);
   for (const entry of log.entries(cut.at)) {
+    const { call } = timeline.push(entry) ?? {};
     if (startsTurn(entry)) {
       const { id: eventId, text: prompt, time } = entry;
-      const number = cut.turn + turns.length;
-      turns.push({
-        number,
-        eventId,
-        prompt,
-        from: time,
-        to: time,
-        commands: [],
-        hasQueries: false,
-        compactions: 0,
-        edits: [],
-      });
+      const empty = { commands: [], hasQueries: false, compactions: 0, edits: [] };
+      turns.push({ number: timeline.turn, eventId, prompt, from: time, to: time, ...empty });
     }
     const turn = turns.at(-1);
     if (!turn) continue;
     if (isConversation(entry)) turn.to = Math.max(turn.to, entry.time);
     if (entry.kind === 'compactionEnd') turn.compactions++;
-    turn.edits.push(...fold.push(entry));
-    for (const call of fold.takeCalls()) {
-      const command = commandOf(call);
+    if (entry.kind === 'callEnd')
+      turn.edits.push(...editsOf(call, entry, timeline.cwd).map((edit) => ({ ...edit, call })));
+    for (const asked of timeline.asked) {
+      const command = commandOf(asked);
       if (command !== undefined) turn.commands.push(command);
-      turn.hasQueries ||= queryOf(call) !== undefined;
+      turn.hasQueries ||= queryOf(asked) !== undefined;
     }
   }
   return turns;

@@ -8,11 +8,10 @@ import type { Database, NormalQueryResult as Row } from 'node-sqlite3-wasm';
 import { atBestEffort, explain } from '../base/errors';
 import { fieldsOf, textOf } from '../base/fields';
 import { listSome } from '../base/text/format';
-import { recordsContaining } from '../events/decode';
 import type { ToolCall } from '../events/entry';
-import { interpret } from '../events/interpret';
 import type { SessionRef } from '../store/home/layout';
 import type { Log } from '../store/home/log';
+import { entriesContaining } from '../store/home/log';
 import { databaseFile, withDatabaseCopy } from '../store/home/notes';
 
 /** The tables that Copilot makes before the first statement. */
@@ -47,7 +46,7 @@ export function queryOf({ name, args }: ToolCall): string | undefined {
 }
 
 function loggedQueries(log: Log): { offset: number; query: string }[] {
-  return [...recordsContaining(log, '"sql"')].map(interpret).flatMap((entry) => {
+  return [...entriesContaining(log, '"sql"')].flatMap((entry) => {
     const query = entry.kind === 'callStart' ? queryOf(entry.call) : undefined;
     return query && !REACHES_OUT.test(query.replace(QUOTED, ' ')) ? { offset: entry.offset, query } : [];
   });

@@ -1,23 +1,34 @@
 import type { Environment } from '../base/environment';
 import { explain, isExpected } from '../base/errors';
+import { fold } from '../base/text/fold';
 import { oneLine } from '../base/text/inert';
+import type { Catalog } from '../store/catalog/catalog';
+import type { SessionSummary } from '../store/catalog/summary';
+import type { SessionRef } from '../store/home/layout';
 import { listSessions } from '../store/home/layout';
 import { withLog } from '../store/home/log';
 import { statQuietly } from '../store/home/stamp';
-import { shardOf } from '../store/index/search-files';
-import { type Item, inBatches } from './candidates';
-import { type Hit, hitsIn, type TurnHit } from './hits';
+import { gramsOf } from '../store/index/bloom';
+import type { Compaction } from '../store/index/fold';
+import { IndexFold } from '../store/index/fold';
+import { indexedIds, messageLine } from '../store/index/index-file';
+import { checkpointLines, IndexTable, searchedText } from '../store/index/index-table';
+import { SessionIndex, withIndex } from '../store/index/session-index';
+import type { Candidate } from './candidates';
+import { inBatches } from './candidates';
+import type { Hit, TurnHit } from './hits';
+import { allHits, messageHits } from './hits';
 import { Matcher } from './match';
-import { lastUsedIn, MessageIndex, stateOf } from './message-index';
-import { fileTest, isInPlace, type Query } from './query';
+import type { Query } from './query';
+import { fileTest, isInPlace } from './query';
 import { rawPattern } from './raw-pattern';
-import { type Finder, findPattern } from './scan';
-import { ShardedCache } from './shelf';
-import { gramsOf } from './sketch';
-import type { Summaries } from './summaries';
+import type { Finder } from './scan';
+import { entriesFound, findMessages, findPattern } from './scan';
 
 /** Up to this much is indexed before a search begins. More is searched with ripgrep, and indexed afterwards. */
-const INDEXED_AT_ONCE_BYTES = 16 << 20;
+const INDEXED_AT_ONCE_BYTES = 8 << 20;
+/** A few summaries are quicker to read than the whole catalog is. */
+const SUMMARISED_SINGLY = 30;
 
 export interface SearchOptions {
   tools?: boolean;
@@ -34,20 +45,34 @@ export interface SearchOutcome {
   unreadable: { id: string; reason: string }[];
 }
 
-const newestFirst = (a: Item, b: Item) => b.time - a.time || (a.ref.id < b.ref.id ? -1 : 1);
+const byLastUse = (a: Candidate, b: Candidate) => b.time - a.time || (a.ref.id < b.ref.id ? -1 : 1);
 const wholeLine = (excerpt: string) => ({ excerpt, range: { start: 0, end: 0 } });
+
+/** The searched text of a session that has no index. Only its messages are decoded, which is five times faster. */
+function skimmedText(ref: SessionRef): string {
+  const [lines, compactions]: [string[], Compaction[]] = [[], []];
+  const fold = new IndexFold({
+    messages: (it) => lines.push(messageLine(it)),
+    compactions: (it) => compactions.push(it),
+  });
+  withLog(ref.log, (log) => {
+    for (const entry of entriesFound(log, findMessages)) fold.push(entry);
+  });
+  const messages = lines.join('');
+  return messages + checkpointLines(ref, messages, compactions).join('');
+}
 
 /** Searches one store, one search at a time. It blocks its thread: the screen uses it through `Searcher`. */
 export class SearchEngine {
-  readonly #messages: MessageIndex;
-  readonly #files: ShardedCache<string>;
-  #summaries?: Summaries;
-  #unindexed: Item[] = [];
-  #total = 0;
+  #table: IndexTable;
+  #catalog?: Catalog;
+  #summarised = 0;
+  #unindexed: Candidate[] = [];
+  /** The share of the store's bytes that the last search had to give to ripgrep. */
+  scannedShare = 0;
 
   constructor(private readonly environment: Environment) {
-    this.#messages = new MessageIndex(environment);
-    this.#files = new ShardedCache(environment, '.files');
+    this.#table = new IndexTable(environment);
   }
 
   async search(
@@ -56,43 +81,32 @@ export class SearchEngine {
   ): Promise<SearchOutcome> {
     const outcome: SearchOutcome = { count: 0, isComplete: false, unreadable: [] };
     const matcher = new Matcher(query.phrase, tools);
-    const needle = Buffer.from(matcher.needle);
     const pattern = rawPattern(matcher.needle);
-    const finder = findPattern(pattern);
+    const finder = tools ? findPattern(pattern) : undefined;
     const { since = -Infinity, before = Infinity } = query;
     const scans = new AbortController();
-    const skip = ({ ref }: Item, error: unknown) => {
+    const skip = ({ ref }: Candidate, error: unknown) => {
       if (!isExpected(error)) throw error;
       outcome.unreadable.push({ id: ref.id, reason: explain(error) });
     };
     try {
-      const items = (await this.survey(tools, gramsOf(needle))).filter((item) => item.time >= since);
-      if (needle.length === 0) for (const item of items) item.needsScan = false;
-      let waiting: Item[] = [];
-      for await (const batch of inBatches(items, pattern, scans.signal)) {
-        for (const item of batch.items) {
+      const all = (await this.survey(matcher.needle, tools)).filter(({ time }) => time >= since);
+      let waiting: Candidate[] = [];
+      for await (const batch of inBatches(all, pattern, scans.signal)) {
+        for (const candidate of batch.candidates) {
           if (isCancelled?.()) return outcome;
-          try {
-            const mayHold = item.needsScan
-              ? batch.fitting.has(item) || (item.isIndexed && this.#messages.hasFileText(item.ref))
-              : needle.length === 0 || this.#messages.cached(item.ref).text.includes(needle);
-            if (mayHold && !item.isIndexed) item.time = withLog(item.ref.log, lastUsedIn);
-            if (mayHold && item.time >= since && item.time < before) waiting.push(item);
-          } catch (error) {
-            skip(item, error);
-          }
+          if (candidate.needsScan && !batch.fitting.has(candidate) && !candidate.mayHold) continue;
+          if (!candidate.entry) candidate.time = (await this.#summaryOf(candidate.ref)).updatedAt;
+          if (candidate.time >= since && candidate.time < before) waiting.push(candidate);
         }
-        const due = waiting.filter((item) => item.time >= batch.horizon).sort(newestFirst);
-        waiting = waiting.filter((item) => item.time < batch.horizon);
-        for (const item of due) {
+        const due = waiting.filter(({ time }) => time >= batch.horizon).sort(byLastUse);
+        waiting = waiting.filter(({ time }) => time < batch.horizon);
+        for (const candidate of due) {
           if (isCancelled?.() || outcome.count >= limit) return outcome;
-          const hits = await this.#hitsOf(
-            item,
-            query,
-            matcher,
-            limit - outcome.count,
-            tools ? finder : undefined,
-          ).catch((error) => skip(item, error));
+          const left = limit - outcome.count;
+          const hits = await this.#hitsOf(candidate, query, matcher, left, finder).catch((error) =>
+            skip(candidate, error),
+          );
           outcome.count += hits?.length ?? 0;
           if (hits?.length) await onHits(hits);
         }
@@ -103,113 +117,133 @@ export class SearchEngine {
     }
   }
 
-  /** Compares the cache with the store. Gives the sessions newest first, less those whose sketch lacks one of `grams`. */
-  async survey(tools = false, grams: readonly number[] = []): Promise<Item[]> {
-    const { shelf } = this.#messages;
-    shelf.revalidate();
-    this.#files.revalidate();
+  /** Compares the table with the store. Gives the sessions that may hold the needle, newest first. */
+  async survey(needle = '', tools = false): Promise<Candidate[]> {
+    if (this.#table.isOutdated) this.#table = new IndexTable(this.environment);
+    const [table, grams] = [this.#table, gramsOf(needle)];
     const refs = listSessions(this.environment.home);
-    const items: Item[] = [];
+    const candidates: Candidate[] = [];
+    let allBytes = 0;
     for (const ref of refs) {
       const log = statQuietly(ref.log);
-      const state = stateOf(log);
-      const lastUsed = this.#messages.lastUsed(ref, state);
-      const isIndexed = lastUsed !== undefined;
-      if (isIndexed && !tools && !shelf.mayHold(ref.id, grams)) continue;
-      items.push({
+      const entry = table.entryOf(ref, log);
+      const mayHold = entry !== undefined && table.mayHold(entry, grams);
+      allBytes += log?.size ?? 0;
+      if (entry && !mayHold && !tools) continue;
+      const time = entry ? table.lastUsed(entry) : (log?.mtimeMs ?? 0);
+      candidates.push({
         ref,
-        size: state.size,
-        time: lastUsed ?? log?.mtimeMs ?? 0,
-        isIndexed,
-        needsScan: tools || !isIndexed,
+        size: log?.isFile() ? log.size : 0,
+        time,
+        entry,
+        mayHold,
+        needsScan: needle !== '' && (tools || !entry),
       });
     }
-    const gone = shelf.savedApartFrom(refs);
-    // The open files still serve this search.
-    if (gone.length > 0) (await import('../store/catalog/forget')).forgetSessions(this.environment, gone);
-    this.#total = refs.length;
-    this.#unindexed = items.filter((item) => !item.isIndexed);
-    const unread = this.#unindexed.reduce((sum, { ref, size }) => sum + this.#messages.bytesToRead(ref, size), 0);
-    if (unread <= INDEXED_AT_ONCE_BYTES)
-      for (const item of this.#unindexed) item.needsScan = this.#index(item) && tools;
-    return items.sort(newestFirst);
+    await this.#forgetRemoved(refs);
+    const unindexed = candidates.filter(({ entry }) => !entry);
+    const unread = ({ ref, size }: Candidate) => (size > table.sizeOf(ref.id) ? size - table.sizeOf(ref.id) : size);
+    if (unindexed.reduce((sum, candidate) => sum + unread(candidate), 0) <= INDEXED_AT_ONCE_BYTES)
+      for (const candidate of unindexed) this.#indexNow(candidate, tools);
+    this.#unindexed = unindexed.filter(({ entry }) => !entry).sort(byLastUse);
+    this.scannedShare = this.#unindexed.reduce((sum, { size }) => sum + size, 0) / (allBytes || 1);
+    return candidates.sort(byLastUse);
   }
 
-  /** How many sessions the last survey found missing from the cache, and how many in all. */
-  get backlog(): { missing: number; total: number } {
-    return { missing: this.#unindexed.filter((item) => !item.isIndexed).length, total: this.#total };
-  }
-
-  /** Indexes what the last survey found missing, until told to stop. True once nothing is left. */
-  fillCache(shouldStop: () => boolean): boolean {
-    // Shard by shard, so that each is written once.
-    const queue = this.#unindexed
-      .filter((item) => !item.isIndexed)
-      .map((item) => ({ item, shard: shardOf(item.ref.id) }))
-      .sort((a, b) => Number(a.shard) - Number(b.shard));
-    let done = 0;
-    for (const { item } of queue) {
-      if (shouldStop()) break;
-      this.#index(item);
-      done++;
+  /** Indexes what the last search found missing until the deadline, and saves all that has been learnt. */
+  async fill(deadline: number): Promise<void> {
+    if (this.#unindexed.length === 0) {
+      this.#table.save();
+      this.#catalog?.save();
+      return;
     }
-    this.#unindexed = queue.slice(done).map(({ item }) => item);
-    return this.#unindexed.length === 0;
+    const { Indexer } = await import('../store/catalog/indexer');
+    const indexer = new Indexer(this.environment, await this.#openCatalog(), this.#table);
+    await indexer.fill(
+      this.#unindexed.map(({ ref }) => ref),
+      deadline,
+    );
+    indexer.save();
   }
 
-  save(): void {
-    this.#messages.shelf.save();
-    this.#files.save();
-  }
-
-  /** Keeps the summaries that were read for names and filters. A dashboard keeps the catalog itself. */
-  saveCatalog(): void {
-    this.#summaries?.save();
-  }
-
-  /** Lets go of the cache's files until the next search. */
-  close(): void {
-    this.#messages.shelf.close();
-    this.#files.close();
+  /** A session that was removed by someone else leaves the caches too. */
+  async #forgetRemoved(refs: readonly SessionRef[]): Promise<void> {
+    const indexed = indexedIds(this.environment);
+    for (const { id } of refs) indexed.delete(id);
+    if (indexed.size > 0)
+      (await import('../store/catalog/forget')).forgetSessions(
+        this.environment,
+        [...indexed],
+        await this.#openCatalog(),
+      );
   }
 
   /** A session that cannot be read stays unindexed, and the search that needs it says so. */
-  #index(item: Item): boolean {
+  #indexNow(candidate: Candidate, tools: boolean): void {
     try {
-      item.time = this.#messages.refresh(item.ref).lastUsed;
-      item.isIndexed = true;
+      withLog(candidate.ref.log, (log) => {
+        const index = new SessionIndex(this.environment, candidate.ref);
+        index.update(log);
+        const entry = this.#table.put(index, log);
+        Object.assign(candidate, {
+          entry,
+          time: this.#table.lastUsed(entry),
+          mayHold: true,
+          needsScan: candidate.needsScan && tools,
+        });
+      });
     } catch (error) {
       if (!isExpected(error)) throw error;
+      candidate.mayHold = true;
     }
-    return item.isIndexed;
   }
 
-  async #hitsOf(item: Item, query: Query, matcher: Matcher, limit: number, finder?: Finder): Promise<Hit[]> {
-    const { ref } = item;
-    this.#summaries ??= new (await import('./summaries')).Summaries(this.environment);
-    const placed = query.repo || query.branch ? this.#summaries.of(ref) : undefined;
+  async #openCatalog(): Promise<Catalog> {
+    return (this.#catalog ??= new (await import('../store/catalog/catalog')).Catalog(this.environment));
+  }
+
+  async #summaryOf(ref: SessionRef): Promise<SessionSummary> {
+    if (this.#catalog || ++this.#summarised > SUMMARISED_SINGLY)
+      return (this.#catalog ?? (await this.#openCatalog())).refresh(ref);
+    return (await import('../store/catalog/summarize')).summarize(ref);
+  }
+
+  #textOf({ ref, entry }: Candidate): string | Promise<string> {
+    if (!entry && this.#table.sizeOf(ref.id) === 0) return skimmedText(ref);
+    return (entry && this.#table.textOf(ref, entry)) ?? withIndex(this.environment, ref, searchedText);
+  }
+
+  async #hitsOf(candidate: Candidate, query: Query, matcher: Matcher, limit: number, finder?: Finder): Promise<Hit[]> {
+    const { ref } = candidate;
+    const placed = query.repo || query.branch ? await this.#summaryOf(ref) : undefined;
     if (placed && !isInPlace(placed, query)) return [];
-    let hits = query.file ? (await this.#fileHits(item, query.file)).slice(0, limit) : undefined;
+    let hits = query.file ? (await this.#fileHits(candidate, query.file)).slice(0, limit) : undefined;
     if (hits?.length === 0) return [];
     if (matcher.needle) {
-      const messages = item.isIndexed ? this.#messages.cached(ref) : this.#messages.refresh(ref);
-      item.isIndexed = true;
-      hits = hitsIn(ref, messages, matcher, limit, finder);
+      const text = await this.#textOf(candidate);
+      hits = finder ? allHits(ref, text, matcher, limit, finder) : messageHits(text, matcher, limit);
       if (hits.length === 0) return [];
     }
-    const { name, firstPrompt } = placed ?? this.#summaries.of(ref);
+    const { name, firstPrompt } = placed ?? (await this.#summaryOf(ref));
     hits ??= [{ ...wholeLine(firstPrompt), turn: firstPrompt ? 1 : 0, offset: 0 }];
-    return hits.map((hit) => ({ id: ref.id, name, updatedAt: item.time, ...hit }));
+    return hits.map((hit) => ({ id: ref.id, name, updatedAt: candidate.time, ...hit }));
   }
 
-  /** One hit for each turn that changed the file, last turn first. */
-  async #fileHits({ ref }: Item, wanted: string): Promise<TurnHit[]> {
-    const { changedFiles } = await import('./changed-files');
+  /** One hit for each turn that changed the file, last turn first. These are the changes that the chronicle lists. */
+  async #fileHits({ ref, entry }: Candidate, wanted: string): Promise<TurnHit[]> {
+    const { hasUnloggedChanges, readChanges } = await import('../rewind/changes');
+    const name = fold(/[^\\/]*$/.exec(wanted)?.[0] ?? '');
+    if (entry && !this.#table.mayHold(entry, gramsOf(name)) && !hasUnloggedChanges(ref)) return [];
     const fits = fileTest(wanted);
-    const changes = changedFiles(this.#files, ref).filter(([path]) => fits(path));
-    const byTurn = new Map(
-      changes.toReversed().map(([path, turn, offset]) => [turn, { ...wholeLine(oneLine(path)), turn, offset }]),
-    );
-    return [...byTurn.values()].sort((a, b) => b.turn - a.turn);
+    return withIndex(this.environment, ref, (index, log) => {
+      if (!entry) this.#table.put(index, log);
+      const hits = readChanges(index, log)
+        .filter(({ path }) => fits(path))
+        .map(({ path, turn, source }): [number, TurnHit] => {
+          const { offset = 0 } = 'result' in source ? source.result : (index.list('turns')[turn - 1] ?? {});
+          return [turn, { ...wholeLine(oneLine(path)), turn, offset }];
+        });
+      return [...new Map(hits.reverse()).values()].sort((a, b) => b.turn - a.turn);
+    });
   }
 }

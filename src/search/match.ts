@@ -1,5 +1,6 @@
-import { inert } from '../base/text/inert';
+import { flatten, fold, lowerCase } from '../base/text/fold';
 import type { Entry, ToolCall } from '../events/entry';
+import { wordsOf } from '../store/index/fold';
 
 export interface Range {
   start: number;
@@ -16,22 +17,6 @@ export interface Match {
 const CONTEXT_BEFORE = 30;
 const CONTEXT_AFTER = 90;
 const CUT_WORD = /^(?:[!-~]{0,12} |[\udc00-\udfff])/;
-const SUMMARY_TAG =
-  /<\/?(?:overview|history|work_done|technical_details|important_files|next_steps|checkpoint_title)>/g;
-
-/** Text as a reader takes it in: nothing invisible, and any run of white space as one space. */
-const flatten = (text: string) =>
-  inert(text)
-    .normalize()
-    .replace(/\s{2,}|[^\S ]/g, ' ')
-    .trim();
-
-// Sigma is the one letter whose lower case depends on its neighbours.
-const lowerCase = (text: string) => text.toLowerCase().replaceAll('ς', 'σ');
-
-/** The form in which a query and a text are compared. It holds no line break. */
-export const fold = (text: string): string => lowerCase(flatten(text));
-
 /** Turns a place in the lower-case text into one in the text. Only `İ` changes length. */
 function placeIn(text: string, lowered: string, at: number): number {
   if (text.length === lowered.length) return at;
@@ -39,8 +24,6 @@ function placeIn(text: string, lowered: string, at: number): number {
   for (let passed = 0; passed < at; place++) passed += text[place] === 'İ' ? 2 : 1;
   return place;
 }
-
-export const withoutSummaryTags = (summary: string): string => summary.replace(SUMMARY_TAG, '\n');
 
 const valuesOf = (value: unknown): string[] =>
   typeof value === 'object'
@@ -51,23 +34,16 @@ const valuesOf = (value: unknown): string[] =>
 
 const inputOf = (call: ToolCall) => valuesOf(call.args);
 
-/** What a search looks at in an entry: what people and models wrote, and never ids or keys. */
+/** What a search looks at in an entry. */
 export function textsOf(entry: Entry, tools = false): string[] {
-  switch (entry.kind) {
-    case 'prompt':
-    case 'damage':
-      return [entry.text];
-    case 'reply':
-      return tools ? [entry.text, ...entry.calls.flatMap(inputOf)] : [entry.text];
-    case 'compactionEnd':
-      return [withoutSummaryTags(entry.summary)];
-    case 'callStart':
-      return tools ? inputOf(entry.call) : [];
-    case 'callEnd':
-      return tools ? [entry.text, entry.detail] : [];
-    default:
-      return [];
-  }
+  const words = [wordsOf(entry) ?? []].flat();
+  if (!tools) return words;
+  if (entry.kind === 'reply') return [...words, ...entry.calls.flatMap(inputOf)];
+  return entry.kind === 'callStart'
+    ? inputOf(entry.call)
+    : entry.kind === 'callEnd'
+      ? [entry.text, entry.detail]
+      : words;
 }
 
 /** Finds one phrase, whatever its letter case and however it is broken into lines. An empty phrase matches nothing. */
@@ -83,7 +59,11 @@ export class Matcher {
   }
 
   inText(text: string): Match | undefined {
-    const flat = flatten(text);
+    return this.inLine(flatten(text));
+  }
+
+  /** For text that is flat already. */
+  inLine(flat: string): Match | undefined {
     const range = this.#rangeIn(flat);
     return range && excerptOf(flat, range);
   }

@@ -17,7 +17,7 @@ export interface LiveSearch {
   onHits(hits: Hit[]): void;
 }
 
-/** Searches on a thread of its own, which fills the cache while it is idle. Make it when the search box opens, and keep it. */
+/** Searches on a thread of its own. Make it when the search box opens, and keep it. */
 export class Searcher {
   readonly #thread: Thread<SearchService>;
   // In shared memory, so that a busy thread sees at once that its search is no longer wanted.

@@ -5,6 +5,7 @@ import { countDiff, editsOf } from '../events/edits';
 import { type Entry, type EntryOf, startsTurn, type ToolCall } from '../events/entry';
 import { summaryMarkdown } from '../events/summary-text';
 import { outcomeOf } from '../store/index/chronicle';
+import { Timeline } from '../store/index/timeline';
 import { callPassages, compactionLabel, damageText } from './blocks';
 
 const ticksAround = (text: string, least: number) =>
@@ -19,9 +20,7 @@ const quoted = (text: string) => text.trimEnd().replace(/^/gm, '> ');
 
 /** Turns a log into Markdown an entry at a time, so that a log of any size streams. */
 export class MarkdownExport {
-  readonly #calls = new Map<string, ToolCall>();
-  #turn = 0;
-  #cwd = '';
+  readonly #timeline = new Timeline();
 
   /** `isFull` adds reasoning, sub-agents' messages, and the input and output of tools. */
   constructor(private readonly isFull: boolean) {}
@@ -30,32 +29,25 @@ export class MarkdownExport {
   push(entry: Entry): string[] {
     const { isFull } = this;
     const who = entry.agent ? 'Sub-agent' : 'System';
+    const paired = this.#timeline.push(entry);
     switch (entry.kind) {
-      case 'start':
-      case 'moved':
-        this.#cwd = (!entry.agent && entry.place.cwd) || this.#cwd;
-        return [];
       case 'prompt': {
         if (!startsTurn(entry)) return isFull ? [`**${who} prompt**`, fenced(entry.text || entry.sent)] : [];
         const attachments = entry.attachments.map(({ name }) => `- Attached: ${code(oneLine(name))}`);
         return [
-          `## Turn ${++this.#turn}${entry.time ? ` · ${formatDateTime(entry.time)}` : ''}`,
+          `## Turn ${this.#timeline.turn}${entry.time ? ` · ${formatDateTime(entry.time)}` : ''}`,
           quoted(entry.text),
           attachments.join('\n'),
         ];
       }
       case 'reply':
-        for (const call of entry.calls) this.#calls.set(call.callId, call);
         if (entry.agent) return isFull && entry.text.trim() ? ['**Sub-agent**', quoted(entry.text)] : [];
         return [
           isFull && entry.reasoning ? `**Reasoning**\n\n${fenced(entry.reasoning.trim())}` : '',
           entry.text.trim(),
         ];
-      case 'callStart':
-        this.#calls.set(entry.call.callId, entry.call);
-        return [];
       case 'callEnd':
-        return this.#call(this.#calls.get(entry.callId), entry);
+        return this.#call(paired?.call, entry);
       case 'compactionEnd':
         return entry.ok
           ? [`**Compaction: ${oneLine(compactionLabel(entry))}**`, quoted(summaryMarkdown(entry.summary))]
@@ -73,18 +65,18 @@ export class MarkdownExport {
 
   /** The calls that never got a result. */
   end(): string[] {
-    return [...this.#calls.values()].flatMap((call) => this.#call(call, undefined));
+    return this.#timeline.open.flatMap((open) => this.#call(this.#timeline.callOf(open), undefined));
   }
 
   #call(call: ToolCall | undefined, result: EntryOf<'callEnd'> | undefined): string[] {
-    if (call) this.#calls.delete(call.callId);
-    const { added, removed } = countDiff(result ? editsOf(call, result, this.#cwd).flatMap((edit) => edit.diff) : []);
+    const { cwd } = this.#timeline;
+    const { added, removed } = countDiff(result ? editsOf(call, result, cwd).flatMap((edit) => edit.diff) : []);
     const outcome = result ? (hasFailed(result) ? outcomeOf(result) : formatLineCounts(added, removed)) : 'no result';
-    const line = `- ${result?.agent ? 'sub-agent: ' : ''}${code(`${oneLine(call?.name ?? 'result')} ${call ? subjectOf(call, this.#cwd) : ''}`.trim())}${outcome && ` (${outcome})`}`;
+    const line = `- ${result?.agent ? 'sub-agent: ' : ''}${code(`${oneLine(call?.name ?? 'result')} ${call ? subjectOf(call, cwd) : ''}`.trim())}${outcome && ` (${outcome})`}`;
     return [
       line,
       ...(this.isFull
-        ? callPassages(call, result, this.#cwd).map(({ text, format }) => fenced(text, format === 'diff' ? format : ''))
+        ? callPassages(call, result, cwd).map(({ text, format }) => fenced(text, format === 'diff' ? format : ''))
         : []),
     ];
   }

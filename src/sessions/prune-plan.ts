@@ -23,12 +23,12 @@ export interface PruneCriteria {
   ids?: readonly string[];
 }
 
-export type Candidate = Pick<SessionSummary, 'id' | 'flat' | 'name' | 'bytes' | 'updatedAt'>;
-export type Skipped = Candidate & { reason: 'pinned' | 'in use' | 'used since the preview' };
+export type PruneCandidate = Pick<SessionSummary, 'id' | 'flat' | 'name' | 'bytes' | 'updatedAt'>;
+export type Skipped = PruneCandidate & { reason: 'pinned' | 'in use' | 'used since the preview' };
 
 export interface PrunePlan {
   /** Last used first. */
-  sessions: Candidate[];
+  sessions: PruneCandidate[];
   skipped: Skipped[];
   bytes: number;
 }

@@ -1,6 +1,6 @@
+import { nextTurnOfLoop } from '../base/async';
 import type { Environment } from '../base/environment';
 import { explain, isExpected, UserError } from '../base/errors';
-import { nextTurnOfLoop } from '../base/slices';
 import { plural } from '../base/text/format';
 import { withThread } from '../base/threads';
 import { forgetSessions } from '../store/catalog/forget';
@@ -11,9 +11,7 @@ import { isPinned } from '../store/home/pins';
 import { statQuietly } from '../store/home/stamp';
 import { trashSession } from './housekeeping';
 import type { PruneService } from './prune.worker';
-import type { Candidate, PruneCriteria, PrunePlan, Skipped } from './prune-plan';
-
-export type { Candidate, PruneCriteria, PrunePlan, Skipped };
+import type { PruneCandidate, PruneCriteria, PrunePlan, Skipped } from './prune-plan';
 
 /** The sessions that meet the criteria, less those that are pinned or in use. It changes nothing. */
 export const planPrune = (
@@ -26,12 +24,12 @@ export const planPrune = (
   });
 
 export interface Pruned {
-  deleted: Candidate[];
+  deleted: PruneCandidate[];
   /** Those of the plan's sessions that should no longer go. */
   skipped: Skipped[];
 }
 
-function reasonToKeep(ref: SessionRef, planned: Candidate): Skipped['reason'] | undefined {
+function reasonToKeep(ref: SessionRef, planned: PruneCandidate): Skipped['reason'] | undefined {
   if (isPinned(ref.home, ref.id)) return 'pinned';
   if (holdersOf(ref).length > 0) return 'in use';
   return (statQuietly(ref.log)?.size ?? 0) === planned.bytes ? undefined : 'used since the preview';

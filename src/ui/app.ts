@@ -1,11 +1,12 @@
 import type { Environment } from '../base/environment';
-import { explain, UserError } from '../base/errors';
+import { Cancelled, explain, UserError } from '../base/errors';
 import type { Settings } from '../base/settings/settings';
 import type { Role } from '../base/text/roles';
-import { Cancelled, startThread, type Thread } from '../base/threads';
+import { startThread, type Thread } from '../base/threads';
 import { providerOf } from '../model/provider';
 import { type SessionRef, sessionRef } from '../store/home/layout';
 import type { ContextUse } from '../store/index/gauge';
+import type { LimitSources } from '../store/index/models';
 import { type Limit, limitOf } from '../store/index/models';
 import { bodyOf, type Dialog, noteShown, plain } from './dialogs/dialog';
 import type { Viewport } from './panes/conversation/conversation';
@@ -117,10 +118,12 @@ export class App {
     return this.session;
   }
 
-  /** A session that has sent nothing yet will use the configured model. */
-  limitFor({ model, loggedLimit, used }: ContextUse): Limit | undefined {
-    const provider = model || used > 0 ? undefined : providerOf(this.environment, this.prompting.state?.model);
-    return limitOf(model ?? provider?.model, loggedLimit ?? provider?.maxPromptTokens, this.settings.limits);
+  get limitSources(): LimitSources {
+    return { limits: this.settings.limits, provider: providerOf(this.environment, this.prompting.state?.model) };
+  }
+
+  limitFor(use: ContextUse): Limit | undefined {
+    return limitOf(use, this.limitSources);
   }
 
   /** Starts all that the first frame can do without. */
@@ -141,7 +144,8 @@ export class App {
     if (!session) return true;
     session.chronicle.position.reveal(session.chronicle.items.length, metrics.chronicleRows);
     session.heaviestPosition.reveal(session.index.heaviest?.length ?? 0, metrics.heaviestRows);
-    session.index.wantHeaviest(this.focus === 'gauge' && this.isZoomed);
+    session.index.want('heaviest', this.focus === 'gauge' && this.isZoomed);
+    session.index.want('activity', session.chronicle.isByTurn);
     if (session.failure) return true;
     Object.assign(session.conversation, {
       cwd: session.cwd,
@@ -249,9 +253,16 @@ export class App {
 
   #open(ref: SessionRef | undefined): void {
     this.session?.close();
-    this.session =
-      ref && new OpenSession(ref, () => (this.#sessionThread ??= startThread<SessionService>('session')), this.changed);
+    this.session = ref && new OpenSession(ref, () => this.#thread(), this.changed);
     if (this.isStarted) this.session?.follow();
+  }
+
+  #thread(): Thread<SessionService> {
+    if (!this.#sessionThread) {
+      this.#sessionThread = startThread<SessionService>('session');
+      this.#sessionThread.call('start', this.environment).catch(this.fail);
+    }
+    return this.#sessionThread;
   }
 
   #onNotice(notice: CatalogNotice): void {

@@ -1,27 +1,20 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { atBestEffort } from '../base/errors';
 
 const MAX_LINKS = 40;
-
-function attempt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
 
 /** Joins without normalising, because the system takes `link/..` to the parent of the link's target. */
 const below = (folder: string, file: string) => (path.isAbsolute(file) ? file : folder + path.sep + file);
 
 /** Where an absolute path leads, through links, whether or not anything is there yet. Undefined for a loop of links. */
 export function realPathOf(file: string, links = { left: MAX_LINKS }): string | undefined {
-  const real = attempt(() => fs.realpathSync.native(file));
+  const real = atBestEffort(() => fs.realpathSync.native(file));
   if (real !== undefined || path.dirname(file) === file) return real ?? file;
   const parent = realPathOf(path.dirname(file), links);
   if (parent === undefined) return undefined;
   const place = path.join(parent, path.basename(file));
-  const target = attempt(() => fs.readlinkSync(place));
+  const target = atBestEffort(() => fs.readlinkSync(place));
   if (target === undefined) return place;
   return links.left-- > 0 ? realPathOf(below(parent, target), links) : undefined;
 }

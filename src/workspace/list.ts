@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { Cancelled } from '../base/threads';
+import { Cancelled } from '../base/errors';
 import { gitFiles } from './git-files';
 import { walkFiles } from './walk';
 

@@ -15,10 +15,21 @@ import { output, sectionOf, work } from './support';
 const count = await loadTokenizer();
 const draft = (ref, { focus = '', limit = 128_000 } = {}) =>
   withLog(ref.log, (log) =>
-    draftCompaction({ ref, focus, limits: { 'gpt-4.1': limit }, startAt: 80, timeoutMs: 0 }, log, {
-      report() {},
-      hurry: new AbortController().signal,
-    }),
+    draftCompaction(
+      {
+        folders: { home: ref.home, cacheDir: `${ref.home}/../cache` },
+        ref,
+        focus,
+        limits: { 'gpt-4.1': limit },
+        startAt: 80,
+        timeoutMs: 0,
+      },
+      log,
+      {
+        report() {},
+        hurry: new AbortController().signal,
+      },
+    ),
   );
 const summaryOf = async (events, options?) => (await draft(sandbox().addSession(events), options)).preview.summary;
 const failing = (command, text) => call('bash', { command }, `${text}\n<exited with exit code 1>`);

@@ -5,12 +5,12 @@ import { loadTokenizer } from '../../src/base/text/tokens';
 import { AutoCompactor, CannotCompact } from '../../src/compaction/policy';
 import { providerOf } from '../../src/model/provider';
 import { holdSession } from '../../src/store/home/hold';
-import { digestLog, withLog } from '../../src/store/home/log';
+import { withLog } from '../../src/store/home/log';
 import { ContextMeter } from '../../src/store/index/gauge';
 import { append, call, eventsOf, prompt, turn } from '../support/events';
 import { sandbox } from '../support/sandbox';
 import { schemaFaults } from '../support/schema';
-import { answer, checkpointState, contextText, modelThat, NARRATIVE, output, work } from './support';
+import { answer, checkpointState, contextText, foldOf, modelThat, NARRATIVE, output, work } from './support';
 
 const count = await loadTokenizer();
 const ROOM = { limit: 20_000, overhead: 2500 };
@@ -26,7 +26,7 @@ async function engine(events, respond?, compaction = DEFAULT_SETTINGS.compaction
   const compactor = new AutoCompactor({ environment, settings, ref, provider: providerOf(environment) });
   const used = () =>
     ROOM.overhead +
-    withLog(ref.log, (log) => new ContextMeter(digestLog(log).context, count).measure(log.entryAt).messages);
+    withLog(ref.log, (log) => new ContextMeter().measure(foldOf(log).context, log.entryAt, count).messages);
   const logged = () => eventsOf(ref).filter(({ type }) => /compaction|warning/.test(type));
   const marks = () => logged().map(({ type, data }) => data.success ?? type.replace(/.*[._]/, ''));
   return {

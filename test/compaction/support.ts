@@ -4,7 +4,8 @@ import path from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
 import { parseCheckpointIndex } from '../../src/store/home/checkpoints';
-import { digestLog, withLog } from '../../src/store/home/log';
+import { withLog } from '../../src/store/home/log';
+import { IndexFold } from '../../src/store/index/fold';
 import { call, turn } from '../support/events';
 import { startModel, textOf } from '../support/scripted-model.mjs';
 
@@ -25,9 +26,15 @@ export const work = (count: number, { from = 1, lines = 60 } = {}) =>
     ),
   );
 
+export function foldOf(log) {
+  const fold = new IndexFold();
+  for (const entry of log.entries()) fold.push(entry, log.entryAt);
+  return fold;
+}
+
 export const contextText = (ref) =>
   withLog(ref.log, (log) =>
-    digestLog(log)
+    foldOf(log)
       .context.messages(log.entryAt)
       .map((message) => message.text)
       .join('\n'),

@@ -7,11 +7,7 @@ export function finder(box, { isCached = true } = {}) {
     const engine = new SearchEngine(box.environment);
     const hits = [];
     await engine.search(parseQuery(typed), { ...options, onHits: (found) => void hits.push(...found) });
-    if (isCached) {
-      engine.fillCache(() => false);
-      engine.save();
-    }
-    engine.close();
+    if (isCached) await engine.fill(Number.POSITIVE_INFINITY);
     return hits;
   }
   return { find, turnsOf: async (typed: string, options = {}) => (await find(typed, options)).map(({ turn }) => turn) };

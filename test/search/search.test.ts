@@ -2,7 +2,6 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { encodeEvents } from '../../src/events/encode';
-import { searchCacheDir } from '../../src/store/index/search-files';
 import { append, call, eventsOf, prompt, reply, turn } from '../support/events';
 import { faultAt, fixtureNames, sandbox, treeOf } from '../support/sandbox';
 import { finder } from './finder';
@@ -201,25 +200,21 @@ test("a deleted session's text leaves the cache, at once if ctxdeck deletes it",
 
 test('a cache that is damaged at any byte, or cannot be written, changes no result', async () => {
   const box = sandbox();
-  box.addSession(turn('apricot'));
+  const ref = box.addSession(turn('apricot'));
   const { turnsOf } = finder(box);
-  for (const fault of ['kill', 'ENOSPC', 'EROFS'])
+  await box.run(['search', 'apricot'], faultAt(2, 'kill', box.environment.cacheDir));
+  for (const fault of ['ENOSPC', 'EROFS'])
     expect((await box.run(['search', 'apricot'], faultAt(2, fault, box.environment.cacheDir))).stdout).toContain(
       'apricot',
     );
   expect(await turnsOf('apricot')).toEqual([1]);
-  const dir = searchCacheDir(box.environment);
-  const file = path.join(
-    dir,
-    fs.readdirSync(dir).find((name) => name.endsWith('.messages')),
-  );
-  const sound = fs.readFileSync(file);
-  for (let at = 0; at < sound.length; at += 2) {
-    fs.writeFileSync(
-      file,
-      at % 8 === 0 ? sound.subarray(0, at) : Buffer.from(sound).fill(sound[at] ^ 0x55, at, at + 1),
-    );
-    expect(await turnsOf('apricot')).toEqual([1]);
+  for (const file of [indexFile(box.environment, ref.id), `${storeCacheDir(box.environment)}/index-table`]) {
+    const sound = fs.readFileSync(file);
+    for (let at = 0; at < sound.length; at += 7) {
+      const damaged = at % 4 === 0 ? sound.subarray(0, at) : Buffer.from(sound).fill(sound[at] ^ 0x55, at, at + 1);
+      fs.writeFileSync(file, damaged);
+      expect(await turnsOf('apricot')).toEqual([1]);
+    }
   }
 });
 

@@ -1,7 +1,5 @@
-import fs from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { Searcher } from '../../src/search/searcher';
-import { searchCacheDir } from '../../src/store/index/search-files';
 import { append, turn } from '../support/events';
 import { sandbox } from '../support/sandbox';
 
@@ -33,12 +31,4 @@ test('an aborted search and a bad filter leave the searcher working, and it sees
   append(ref, turn('apple'));
   expect(await search('apple', { limit: 1 })).toMatchObject({ count: 1, isComplete: false });
   expect(seen).toEqual(['apple:1', 'apple:3']);
-});
-
-test('it saves the cache while it is idle', async () => {
-  const { box, search } = started();
-  await search('apple');
-  await expect
-    .poll(() => fs.readdirSync(searchCacheDir(box.environment)), { timeout: 60_000 })
-    .toEqual([expect.stringMatching(/\.messages$/)]);
 });

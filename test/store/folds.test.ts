@@ -5,20 +5,18 @@ import { loadTokenizer } from '../../src/base/text/tokens';
 import { encodeEvents } from '../../src/events/encode';
 import { readEntries, readEntry } from '../../src/events/interpret';
 import { bufferSource } from '../../src/events/record';
-import { digestLog, withLog } from '../../src/store/home/log';
 import { ActivityFold } from '../../src/store/index/activity';
 import { compactionRestored } from '../../src/store/index/context';
-import { LogCursor } from '../../src/store/index/cursor';
-import { DigestFold } from '../../src/store/index/digest';
+import { IndexFold } from '../../src/store/index/fold';
 import { ContextMeter } from '../../src/store/index/gauge';
 import { call, prompt, reply } from '../support/events';
-import { FIXTURES, fixtureNames, sandbox } from '../support/sandbox';
+import { FIXTURES, fixtureNames } from '../support/sandbox';
 
 const event = (type, data = {}) => ({ type, data });
 const sourceOf = (drafts) => bufferSource(Buffer.from(encodeEvents(drafts, null)));
 
 function folded(source, to = source.size) {
-  const fold = new DigestFold();
+  const fold = new IndexFold();
   for (const entry of readEntries(source, 0, to)) fold.push(entry);
   return { ...fold, read: (span) => readEntry(source, span) };
 }
@@ -41,24 +39,6 @@ const logs = fc
     { maxLength: 25 },
   )
   .map((groups) => groups.flat());
-
-test('following a log as it grows, in pieces cut anywhere, gives the digest of reading it whole', () => {
-  const file = `${sandbox().root}/events.jsonl`;
-  const property = fc.property(logs, fc.array(fc.nat(), { maxLength: 6 }), (drafts, cuts) => {
-    const bytes = Buffer.from(encodeEvents(drafts, null));
-    const [fold, cursor] = [new DigestFold(), new LogCursor()];
-    fs.writeFileSync(file, '');
-    for (const end of [...cuts.map((cut) => cut % (bytes.length + 1)).sort((a, b) => a - b), bytes.length]) {
-      fs.appendFileSync(file, bytes.subarray(fs.statSync(file).size, end));
-      withLog(file, (log) => {
-        expect(cursor.isValidFor(log)).toBe(true);
-        for (const entry of cursor.advance(log)) fold.push(entry);
-      });
-    }
-    expect(fold.digest).toEqual(withLog(file, digestLog).digest);
-  });
-  fc.assert(property, { seed: 7, numRuns: 150 });
-});
 
 test('whatever the log, each call in the context is followed by exactly its result', () => {
   const property = fc.property(logs, (drafts) => {
@@ -112,7 +92,7 @@ test('the gauge foretells the figures that Copilot went on to record', async () 
       const { context, read } = folded(source, entry.offset);
       // These fixtures' system prompts were removed, so only what follows an earlier figure can be foretold.
       if (entry.kind !== 'shutdown' || !entry.figure.tools || !context.anchor) return [];
-      return Math.abs(new ContextMeter(context, count).measure(read).used / entry.figure.total - 1);
+      return Math.abs(new ContextMeter().measure(context, read, count).used / entry.figure.total - 1);
     });
   });
   misses.sort((a, b) => a - b);
@@ -128,7 +108,7 @@ test.each([
 ])('with no figure from %s, what the log does not hold is taken to be usual', (copilotVersion, content, expected) => {
   const drafts = [event('session.start', { copilotVersion }), event('system.message', { content }), prompt('Go')];
   const { context, read } = folded(sourceOf(drafts));
-  expect(new ContextMeter(context, (text) => text.length).measure(read)).toMatchObject(expected);
+  expect(new ContextMeter().measure(context, read, (text) => text.length)).toMatchObject(expected);
 });
 
 test("on Claude, replies cost their output tokens and the rest is scaled by the log's own factor", () => {
@@ -140,7 +120,7 @@ test("on Claude, replies cost their output tokens and the rest is scaled by the 
     event('session.shutdown', figure),
   ];
   const { context, read } = folded(sourceOf([...start, prompt('p'.repeat(96)), reply('short', { outputTokens: 500 })]));
-  expect(new ContextMeter(context, count).measure(read)).toMatchObject({
+  expect(new ContextMeter().measure(context, read, count)).toMatchObject({
     system: 130,
     messages: 130 + 5 + 500,
     estimated: true,

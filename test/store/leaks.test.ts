@@ -88,7 +88,7 @@ test('emptying the trash takes its text out of the caches, and no process that s
   await box.json(['restore', renamed.id]);
   const { stdout } = await box.run(['trash', '--empty', '--yes']);
   expect(stdout).toMatch(/session-store\.db.* keeps a copy/);
-  search.save();
+  await search.fill(Number.POSITIVE_INFINITY);
   catalog.save();
   expect(textIn(cacheDir)).not.toMatch(/zebra|okapi/);
   expect(await box.json(['search', 'two'])).toHaveLength(1);

@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { nextTurnOfLoop } from '../../base/slices';
+import { nextTurnOfLoop } from '../../base/async';
 import { plural } from '../../base/text/format';
 import { argumentsText } from '../../events/calls';
 import { type Entry, startsTurn } from '../../events/entry';
 import { type Log, withMaskedLog } from '../../store/home/log';
+import { Timeline } from '../../store/index/timeline';
 import { startOf } from './output';
 import { defineTool } from './tool';
 
@@ -19,8 +20,8 @@ interface Passage {
   at: number;
 }
 
-/** `names` holds the tool of each open call. What recall itself was asked and gave is left out. */
-function passageOf(entry: Entry, names: Map<string, string>): [speaker: string, text: string] | undefined {
+/** `name` is the tool of a result. What recall itself was asked and gave is left out. */
+function passageOf(entry: Entry, name = 'a command'): [speaker: string, text: string] | undefined {
   switch (entry.kind) {
     case 'prompt':
       return [
@@ -28,18 +29,14 @@ function passageOf(entry: Entry, names: Map<string, string>): [speaker: string, 
         entry.sent.includes(entry.text) ? entry.sent : `${entry.text}\n${entry.sent}`,
       ];
     case 'reply': {
-      for (const { callId, name } of entry.calls) names.set(callId, name);
       const calls = entry.calls.filter(({ name }) => name !== 'recall');
       return [
         'assistant',
         [entry.text, ...calls.map((call) => `${call.name} ${argumentsText(call)}`)].join('\n').trim(),
       ];
     }
-    case 'callEnd': {
-      const name = names.get(entry.callId) ?? 'a command';
-      names.delete(entry.callId);
+    case 'callEnd':
       return name === 'recall' ? undefined : [`result of ${name}`, entry.text];
-    }
     default:
       return undefined;
   }
@@ -52,14 +49,13 @@ async function findPassages(log: Log, query: string, onlyTurn: number | undefine
     .map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
   const [phrase, patterns] = [new RegExp(words.join('\\s+'), 'i'), words.map((word) => new RegExp(word, 'i'))];
   const found: (Omit<Passage, 'text'> & Pick<Entry, 'offset' | 'length'> & { rank: number })[] = [];
-  const names = new Map<string, string>();
-  let turn = 0;
+  const timeline = new Timeline();
   let seen = 0;
   for (const entry of log.entries()) {
     if (++seen % ENTRIES_PER_SLICE === 0) await nextTurnOfLoop();
     signal.throwIfAborted();
-    if (startsTurn(entry)) turn++;
-    const [speaker, text] = passageOf(entry, names) ?? [];
+    const [speaker, text] = passageOf(entry, timeline.push(entry)?.call?.name) ?? [];
+    const { turn } = timeline;
     if (!speaker || !text || (onlyTurn ?? turn) !== turn || !patterns.every((word) => word.test(text))) continue;
     const whole = text.search(phrase);
     const rank = words.length === 0 ? 0 : (whole < 0 ? 2 : 0) + (speaker === 'user' ? 0 : 1);
@@ -87,7 +83,7 @@ export const recall = defineTool(
       withMaskedLog(ref.log, async (log) => {
         const found = await findPassages(log, query, turn, signal);
         const page = found.slice(skip, skip + MAX_SHOWN).map((match) => {
-          const text = passageOf(log.entryAt(match) as Entry, new Map())?.[1] ?? '';
+          const text = passageOf(log.entryAt(match) as Entry)?.[1] ?? '';
           return { ...match, text };
         });
         // Short passages leave their share of the room to the long ones.

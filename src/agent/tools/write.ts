@@ -1,11 +1,16 @@
 import fs from 'node:fs';
-import path from 'node:path';
-import writeFileAtomic from 'write-file-atomic';
 import { z } from 'zod';
 import { ifExists, UserError } from '../../base/errors';
 import { decodeText } from '../../base/text/decode';
 import { diffTexts } from '../../base/text/diff';
-import { needsWriteInPlace, writeInPlace } from '../../store/journal/file-state';
+import {
+  needsWriteInPlace,
+  readFileState,
+  replaceByRename,
+  swapFileState,
+  writeInPlace,
+} from '../../store/journal/file-state';
+import { realPathOf } from '../../workspace/containment';
 import { isPlan, permissionToRead, permissionToWrite, resolveGiven } from './access';
 import { readTextBytes, replaceOnce } from './text-file';
 import { defineTool, type PreparedCall, type ToolContext } from './tool';
@@ -17,6 +22,20 @@ const exists = (file: string) => Boolean(ifExists(() => fs.lstatSync(file)));
 function displayDiff(file: string, diff: string[]): string {
   const name = file.replaceAll('\\', '/').replace(/^\//, '');
   return `\ndiff --git a/${name} b/${name}\n--- a/${name}\n+++ b/${name}\n${diff.join('\n')}\n`;
+}
+
+/** The file keeps its mode, its owner and its hard links. */
+function writeThroughLinks(file: string, bytes: Buffer): void {
+  const real = realPathOf(file) ?? file;
+  const current = readFileState(real);
+  if (current?.kind !== 'file')
+    replaceByRename(
+      real,
+      (draft) => fs.writeFileSync(draft, bytes, { flush: true }),
+      () => !exists(real),
+    );
+  else if (needsWriteInPlace(real)) writeInPlace(real, bytes);
+  else swapFileState(real, current, { ...current, bytes });
 }
 
 function prepareWrite(file: string, before: Buffer | undefined, after: Buffer, place: ToolContext): PreparedCall {
@@ -32,9 +51,7 @@ function prepareWrite(file: string, before: Buffer | undefined, after: Buffer, p
       if (!isUnchanged) throw new UserError(`${file} changed while the user was being asked. View it again.`);
       // Replacing by rename would get past a read-only mode.
       if (before) fs.accessSync(file, fs.constants.W_OK);
-      else fs.mkdirSync(path.dirname(file), { recursive: true });
-      if (before && needsWriteInPlace(fs.realpathSync(file))) writeInPlace(file, after);
-      else writeFileAtomic.sync(file, after);
+      writeThroughLinks(file, after);
       return {
         ok: true,
         text: before ? `File ${file} updated with changes.` : `Created file ${file}.`,

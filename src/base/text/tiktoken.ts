@@ -1,4 +1,58 @@
-import { get_encoding } from 'tiktoken';
+import fs from 'node:fs';
+import path from 'node:path';
+import { Tiktoken } from 'tiktoken/lite';
 
-/** A module of its own, so that importing it is what pays for loading the tokenizer. */
-export const encoding = get_encoding('o200k_base');
+/** The folder of the bundle. The build defines it, and puts the vocabulary there. */
+declare const BUNDLE_DIR: string;
+
+const GRAM_BYTES = 4;
+const FILTER_BITS = 23;
+
+/** The pattern that splits text into words on the first line. Then each token of o200k_base by rank, after its length. */
+const readVocabulary = () => fs.readFileSync(path.join(BUNDLE_DIR, 'o200k_base.tokens'));
+
+const slotOf = (gram: number, length: number) => Math.imul(gram + length, 0x9e3779b1) >>> (32 - FILTER_BITS);
+
+/** Tells whether a token may be a part of one of these texts: each run of up to four bytes in it is. */
+function filterOf(texts: readonly string[]): (bytes: Buffer, from: number, to: number) => boolean {
+  const seen = new Uint8Array(1 << (FILTER_BITS - 3));
+  const mark = (slot: number) => {
+    seen[slot >>> 3] = (seen[slot >>> 3] as number) | (1 << (slot & 7));
+  };
+  for (const text of texts) {
+    const bytes = Buffer.from(text);
+    for (let at = 0, gram = 0; at < bytes.length; at++) {
+      gram = (gram << 8) | (bytes[at] as number);
+      mark(slotOf(gram & 0xffff, 2));
+      mark(slotOf(gram & 0xffffff, 3));
+      mark(slotOf(gram, GRAM_BYTES));
+    }
+  }
+  return (bytes, from, to) => {
+    const length = Math.min(GRAM_BYTES, to - from);
+    for (let at = from, gram = 0; at < to && length > 1; at++) {
+      gram = (gram << 8) | (bytes[at] as number);
+      const slot = slotOf(gram, length);
+      if (at - from + 1 >= length && ((seen[slot >>> 3] as number) & (1 << (slot & 7))) === 0) return false;
+    }
+    return true;
+  };
+}
+
+/**
+ * The o200k_base encoding. With `texts`, it has only the tokens that can occur in them. It encodes those texts exactly
+ * as the whole one does, and takes a fraction of its time and memory to load.
+ */
+export function encodingFor(texts?: readonly string[]): Tiktoken {
+  const vocabulary = readVocabulary();
+  const mayOccur = texts && filterOf(texts);
+  const patternEnd = vocabulary.indexOf('\n');
+  const ranks: string[] = [];
+  for (let at = patternEnd + 1, rank = 0; at < vocabulary.length; rank++) {
+    const end = at + 1 + (vocabulary[at] as number);
+    if (!mayOccur || mayOccur(vocabulary, at + 1, end))
+      ranks.push(`${vocabulary.toString('base64', at + 1, end)} ${rank}`);
+    at = end;
+  }
+  return new Tiktoken(ranks.join('\n'), {}, vocabulary.toString('utf8', 0, patternEnd));
+}

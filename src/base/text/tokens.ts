@@ -1,3 +1,5 @@
+import type { Tiktoken } from 'tiktoken/lite';
+
 export type CountTokens = (text: string) => number;
 
 /** An instant figure, within about a tenth of the real count for code, prose and Chinese. */
@@ -16,23 +18,36 @@ function pieceEnd(text: string, start: number): number {
   return (text.codePointAt(end - 1) as number) > 0xffff ? end - 1 : end;
 }
 
-async function createCounter(): Promise<CountTokens> {
-  const { encoding } = await import('./tiktoken');
-  return (text) => {
-    let tokens = 0;
-    let start = 0;
-    let last = { piece: '', tokens: 0 };
-    while (start < Math.min(text.length, COUNTED_LENGTH)) {
-      const piece = text.slice(start, pieceEnd(text, start));
-      if (piece !== last.piece) last = { piece, tokens: encoding.encode_ordinary(piece).length };
-      tokens += last.tokens;
-      start += piece.length;
-    }
-    return tokens + estimateTokens(text.slice(start));
-  };
+function countWith(encoding: Tiktoken, text: string): number {
+  let tokens = 0;
+  let start = 0;
+  let last = { piece: '', tokens: 0 };
+  while (start < Math.min(text.length, COUNTED_LENGTH)) {
+    const piece = text.slice(start, pieceEnd(text, start));
+    if (piece !== last.piece) last = { piece, tokens: encoding.encode_ordinary(piece).length };
+    tokens += last.tokens;
+    start += piece.length;
+  }
+  return tokens + estimateTokens(text.slice(start));
+}
+
+/** The o200k_base count of each text. It is quick to start and leaves no memory taken, so prefer it for a known batch. */
+export async function countAll(texts: readonly string[]): Promise<Map<string, number>> {
+  const encoding = (await import('./tiktoken')).encodingFor(
+    texts.map((text) => text.slice(0, COUNTED_LENGTH + PIECE_LENGTH)),
+  );
+  try {
+    return new Map(texts.map((text) => [text, countWith(encoding, text)]));
+  } finally {
+    encoding.free();
+  }
 }
 
 let counter: Promise<CountTokens> | undefined;
 
-/** The o200k_base counter. Loading blocks for half a second: never call this on the thread that paints. */
-export const loadTokenizer = (): Promise<CountTokens> => (counter ??= createCounter());
+/** The o200k_base counter for any text. Loading blocks, and takes 70 MB: never call this on the thread that paints. */
+export const loadTokenizer = (): Promise<CountTokens> =>
+  (counter ??= import('./tiktoken').then(({ encodingFor }) => {
+    const encoding = encodingFor();
+    return (text) => countWith(encoding, text);
+  }));

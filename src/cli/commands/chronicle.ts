@@ -1,19 +1,20 @@
 import { formatLineCounts, plural } from '../../base/text/format';
 import { oneLine } from '../../base/text/inert';
 import { displayPath } from '../../events/paths';
-import { diffReader, readShellChanges } from '../../rewind/changes';
+import { diffReader, readChanges } from '../../rewind/changes';
 import { resolveSession } from '../../store/catalog/resolve';
-import { digestLog, withLog } from '../../store/home/log';
 import {
   activityByTurn,
   CHANGE_MARKS,
   Chronicle,
+  commandsOf,
   doubtOn,
   outcomeOf,
   turnsOf,
   UNSEEN_CHANGES,
 } from '../../store/index/chronicle';
-import type { Change } from '../../store/index/digest';
+import type { Change } from '../../store/index/fold';
+import { withIndex } from '../../store/index/session-index';
 import { print, printJson, table } from '../output';
 import type { Invocation } from '../subcommands';
 
@@ -30,14 +31,13 @@ export async function chronicle({
   flags,
 }: Invocation<{ byTurn?: boolean; diff?: boolean }>): Promise<void> {
   const ref = await resolveSession(environment, args[0] as string);
-  await withLog(ref.log, async (log) => {
-    const { digest } = digestLog(log);
-    const changes = [...digest.changes, ...readShellChanges(ref, log, digest)];
-    const readDiff = diffReader(ref, log);
+  await withIndex(environment, ref, async (index, log) => {
+    const changes = readChanges(index, log);
+    const readDiff = diffReader(index, log);
     const { files } = new Chronicle(changes);
     const cells = ({ kind, path, added, removed }: Pick<Change, 'kind' | 'path' | 'added' | 'removed'>) => [
       CHANGE_MARKS[kind],
-      oneLine(displayPath(digest.facts.cwd ?? '', path), 4096),
+      oneLine(displayPath(index.timeline.cwd, path), 4096),
       formatLineCounts(added, removed),
     ];
     if (flags.json) {
@@ -56,23 +56,23 @@ export async function chronicle({
             diffs,
           };
         }),
-        commands: digest.commands.map(({ turn, excerpt, ok, exitCode }) => ({
+        commands: commandsOf(index).map(({ turn, command, ok, exitCode }) => ({
           turn,
-          command: excerpt,
+          command,
           ok,
           exitCode: exitCode ?? null,
         })),
       });
     }
     if (flags.byTurn || flags.diff) {
-      for (const { turn, changes: changed, commands } of activityByTurn(changes, digest.commands)) {
+      for (const { turn, prompt, changes: changed, commands } of activityByTurn(index, changes)) {
         const lines = [
-          `Turn ${turn}: ${digest.turns[turn - 1]?.excerpt ?? ''}`,
+          `Turn ${turn}: ${prompt?.excerpt ?? ''}`,
           ...changed.flatMap((change) => [
             `  ${[...cells(change), ...remarkOf(change.doubt)].join('  ')}`,
             ...(flags.diff ? readDiff(change).map((line) => `    ${line}`) : []),
           ]),
-          ...commands.map((command) => `  $ ${command.excerpt}  (${outcomeOf(command)})`),
+          ...commands.map((command) => `  $ ${command.command}  (${outcomeOf(command)})`),
         ];
         await print(`${lines.join('\n')}\n`);
       }
@@ -83,6 +83,6 @@ export async function chronicle({
           [2],
         )}\n`,
       );
-    await print(`${plural(files.length, 'file')} changed.${digest.commands.length > 0 ? ` ${UNSEEN_CHANGES}` : ''}`);
+    await print(`${plural(files.length, 'file')} changed.${index.facts.commands > 0 ? ` ${UNSEEN_CHANGES}` : ''}`);
   });
 }

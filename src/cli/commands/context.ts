@@ -1,21 +1,18 @@
 import { loadSettings } from '../../base/settings/settings';
 import { formatTokens } from '../../base/text/format';
+import { providerOf } from '../../model/provider';
 import { resolveSession } from '../../store/catalog/resolve';
-import { digestLog, withLog } from '../../store/home/log';
 import { spaceOf } from '../../store/index/gauge';
-import { exactMeter, recordedMeter } from '../../store/index/measure';
 import { limitOf } from '../../store/index/models';
+import { withIndex } from '../../store/index/session-index';
 import { report, table } from '../output';
 import type { Invocation } from '../subcommands';
 
 export async function context({ environment, args, flags }: Invocation): Promise<void> {
   const ref = await resolveSession(environment, args[0] as string);
   const { limits } = await loadSettings(environment);
-  const { loggedLimit, model, ...use } = await withLog(ref.log, async (log) => {
-    const fold = digestLog(log);
-    return (recordedMeter(fold) ?? (await exactMeter(ref, fold))).measure(log.entryAt);
-  });
-  const limit = limitOf(model, loggedLimit, limits);
+  const { loggedLimit, model, ...use } = await withIndex(environment, ref, (index, log) => index.measure(log));
+  const limit = limitOf({ model, loggedLimit }, { limits, provider: providerOf(environment) });
   const space = limit && spaceOf(use.used, limit.tokens);
   const mark = use.estimated ? '~' : '';
   const share = limit

@@ -2,11 +2,13 @@ import { loadSettings } from '../../base/settings/settings';
 import { formatAge, formatBytes, plural } from '../../base/text/format';
 import { oneLine } from '../../base/text/inert';
 import { ellipsize } from '../../base/text/width';
+import { providerOf } from '../../model/provider';
 import { type Sort, sortSessions } from '../../sessions/order';
-import { readCatalog } from '../../store/catalog/catalog';
-import { type SessionSummary, statusOf } from '../../store/catalog/summary';
+import { readIndexedCatalog } from '../../store/catalog/indexer';
+import { type SessionSummary, shareOf, statusOf } from '../../store/catalog/summary';
 import { sessionsDir } from '../../store/home/layout';
-import { shareOf } from '../../ui/panes/sessions/alerts';
+import type { LimitSources } from '../../store/index/models';
+import { limitOf } from '../../store/index/models';
 import { isEmptySession } from '../../ui/panes/sessions/listing';
 import { placeText } from '../../ui/panes/sessions/rows';
 import { percent } from '../../ui/text/status';
@@ -18,7 +20,7 @@ import type { Invocation } from '../subcommands';
 const NAME_COLUMNS = 48;
 const PLACE_COLUMNS = 40;
 
-const jsonOf = (summary: SessionSummary) => ({
+const jsonOf = (summary: SessionSummary, sources: LimitSources) => ({
   id: summary.id,
   name: summary.name,
   cwd: summary.cwd || null,
@@ -30,6 +32,11 @@ const jsonOf = (summary: SessionSummary) => ({
   bytes: summary.bytes,
   hasPrompt: summary.hasPrompt,
   trouble: summary.trouble ?? null,
+  context: {
+    used: summary.tokens ?? (summary.hasPrompt ? null : 0),
+    limit: limitOf(summary, sources)?.tokens ?? null,
+    estimated: summary.hasPrompt && summary.isEstimated,
+  },
 });
 
 export async function list({
@@ -38,7 +45,9 @@ export async function list({
   flags,
 }: Invocation<{ sort?: Sort; here?: boolean; all?: boolean }>): Promise<void> {
   const query = args.join(' ').trim();
-  const all = readCatalog(environment).filter((summary) => !flags.here || isIn(summary, environment.cwd));
+  const all = (await readIndexedCatalog(environment)).filter(
+    (summary) => !flags.here || isIn(summary, environment.cwd),
+  );
   const matches = query ? (await import('../../sessions/fuzzy')).matchSessions(all, query) : undefined;
   const here = { folder: environment.cwd, branch: placeOf(environment.cwd).branch };
   const sessions = sortSessions(
@@ -47,17 +56,17 @@ export async function list({
     here,
     matches,
   );
-  if (flags.json) return printJson(sessions.map(jsonOf));
+  const sources = { limits: (await loadSettings(environment)).limits, provider: providerOf(environment) };
+  if (flags.json) return printJson(sessions.map((summary) => jsonOf(summary, sources)));
   if (sessions.length === 0)
     return print(
       query || flags.here ? 'No session matches.' : `There are no sessions in ${sessionsDir(environment.home)}.`,
     );
 
-  const settings = await loadSettings(environment);
   const now = Date.now();
   const shown = sessions.filter((summary) => flags.all || query || !isEmptySession(summary));
   const rows = shown.map((summary) => {
-    const share = shareOf(summary, settings);
+    const share = shareOf(summary, sources);
     return [
       summary.id.slice(0, 8),
       formatAge(summary.updatedAt, now),

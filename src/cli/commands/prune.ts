@@ -2,8 +2,9 @@ import { UserError } from '../../base/errors';
 import { formatBytes, formatDateTime, plural } from '../../base/text/format';
 import { parseMoment, parseSize } from '../../base/text/quantity';
 import { ellipsize } from '../../base/text/width';
-import { applyPrune, type Candidate, type Skipped } from '../../sessions/prune';
-import { selectSessions } from '../../sessions/prune-plan';
+import { applyPrune } from '../../sessions/prune';
+import type { PruneCandidate } from '../../sessions/prune-plan';
+import { type Skipped, selectSessions } from '../../sessions/prune-plan';
 import { confirm, report, table } from '../output';
 import type { Invocation } from '../subcommands';
 
@@ -15,7 +16,10 @@ interface Flags {
 
 const NAME_COLUMNS = 60;
 
-const jsonOf = ({ flat, updatedAt, ...rest }: Candidate) => ({ ...rest, updatedAt: new Date(updatedAt).toISOString() });
+const jsonOf = ({ flat, updatedAt, ...rest }: PruneCandidate) => ({
+  ...rest,
+  updatedAt: new Date(updatedAt).toISOString(),
+});
 
 const skipLines = (skipped: Skipped[]) =>
   skipped.map(({ id, name, reason }) => `Skipped ${id.slice(0, 8)} (${reason}): ${ellipsize(name, NAME_COLUMNS)}`);

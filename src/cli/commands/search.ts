@@ -1,10 +1,10 @@
 import { UserError } from '../../base/errors';
+import { fold } from '../../base/text/fold';
 import { formatDateTime } from '../../base/text/format';
 import { inertJson } from '../../base/text/inert';
 import { parseMoment } from '../../base/text/quantity';
 import { SearchEngine } from '../../search/engine';
 import type { Hit } from '../../search/hits';
-import { fold } from '../../search/match';
 import { hasFilters, parseQuery, type Query } from '../../search/query';
 import { warn, write } from '../output';
 import type { Invocation } from '../subcommands';
@@ -15,20 +15,13 @@ interface Flags extends Pick<Query, 'repo' | 'branch' | 'file'> {
   limit?: string;
 }
 
-/** How long a search may go on filling the cache after its last hit. The first one ever is kept short. */
-const FILL_MS = { first: 750, later: 10_000 };
-const QUIET_BACKLOG = 1000;
+/** A search that needed ripgrep goes on to index for a while, so that each is quicker than the one before. */
+const LEAST_FILL_MS = 50;
+const MOST_FILL_MS = 1500;
 
-function fillCache(engine: SearchEngine): void {
-  const { missing, total } = engine.backlog;
-  const isFirst = missing > total * 0.99;
-  const deadline = Date.now() + (isFirst ? FILL_MS.first : FILL_MS.later);
-  if (!isFirst && missing > QUIET_BACKLOG && process.stderr.isTTY)
-    warn(`That is all. Caching ${missing} more sessions for next time; Ctrl+C skips this.`);
-  engine.fillCache(() => Date.now() > deadline);
-  engine.save();
-  engine.saveCatalog();
-}
+/** Some of the time that ripgrep would take for the whole store, judged by the part that it has just read. */
+const fillTime = (searchMs: number, scannedShare: number) =>
+  Math.min(MOST_FILL_MS, Math.max(LEAST_FILL_MS, (0.6 * searchMs) / Math.max(0.3, scannedShare)));
 
 function queryOf(words: string[], { repo, branch, file, since }: Flags): Query {
   const given = { repo, branch, file, since: since === undefined ? undefined : parseMoment(since, Date.now()) };
@@ -51,6 +44,7 @@ export async function search({ environment, args, flags }: Invocation<Flags>): P
   const query = queryOf(args, flags);
   if (flags.limit !== undefined && !/^0*[1-9]\d*$/.test(flags.limit))
     throw new UserError(`--limit takes a whole number above 0, not "${flags.limit}".`);
+  const startedAt = Date.now();
   const engine = new SearchEngine(environment);
   let isFirst = true;
   const { count, unreadable } = await engine.search(query, {
@@ -68,5 +62,5 @@ export async function search({ environment, args, flags }: Invocation<Flags>): P
       `Nothing found.${flags.tools || !query.phrase ? '' : ' --tools also searches the input and output of tools.'}`,
     );
   for (const { id, reason } of unreadable) warn(`Session ${id} was not searched: ${reason}`);
-  fillCache(engine);
+  await engine.fill(Date.now() + fillTime(Date.now() - startedAt, engine.scannedShare));
 }

@@ -4,6 +4,7 @@ import { MarkdownExport } from '../../sessions/export';
 import { resolveSession } from '../../store/catalog/resolve';
 import { summarize } from '../../store/catalog/summarize';
 import { type Log, withLog } from '../../store/home/log';
+import { Timeline } from '../../store/index/timeline';
 import { printJson, warn, write } from '../output';
 import type { Invocation } from '../subcommands';
 
@@ -12,12 +13,14 @@ const WRITE_LENGTH = 200_000;
 function turnsOf(log: Log) {
   const turns: { number: number; prompt: string; time: string | null; replies: string[] }[] = [];
   const preamble: string[] = [];
+  const timeline = new Timeline();
   let flaws = 0;
   for (const entry of log.entries()) {
+    timeline.push(entry);
     if (entry.kind === 'damage' || entry.mended) flaws++;
     if (startsTurn(entry))
       turns.push({
-        number: turns.length + 1,
+        number: timeline.turn,
         prompt: entry.text,
         time: entry.time ? new Date(entry.time).toISOString() : null,
         replies: [],

@@ -1,6 +1,6 @@
 import type { CountTokens } from '../../base/text/tokens';
 import { clip } from '../clip';
-import type { Fact, FactGroup, Facts } from './facts';
+import type { Fact, FactGroup, LedgerFacts } from './facts';
 import { matchFocus } from './focus';
 
 /** A group, the tokens that each body may take, and the share of the budget that the round may spend. */
@@ -60,7 +60,13 @@ function lineOf(fact: Fact, bodyTokens: number, count: CountTokens, matchAt = 0)
   return `- ${fact.head()}: ${clip(body, bodyTokens, count, fact.headShare).replace(/\n+/g, '\n  ')}`;
 }
 
-function runRounds(rounds: Round[], facts: Facts, matches: Map<Fact, number>, budget: number, count: CountTokens) {
+function runRounds(
+  rounds: Round[],
+  facts: LedgerFacts,
+  matches: Map<Fact, number>,
+  budget: number,
+  count: CountTokens,
+) {
   const taken = new Map<Fact, { line: string; cost: number; bodyTokens: number }>();
   let left = budget;
   for (const [group, roundTokens, share] of rounds) {
@@ -91,7 +97,7 @@ function runRounds(rounds: Round[], facts: Facts, matches: Map<Fact, number>, bu
 }
 
 /** Chooses the facts that fit the budget, and gives the line of each. */
-export function allot(facts: Facts, budget: number, focus: string, count: CountTokens): Map<Fact, string> {
+export function allot(facts: LedgerFacts, budget: number, focus: string, count: CountTokens): Map<Fact, string> {
   const matches = matchFocus(
     (['commands', 'reads', 'reports', 'remarks', 'earlier', 'failures', 'closings'] as const).flatMap(
       (it) => facts[it],

@@ -5,7 +5,7 @@ import { displayPath, pathKey } from '../../events/paths';
 import { CHANGE_MARKS, type ChangedFile, turnsOf } from '../../store/index/chronicle';
 import type { ReadEntry } from '../../store/index/messages';
 import { citeTurns } from '../clip';
-import type { CallOutcome, Observations, RecentCall, TurnText } from '../history';
+import type { Observations, PastCall, TurnText } from '../history';
 import { earlierFacts } from './earlier';
 
 /**
@@ -35,7 +35,7 @@ export type FactGroup =
   | 'remarks';
 
 /** Each group from the least to the most needed, which is mostly from the oldest to the newest. */
-export type Facts = Record<FactGroup, Fact[]>;
+export type LedgerFacts = Record<FactGroup, Fact[]>;
 
 export interface LedgerInput {
   seen: Observations;
@@ -62,9 +62,13 @@ const ends = (text: string) =>
   text.length > LONGEST_BODY ? `${text.slice(0, LONGEST_BODY / 2)} … ${text.slice(-LONGEST_BODY / 2)}` : text;
 const bodyOf = (text: () => string) => once(() => tidy(ends(text())));
 
-const said = ({ turn, text }: TurnText): Fact => ({ turn, head: () => `Turn ${turn}`, body: bodyOf(() => text) });
+const said = (message: TurnText): Fact => ({
+  turn: message.turn,
+  head: () => `Turn ${message.turn}`,
+  body: bodyOf(() => message.text),
+});
 
-function stepFact({ turn, call, cwd, result }: RecentCall): Fact {
+function stepFact({ turn, call, cwd, result }: PastCall, output: () => string): Fact {
   const subject = subjectOf(call, cwd);
   const command = commandOf(call);
   const status = !result
@@ -80,7 +84,7 @@ function stepFact({ turn, call, cwd, result }: RecentCall): Fact {
   return {
     turn,
     head: () => `Turn ${turn}, ${call.name} \`${isToldBySubject ? subject : subject.slice(0, 80)}\` (${status})`,
-    body: bodyOf(() => given + (result?.text ?? '')),
+    body: bodyOf(() => given + output()),
     headShare: 0.5,
   };
 }
@@ -96,13 +100,13 @@ function changedFact(file: ChangedFile, cwd: string): Fact {
 
 const byTurn = (a: Fact, b: Fact) => a.turn - b.turn;
 
-export function factsOf({ seen, cwd, changed, additions, read }: LedgerInput): Facts {
-  const output = (outcome: CallOutcome) =>
-    bodyOf(() => {
-      const entry = read(outcome.result);
-      return entry?.kind === 'callEnd' ? entry.text : '';
-    });
-  const told = (outcome: CallOutcome): Fact => ({
+export function factsOf({ seen, cwd, changed, additions, read }: LedgerInput): LedgerFacts {
+  const resultText = ({ result }: PastCall) => {
+    const entry = result && read(result);
+    return entry?.kind === 'callEnd' ? entry.text : '';
+  };
+  const output = (past: PastCall) => bodyOf(() => resultText(past));
+  const told = (outcome: PastCall): Fact => ({
     turn: outcome.turn,
     head: () => `Turn ${outcome.turn}, "${subjectOf(outcome.call, outcome.cwd)}"`,
     body: output(outcome),
@@ -110,14 +114,14 @@ export function factsOf({ seen, cwd, changed, additions, read }: LedgerInput): F
   const changedKeys = new Set(changed.map((file) => pathKey(file.path)));
   return {
     lastMessage: seen.closings.slice(-1).map(said),
-    steps: seen.steps.map(stepFact),
+    steps: seen.steps.map((step) => stepFact(step, () => resultText(step))),
     changed: changed.map((file) => changedFact(file, cwd)).sort(byTurn),
     failures: Array.from(seen.failures.values(), (failure) => ({
       turn: failure.turn,
       head: () =>
-        `Turn ${failure.turn}, ${failure.call.name} \`${subjectOf(failure.call, failure.cwd)}\`${failure.exitCode ? ` (exit ${failure.exitCode})` : ''}`,
+        `Turn ${failure.turn}, ${failure.call.name} \`${subjectOf(failure.call, failure.cwd)}\`${failure.result?.exitCode ? ` (exit ${failure.result?.exitCode})` : ''}`,
       body: output(failure),
-      headShare: failure.exitCode ? 0.3 : 0.75,
+      headShare: failure.result?.exitCode ? 0.3 : 0.75,
     })),
     answers: seen.answers.map(told),
     userNotes: seen.summaries.flatMap(({ turn, eventId }) =>

@@ -1,3 +1,4 @@
+import { serialQueue } from '../../base/async';
 import { serve } from '../../base/threads';
 import { type Finish, Recorder, type RecorderOptions } from './recorder';
 import { Scanner } from './scan/scanner';
@@ -6,14 +7,8 @@ const scanner = new Scanner();
 const recorders = new Map<number, Recorder>();
 const running = new Map<number, Finish>();
 let lastTicket = 0;
-let queue: Promise<unknown> = Promise.resolve();
-
 /** Calls take effect in the order in which they were made, although a first scan waits for git. */
-function inOrder<T>(work: () => T | Promise<T>): Promise<T> {
-  const result = queue.then(work);
-  queue = result.catch(() => {});
-  return result;
-}
+const inOrder = serialQueue();
 
 const withRecorder = <T>(turn: number, use: (recorder: Recorder) => T | Promise<T>) =>
   inOrder(() => use(recorders.get(turn) as Recorder));

@@ -1,7 +1,7 @@
 import { fieldsOf, textOf } from '../../base/fields';
 import { fileOperationOf } from '../../events/calls';
 import { ABSENT, type FileState } from '../../store/journal/file-state';
-import type { CallEdit } from './edit-fold';
+import type { CallEdit } from '../cut';
 import { asBytes, isBefore, isWhole, parseHunks, reverseHunks } from './hunks';
 import { ALREADY, blocked, CHANGED_SINCE, DEFAULT_MODE, type RevertResult, undone } from './step';
 

@@ -3,6 +3,7 @@
 import { isExpected } from '../../base/errors';
 import { commandOf } from '../../events/calls';
 import { boundaryAfter } from '../../events/decode';
+import { editsOf } from '../../events/edits';
 import type { Entry } from '../../events/entry';
 import { type CapturedChange, type CaptureRecord, capturesSince } from '../../store/captures/records';
 import { summarize } from '../../store/catalog/summarize';
@@ -10,9 +11,9 @@ import { listSessions, type SessionRef } from '../../store/home/layout';
 import { holdersOf } from '../../store/home/locks';
 import { type Log, withLog } from '../../store/home/log';
 import { statQuietly } from '../../store/home/stamp';
+import { Timeline } from '../../store/index/timeline';
 import { contains, realPathOf } from '../../workspace/containment';
 import { gitRootOf } from '../../workspace/place';
-import { EditFold } from './edit-fold';
 
 /** A result is logged a moment after its edit. */
 const LATE_MS = 1000;
@@ -68,13 +69,15 @@ function* entriesAround(log: Log, scans: readonly Period[]): Generator<Entry> {
 
 function activityOf(ref: SessionRef, cwd: string, scans: readonly Period[]): Activity {
   const activity: Activity = { edits: [], commands: [] };
-  const fold = new EditFold(cwd);
+  const timeline = Timeline.at(0, cwd);
   const running = new Map<string, Activity['commands'][number]>();
   withLog(ref.log, (log) => {
     const end = holdersOf(ref).length > 0 ? Number.POSITIVE_INFINITY : (log.stats?.mtimeMs ?? 0);
     for (const entry of entriesAround(log, scans)) {
       const { id: eventId, time } = entry;
-      activity.edits.push(...fold.push(entry).map(({ path }) => ({ eventId, path: realPathOf(path) ?? path, time })));
+      const { call } = timeline.push(entry) ?? {};
+      const edits = entry.kind === 'callEnd' ? editsOf(call, entry, timeline.cwd) : [];
+      activity.edits.push(...edits.map(({ path }) => ({ eventId, path: realPathOf(path) ?? path, time })));
       const latest = [...running.values()].at(-1);
       if (entry.kind === 'callStart' && commandOf(entry.call) !== undefined) {
         running.set(entry.call.callId, { eventId, from: time, to: end });

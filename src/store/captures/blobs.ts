@@ -1,8 +1,8 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { ifExists } from '../../base/errors';
-import { makePrivateDir, namesIn, PRIVATE_FILE } from '../../base/files';
+import { namesIn, writePrivate } from '../../base/files';
 import { dataDir } from '../home/layout';
 import { chunksOf } from './chunks';
 
@@ -41,15 +41,7 @@ function keep(file: string, bytes: Buffer): number {
     ifExists(() => fs.utimesSync(file, new Date(), new Date()));
     if (readFile(file)?.equals(bytes)) return 0;
   }
-  const draft = `${file}.${randomUUID()}`;
-  makePrivateDir(path.dirname(file));
-  try {
-    fs.writeFileSync(draft, bytes, { mode: PRIVATE_FILE });
-    fs.renameSync(draft, file);
-  } catch (error) {
-    fs.rmSync(draft, { force: true });
-    throw error;
-  }
+  writePrivate(file, bytes, { flush: false });
   return bytes.length;
 }
 

@@ -46,21 +46,29 @@ export class Catalog {
     const mayBeHeld = known?.holders.length || this.#openInCopilot.includes(ref.id);
     if (known?.stamp === stamp && (!mayBeHeld || String(holdersOf(ref)) === String(known.holders))) return known;
     const summary = summarize(ref, stamp);
-    this.summaries.set(ref.id, summary);
+    // A new name or lock changes nothing that the index has said.
+    const isSameLog = known?.isIndexed && stamp && known.stamp.split('/')[0] === stamp.split('/')[0];
+    if (!isSameLog) return this.put(summary);
+    const { tokens, isEstimated, model, loggedLimit } = known;
+    return this.put({ ...summary, tokens, isEstimated, model, loggedLimit });
+  }
+
+  put(summary: SessionSummary): SessionSummary {
+    this.summaries.set(summary.id, summary);
     this.#isSaved = false;
     return summary;
   }
 
-  forget(id: string): void {
-    if (this.summaries.delete(id)) this.#isSaved = false;
+  /** Every session as it is now, last used first. */
+  refreshAll(): SessionSummary[] {
+    const refs = listSessions(this.environment.home);
+    const present = new Set(refs.map((ref) => ref.id));
+    for (const id of [...this.summaries.keys()]) if (!present.has(id)) this.forget(id);
+    return refs.map((ref) => this.refresh(ref)).sort(byRecency);
   }
 
-  /** Forgets the sessions that are not among these, and returns their ids. */
-  keepOnly(refs: readonly SessionRef[]): string[] {
-    const present = new Set(refs.map((ref) => ref.id));
-    const gone = [...this.summaries.keys()].filter((id) => !present.has(id));
-    for (const id of gone) this.forget(id);
-    return gone;
+  forget(id: string): void {
+    if (this.summaries.delete(id)) this.#isSaved = false;
   }
 
   /** Those of these summaries that may be cached. Once the trash has been emptied, an outdated one may hold its text. */
@@ -81,9 +89,7 @@ export class Catalog {
 /** Every session as it is now, last used first. */
 export function readCatalog(environment: Environment): SessionSummary[] {
   const catalog = new Catalog(environment);
-  const refs = listSessions(environment.home);
-  catalog.keepOnly(refs);
-  const summaries = refs.map((ref) => catalog.refresh(ref)).sort(byRecency);
+  const summaries = catalog.refreshAll();
   catalog.save();
   return summaries;
 }

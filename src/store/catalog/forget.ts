@@ -2,16 +2,17 @@ import path from 'node:path';
 import type { Environment } from '../../base/environment';
 import { isOwner } from '../../base/processes';
 import { dropCaches, emptyCaches, FIRST_LISTING_PREFIX, removeFrom } from '../cache';
-import { forgetSearchText } from '../index/search-files';
+import { indexDir } from '../index/index-file';
 import { Catalog } from './catalog';
 
-/** Takes sessions out of every cache that holds their words: the search text, and the catalog with its first prompts. */
+/** Takes sessions out of every cache that holds their words: their indexes, and the catalog with its first prompts. */
 export function forgetSessions(
   environment: Environment,
   ids: readonly string[],
   catalog = new Catalog(environment),
 ): void {
-  forgetSearchText(environment, ids);
+  const gone = new Set(ids);
+  removeFrom(indexDir(environment), (name) => gone.has(name));
   dropCaches(environment, FIRST_LISTING_PREFIX);
   for (const id of ids) catalog.forget(id);
   catalog.save();

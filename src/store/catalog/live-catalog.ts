@@ -1,12 +1,15 @@
 import type fs from 'node:fs';
 import path from 'node:path';
+import { setImmediate as nextTurnOfLoop, setTimeout as sleep } from 'node:timers/promises';
+import { inSlices } from '../../base/async';
 import type { Environment } from '../../base/environment';
 import { watchPath } from '../../base/files';
-import { inSlices } from '../../base/slices';
 import { listSessions, locateSession, type SessionRef, sessionRef, sessionsDir } from '../home/layout';
 import { fileStamp, newestFirst, statQuietly } from '../home/stamp';
 import { Catalog } from './catalog';
+import type { Indexer } from './indexer';
 import type { SessionSummary } from './summary';
+import { byRecency } from './summary';
 
 const FIRST_BATCH = 40;
 const SLICE_MS = 4;
@@ -15,7 +18,13 @@ const WATCHED_SESSIONS = 500;
 const SWEPT_PER_TICK = 200;
 const TICK_MS = 1000;
 const SETTLE_MS = 25;
-const SAVE_EVERY_TICKS = 60;
+const FIRST_SAVE_MS = 800;
+const SAVE_WHILE_LOADING_MS = 2000;
+const SAVE_WHILE_INDEXING_MS = 10_000;
+const INDEX_SLICE_MS = 10;
+const LONG_LOG_BYTES = 20_000_000;
+/** A session is indexed once its log has been still for this long. */
+const QUIET_MS = 3000;
 
 export type CatalogListener = (id: string, now: SessionSummary | undefined, before: SessionSummary | undefined) => void;
 
@@ -30,7 +39,10 @@ export class LiveCatalog {
   #rootWatchers: (fs.FSWatcher | undefined)[] = [];
   #rootStamp = '';
   #sweep: Iterator<string> = [][Symbol.iterator]();
-  #ticks = 0;
+  /** The sessions to index, the next one last. */
+  #backlog: SessionSummary[] = [];
+  #mayHaveBacklog = true;
+  readonly #changedAt = new Map<string, number>();
 
   constructor(
     private readonly environment: Environment,
@@ -61,7 +73,50 @@ export class LiveCatalog {
     for (const { ref } of ordered.slice(0, FIRST_BATCH)) check({ ref });
     for (const { id, holders } of [...this.catalog.summaries.values()]) if (holders.length > 0) this.refresh(id);
     setInterval(() => this.#tick(), TICK_MS);
-    return inSlices(ordered.slice(FIRST_BATCH), SLICE_MS, check).then(() => this.catalog.save());
+    let saveAt = Date.now() + FIRST_SAVE_MS;
+    // A short first visit should leave the next one less to do.
+    const saveNowAndThen = () => {
+      if (Date.now() > saveAt) {
+        this.catalog.save();
+        saveAt = Date.now() + SAVE_WHILE_LOADING_MS;
+      }
+      return true;
+    };
+    return inSlices(ordered.slice(FIRST_BATCH), SLICE_MS, check, saveNowAndThen).then(() => this.catalog.save());
+  }
+
+  /** Indexes one session for a slice of time, the quick and recent ones first. False if none is due. */
+  async #indexSome(indexer: Indexer): Promise<boolean> {
+    const isQuiet = ({ id }: SessionSummary) => Date.now() - (this.#changedAt.get(id) ?? 0) > QUIET_MS;
+    if (this.#backlog.length === 0 && this.#mayHaveBacklog) {
+      const due = [...this.catalog.summaries.values()].filter(({ isIndexed }) => !isIndexed);
+      const isLong = ({ bytes }: SessionSummary) => Number(bytes > LONG_LOG_BYTES);
+      this.#mayHaveBacklog = !due.every(isQuiet);
+      this.#backlog = due.filter(isQuiet).sort((a, b) => isLong(b) - isLong(a) || byRecency(b, a));
+    }
+    const before = this.#backlog.at(-1);
+    const ref = before && locateSession(this.environment.home, before.id);
+    if (ref && !(await indexer.index(ref, Date.now() + INDEX_SLICE_MS))) return true;
+    this.#backlog.pop();
+    const now = this.catalog.summaries.get(before?.id ?? '');
+    if (now && now !== before) this.listener(now.id, now, now);
+    return before !== undefined;
+  }
+
+  /** Goes on for as long as the dashboard is open, and rests whenever `isBusy` or there is nothing to do. */
+  async fillIndexes(isBusy: () => boolean): Promise<void> {
+    const indexer = new (await import('./indexer')).Indexer(this.environment, this.catalog);
+    let unsavedSince: number | undefined;
+    for (;;) {
+      const hasWorked = !isBusy() && (await this.#indexSome(indexer));
+      if (hasWorked) unsavedSince ??= Date.now();
+      const waitMs = hasWorked || this.#live.size > 0 ? SAVE_WHILE_INDEXING_MS : 0;
+      if (unsavedSince !== undefined && Date.now() - unsavedSince >= waitMs) {
+        indexer.save();
+        unsavedSince = undefined;
+      }
+      await (hasWorked ? nextTurnOfLoop() : sleep(TICK_MS));
+    }
   }
 
   refresh(id: string): void {
@@ -77,13 +132,17 @@ export class LiveCatalog {
       this.#live.add(ref.id);
       this.#watch(ref);
     } else this.#live.delete(ref.id);
-    if (now !== before) this.listener(ref.id, now, before);
+    if (now === before) return;
+    this.#mayHaveBacklog = true;
+    if (now.holders.length > 0) this.#changedAt.set(ref.id, Date.now());
+    this.listener(ref.id, now, before);
   }
 
   #forget(id: string): void {
     const before = this.catalog.summaries.get(id);
     this.catalog.forget(id);
     this.#live.delete(id);
+    this.#changedAt.delete(id);
     this.#watchers.get(id)?.close();
     this.#watchers.delete(id);
     if (before) this.listener(id, undefined, before);
@@ -143,7 +202,6 @@ export class LiveCatalog {
       }
       this.#sweepOne(summaries.get(id) as SessionSummary);
     }
-    if (++this.#ticks % SAVE_EVERY_TICKS === 0 && this.#live.size === 0) this.catalog.save();
   }
 
   /** Whoever opens a session puts a lock in its folder, so one stat is enough to pass over an untouched one. */

@@ -1,20 +1,31 @@
 import { messageOf } from '../../base/errors';
 import { oneLine } from '../../base/text/inert';
-import { mask, maskAll } from '../../base/text/mask';
-import { boundaryBefore, recordsContaining } from '../../events/decode';
-import { type Entry, isConversation, type Place, startsTurn } from '../../events/entry';
-import { interpret } from '../../events/interpret';
-import { type SessionRef, workspaceFile } from '../home/layout';
+import { mask } from '../../base/text/mask';
+import { boundaryBefore } from '../../events/decode';
+import type { Entry, Place } from '../../events/entry';
+import { isConversation, startsTurn } from '../../events/entry';
+import type { SessionRef } from '../home/layout';
+import { workspaceFile } from '../home/layout';
 import { holdersOf } from '../home/locks';
-import { type Log, withLog } from '../home/log';
+import { entriesContaining, type Log, withLog } from '../home/log';
 import { stampOf, statQuietly } from '../home/stamp';
 import { parseWorkspace, readWorkspaceBytes } from '../home/workspace';
-import { ActivityFold } from '../index/activity';
-import { ContextFold } from '../index/context';
+import { IndexFold } from '../index/fold';
+import type { SessionIndex } from '../index/session-index';
 import type { SessionSummary } from './summary';
 
 const TAIL_SIZES = [12_000, 96_000, 768_000, 6_000_000];
 const HEAD_BYTES = 256_000;
+/** The first entries that say something of the last ones. */
+const LASTING: readonly Entry['kind'][] = ['start', 'model', 'system'];
+
+/** What a summary is made from: a whole index, or the same fold over only the two ends of a log. */
+interface Folded extends Pick<IndexFold, 'timeline' | 'context' | 'activity' | 'facts'> {
+  /** Where the part of the log begins that was read without a gap. */
+  from: number;
+  endsUnfinished: boolean;
+  figure: Pick<SessionSummary, 'tokens' | 'isEstimated' | 'isIndexed'>;
+}
 
 function readHead(log: Log): Entry[] {
   const entries: Entry[] = [];
@@ -23,83 +34,68 @@ function readHead(log: Log): Entry[] {
     if (startsTurn(entry)) return entries;
     if (entry.offset > HEAD_BYTES) break;
   }
-  for (const record of recordsContaining(log, '"user.message"')) {
-    const entry = interpret(record);
-    if (startsTurn(entry)) return [...entries, entry];
-  }
+  for (const entry of entriesContaining(log, '"user.message"')) if (startsTurn(entry)) return [...entries, entry];
   return entries;
 }
 
+const isUnfinished = (entry: Entry) => entry.kind === 'damage' && entry.damage === 'unfinished';
+
+function foldOf(entries: readonly Entry[]): IndexFold {
+  const fold = new IndexFold();
+  for (const entry of entries) if (!isUnfinished(entry)) fold.push(entry);
+  return fold;
+}
+
 /** Reads back from the end until it has seen the conversation, the model and a figure for the context. */
-function readTail(log: Log, head: Entry[]) {
+function foldEnds(log: Log): Folded {
+  let head: Entry[] | undefined;
   for (let attempt = 0; ; attempt++) {
     const from = boundaryBefore(log, Math.max(0, log.size - (TAIL_SIZES[attempt] as number)));
-    const entries = [...log.entries(from)];
-    const context = new ContextFold();
-    for (const entry of head) if (from > 0 && ['start', 'model', 'system'].includes(entry.kind)) context.push(entry);
-    for (const entry of entries) context.push(entry);
+    const before = from > 0 ? (head ??= readHead(log)) : [];
+    const tail = [...log.entries(from)];
+    const fold = foldOf([...before.filter(({ kind, offset }) => LASTING.includes(kind) && offset < from), ...tail]);
+    const { context, facts } = fold;
     const hasBasis = Boolean(context.anchor) || context.items[0]?.kind === 'summary';
-    const isEnough = hasBasis && entries.some((entry) => isConversation(entry) && !entry.agent);
-    if (isEnough || from === 0 || attempt === TAIL_SIZES.length - 1) {
-      return { entries, context, tokens: hasBasis || from === 0 ? context.roughTokens : undefined };
+    const isEnough = hasBasis && tail.some((entry) => isConversation(entry) && !entry.agent);
+    if (!isEnough && from > 0 && attempt < TAIL_SIZES.length - 1) continue;
+    if (from > 0) {
+      const { firstKind, startedAt, firstPrompt, flaws } = foldOf(before).facts;
+      Object.assign(facts, { firstKind, startedAt, firstPrompt, flaws: flaws + facts.flaws });
     }
+    const tokens = hasBasis || from === 0 ? context.roughTokens : undefined;
+    const isEstimated = context.anchor?.source !== 'recorded' || context.anchor.total !== tokens;
+    return {
+      ...fold,
+      from,
+      endsUnfinished: tail.some(isUnfinished),
+      figure: { tokens, isEstimated, isIndexed: log.size === 0 },
+    };
   }
 }
 
-const lastPlace = (entries: Entry[]): Place | undefined =>
-  entries
-    .flatMap((entry) =>
-      (entry.kind === 'start' || entry.kind === 'moved') && entry.place.cwd && !entry.agent ? entry.place : [],
-    )
-    .at(-1);
-
-function troubleIn(log: Log, head: Entry[], tail: Entry[], isLive: boolean): string | undefined {
+function troubleIn(log: Log, { facts, endsUnfinished }: Folded, isLive: boolean): string | undefined {
   if (log.isTranscoded) return 'the log is not UTF-8';
-  const isFlawed = (entry: Entry) =>
-    entry.mended || (entry.kind === 'damage' && !(isLive && entry.damage === 'unfinished'));
-  if (head.some(isFlawed) || tail.some(isFlawed)) return 'the log has damaged lines';
-  return head[0] && head[0].kind !== 'start' ? 'the log does not begin with its start record' : undefined;
+  if (facts.flaws > 0 || (endsUnfinished && !isLive)) return 'the log has damaged lines';
+  return (facts.firstKind ?? 'start') === 'start' ? undefined : 'the log does not begin with its start record';
 }
 
-function summarizeLog(ref: SessionRef, stamp: string, log: Log): SessionSummary {
+function summaryOf(ref: SessionRef, stamp: string, log: Log, folded: Folded): SessionSummary {
+  const { timeline, context, activity, facts, figure } = folded;
   const yaml = ref.flat ? undefined : readWorkspaceBytes(workspaceFile(ref));
   const parsed = yaml && parseWorkspace(yaml);
   const workspace = parsed ?? {};
-  const head = readHead(log);
-  const tail = readTail(log, head);
-  const activity = new ActivityFold();
-  // The row's question comes from one of these two. Masking every entry would slow a long listing.
-  for (const entry of tail.entries)
-    activity.push(entry.kind === 'callStart' || entry.kind === 'permissionAsked' ? maskAll(entry) : entry);
-  const prompt = head.find(startsTurn);
-  const firstPrompt = oneLine(mask(prompt?.text ?? ''), 200);
-  const saved = {
-    cwd: workspace.cwd,
-    gitRoot: workspace.git_root,
-    repository: workspace.repository,
-    branch: workspace.branch,
-  };
-  // 1.0.40 leaves workspace.yaml behind after /cd, so the log has the last word on the folder.
-  const logged =
-    lastPlace(tail.entries) ??
-    (saved.cwd ? undefined : lastPlace(head)) ??
-    lastPlace(head.filter((entry) => entry.kind === 'start' && entry.place.cwd === saved.cwd));
-  const isSamePlace = !logged || logged.cwd === saved.cwd;
-  const place = (key: keyof Place) => (isSamePlace ? (saved[key] ?? logged?.[key]) : logged[key]);
+  const { cwd, git_root: gitRoot, repository, branch } = workspace;
+  const saved = { cwd, gitRoot, repository, branch };
+  // 1.0.40 leaves workspace.yaml behind after /cd, so the log has the last word on the folder, if that has been read.
+  const logged = timeline.places.at(-1);
+  const isSamePlace = !logged || logged.cwd === cwd;
+  const isLogRight = !isSamePlace && (!cwd || logged.offset >= folded.from);
+  const place = (key: keyof Place) =>
+    isLogRight ? logged[key] : (saved[key] ?? (isSamePlace ? logged?.[key] : undefined));
   const fileTime = Math.floor((log.stats ?? statQuietly(ref.dir))?.mtimeMs ?? 0);
-  const createdAt = Date.parse(workspace.created_at ?? '') || head[0]?.time || fileTime;
-  const lastUsed =
-    tail.entries.findLast((entry) => entry.time && isConversation(entry)) ??
-    tail.entries.findLast((entry) => entry.time);
   const holders = holdersOf(ref);
-  const hasPrompt =
-    Boolean(prompt) ||
-    tail.entries.some(
-      (entry) =>
-        isConversation(entry) ||
-        entry.kind === 'compactionEnd' ||
-        (entry.kind === 'damage' && entry.damage !== 'unfinished'),
-    );
+  const firstPrompt = facts.firstPrompt ?? '';
+  const hasPrompt = facts.hasPrompt || facts.firstPrompt !== undefined;
   return {
     id: ref.id,
     flat: ref.flat,
@@ -112,47 +108,45 @@ function summarizeLog(ref: SessionRef, stamp: string, log: Log): SessionSummary 
     gitRoot: place('gitRoot'),
     repository: place('repository'),
     branch: place('branch'),
-    createdAt,
-    updatedAt: lastUsed?.time || Date.parse(workspace.updated_at ?? '') || fileTime,
+    createdAt: Date.parse(workspace.created_at ?? '') || facts.startedAt || fileTime,
+    updatedAt: facts.lastUsedAt || facts.lastEventAt || Date.parse(workspace.updated_at ?? '') || fileTime,
     bytes: log.stats?.size ?? 0,
     activity: activity.activity,
-    question: activity.question && oneLine(activity.question, 120),
-    tokens: hasPrompt ? tail.tokens : undefined,
-    isEstimated: tail.context.anchor?.source !== 'recorded' || tail.context.anchor.total !== tail.tokens,
-    model: tail.context.model,
-    loggedLimit: tail.context.limit,
-    trouble:
-      troubleIn(log, head, tail.entries, holders.length > 0) ??
-      (yaml && !parsed ? 'workspace.yaml is damaged' : undefined),
+    question: activity.question,
+    ...figure,
+    tokens: hasPrompt ? figure.tokens : undefined,
+    model: context.model,
+    loggedLimit: context.limit,
+    trouble: troubleIn(log, folded, holders.length > 0) ?? (yaml && !parsed ? 'workspace.yaml is damaged' : undefined),
     holders,
   };
 }
 
-/** Never throws: a session that cannot be read still gets a row, which says why. */
+/** From an index that is up to date and measured. */
+export function summarizeIndex(index: SessionIndex, log: Log, stamp: string): SessionSummary {
+  const { timeline, context, activity, facts, use, unfinished } = index;
+  const figure = { tokens: use?.used, isEstimated: use?.estimated ?? true, isIndexed: true };
+  return summaryOf(index.ref, stamp, log, {
+    timeline,
+    context,
+    activity,
+    facts,
+    figure,
+    from: 0,
+    endsUnfinished: Boolean(unfinished),
+  });
+}
+
+/** From the two ends of the log. It never throws: a session that cannot be read still gets a row, which says why. */
 export function summarize(ref: SessionRef, stamp = stampOf(ref)): SessionSummary {
   try {
-    return withLog(ref.log, (log) => summarizeLog(ref, stamp, log));
+    return withLog(ref.log, (log) => summaryOf(ref, stamp, log, foldEnds(log)));
   } catch (error) {
     const time = Math.floor(statQuietly(ref.flat ? ref.log : ref.dir)?.mtimeMs ?? 0);
-    const known = {
-      id: ref.id,
-      flat: ref.flat,
-      name: ref.id.slice(0, 8),
-      createdAt: time,
-      updatedAt: time,
-      trouble: messageOf(error),
-    };
     return {
-      ...known,
-      stamp: '',
-      isNamed: false,
-      isEstimated: true,
-      firstPrompt: '',
-      hasPrompt: true,
-      cwd: '',
-      bytes: 0,
-      activity: 'idle',
-      holders: [],
+      ...{ id: ref.id, flat: ref.flat, stamp: '', name: ref.id.slice(0, 8), isNamed: false, firstPrompt: '' },
+      ...{ hasPrompt: true, cwd: '', createdAt: time, updatedAt: time, bytes: 0, activity: 'idle', holders: [] },
+      ...{ isEstimated: true, isIndexed: true, trouble: messageOf(error) },
     };
   }
 }

@@ -1,6 +1,8 @@
 import type { Activity, Status } from '../index/activity';
+import type { LimitSources } from '../index/models';
+import { limitOf } from '../index/models';
 
-/** What a picker row needs. It comes from the two ends of the log, so its cost does not depend on the log's size. */
+/** What a picker row needs. Until the session is indexed, it comes from the two ends of the log. */
 export interface SessionSummary {
   id: string;
   flat: boolean;
@@ -21,12 +23,14 @@ export interface SessionSummary {
   bytes: number;
   activity: Activity;
   question?: string;
-  /** Rough, and absent if the end of the log holds no figure to start from. */
+  /** It is from the session's index, and so has the figure that the gauge gives. */
+  isIndexed: boolean;
+  /** Until then it is rough, and absent if the end of the log holds no figure to start from. */
   tokens?: number;
   isEstimated: boolean;
   model?: string;
   loggedLimit?: number;
-  /** Why it may need repair. Only damage near the two ends of the log shows here. */
+  /** Why it may need repair. Until it is indexed, only damage near the two ends of the log shows. */
   trouble?: string;
   /** The live processes that have it open. */
   holders: number[];
@@ -36,3 +40,12 @@ export const statusOf = (summary: SessionSummary): Status => (summary.holders.le
 
 export const byRecency = (a: SessionSummary, b: SessionSummary): number =>
   b.updatedAt - a.updatedAt || (a.id < b.id ? -1 : 1);
+
+/** The share of its limit that a session uses, if both are known. */
+export function shareOf(
+  summary: Pick<SessionSummary, 'tokens' | 'model' | 'loggedLimit'>,
+  sources: LimitSources,
+): number | undefined {
+  const limit = limitOf(summary, sources);
+  return summary.tokens === undefined || !limit ? undefined : summary.tokens / limit.tokens;
+}

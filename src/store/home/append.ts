@@ -1,19 +1,13 @@
 import fs from 'node:fs';
 import { UserError } from '../../base/errors';
 import { PRIVATE_FILE } from '../../base/files';
-import { boundaryBefore } from '../../events/decode';
 import { encodeEvents, type NewEvent } from '../../events/encode';
 import { assertSoleWriter } from './hold';
 import type { SessionRef } from './layout';
-import { type Log, withLog } from './log';
+import { entriesBefore, type Log, withLog } from './log';
 
 function lastEventId(log: Log, before: number): string | null {
-  for (let end = before; end > 0; ) {
-    const start = boundaryBefore(log, end - 1);
-    const id = [...log.entries(start, end)].findLast((entry) => entry.id)?.id;
-    if (id) return id;
-    end = start;
-  }
+  for (const { id } of entriesBefore(log, before)) if (id) return id;
   return null;
 }
 

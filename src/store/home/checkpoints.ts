@@ -4,11 +4,9 @@ import { ifExists, UserError } from '../../base/errors';
 import { readText } from '../../base/files';
 import { oneLine } from '../../base/text/inert';
 import { mask, maskAll } from '../../base/text/mask';
-import { recordsContaining } from '../../events/decode';
-import { interpret } from '../../events/interpret';
 import { summaryMarkdown, titleOf } from '../../events/summary-text';
 import type { SessionRef } from './layout';
-import { withLog } from './log';
+import { entriesContaining, withLog } from './log';
 
 export interface CheckpointRow {
   number: number;
@@ -84,7 +82,7 @@ export const checkpointFiles = (ref: SessionRef): Map<number, string> =>
 
 const loggedCompactions = (ref: SessionRef) =>
   withLog(ref.log, (log) =>
-    Array.from(recordsContaining(log, 'compaction_complete"'), interpret).flatMap((entry) =>
+    [...entriesContaining(log, 'compaction_complete"')].flatMap((entry) =>
       entry.kind === 'compactionEnd' && entry.ok && !entry.agent ? maskAll(entry) : [],
     ),
   );

@@ -1,12 +1,11 @@
 import fs from 'node:fs';
 import { ifExists } from '../../base/errors';
 import { maskAll } from '../../base/text/mask';
-import { recordsContaining } from '../../events/decode';
+import { boundaryBefore, recordsContaining } from '../../events/decode';
 import type { Entry } from '../../events/entry';
-import { readEntries, readEntry } from '../../events/interpret';
+import { interpret, readEntries, readEntry } from '../../events/interpret';
 import { type ByteSource, bufferSource, type Span } from '../../events/record';
 import { beginsAsUtf16, toUtf8, UTF_16_OPENING } from '../../events/transcode';
-import { DigestFold } from '../index/digest';
 
 export function readRange(fd: number, offset: number, length: number): Buffer {
   const bytes = Buffer.allocUnsafe(Math.max(0, length));
@@ -58,6 +57,14 @@ export class Log implements ByteSource {
     return this.#isMasked ? maskAll(entry) : entry;
   };
 
+  /** The same log with its keys in it, for counting what is really sent. */
+  unmasked(): Log {
+    return Object.assign(Object.create(this), {
+      entries: (from = 0, to = this.size) => readEntries(this, from, to),
+      entryAt: (span: Span) => readEntry(this, span),
+    });
+  }
+
   close(): void {
     if (this.#fd !== undefined) fs.closeSync(this.#fd);
   }
@@ -80,9 +87,16 @@ function closeAfter<T>(log: Log, use: (log: Log) => T): T {
   }
 }
 
-/** Folds a log, or its part before `to`. This reads it all: not for the thread that paints. */
-export function digestLog(log: Log, to = log.size): DigestFold {
-  const fold = new DigestFold();
-  for (const entry of log.entries(0, to)) fold.push(entry);
-  return fold;
+/** The entries around each place that holds these bytes. For a rare needle this is many times faster than decoding all. */
+export function* entriesContaining(log: Log, needle: string, from = 0): Generator<Entry> {
+  for (const record of recordsContaining(log, needle, from)) yield interpret(record);
+}
+
+/** The entries before an offset, newest first. */
+export function* entriesBefore(log: Log, offset = log.size): Generator<Entry> {
+  for (let end = offset; end > 0; ) {
+    const start = boundaryBefore(log, end - 1);
+    yield* [...log.entries(start, end)].reverse();
+    end = start;
+  }
 }

@@ -1,59 +1,70 @@
+import { oneLine } from '../../base/text/inert';
+import { mask, maskAll } from '../../base/text/mask';
 import { subjectOf } from '../../events/calls';
 import type { Entry } from '../../events/entry';
 
 export type Activity = 'working' | 'waiting' | 'idle';
 export type Status = Activity | 'closed';
 
-/** What the agent is doing, given that some process has the session open. The tail of a log is enough. */
+/** What the agent is doing, given that some process has the session open. It is plain data. */
 export class ActivityFold {
-  #working = false;
-  #replyHadCalls = false;
-  readonly #questions = new Map<string, string>();
+  isWorking = false;
+  replyHadCalls = false;
+  questions: { id: string; text: string }[] = [];
 
   get activity(): Activity {
-    if (this.#questions.size > 0) return 'waiting';
-    return this.#working ? 'working' : 'idle';
+    if (this.questions.length > 0) return 'waiting';
+    return this.isWorking ? 'working' : 'idle';
   }
 
   get question(): string | undefined {
-    return this.#questions.values().next().value;
+    return this.questions[0]?.text;
   }
 
   push(entry: Entry): void {
     // A sub-agent's permission question stops the user just the same.
-    if (entry.kind === 'permissionAsked') this.#questions.set(entry.requestId, entry.subject);
-    else if (entry.kind === 'permissionAnswered') this.#questions.delete(entry.requestId);
+    if (entry.kind === 'permissionAsked') this.#ask(entry.requestId, entry.subject);
+    else if (entry.kind === 'permissionAnswered') this.#answer(entry.requestId);
     else if (!entry.agent) this.#pushMain(entry);
+  }
+
+  #ask(id: string, text: string): void {
+    this.#answer(id);
+    this.questions.push({ id, text: oneLine(mask(text), 120) });
+  }
+
+  #answer(id: string): void {
+    if (this.questions.length > 0) this.questions = this.questions.filter((question) => question.id !== id);
   }
 
   #pushMain(entry: Entry): void {
     switch (entry.kind) {
       case 'prompt':
       case 'stepStart':
-        if (entry.kind === 'stepStart' || entry.human) this.#working = true;
+        if (entry.kind === 'stepStart' || entry.human) this.isWorking = true;
         break;
       case 'reply':
-        this.#replyHadCalls = entry.calls.some((call) => call.name !== 'task_complete');
-        this.#working = this.#replyHadCalls;
+        this.replyHadCalls = entry.calls.some((call) => call.name !== 'task_complete');
+        this.isWorking = this.replyHadCalls;
         break;
       case 'callStart':
-        if (entry.call.name === 'ask_user') this.#questions.set(entry.call.callId, subjectOf(entry.call, ''));
-        if (!entry.byUser) this.#working = true;
-        this.#replyHadCalls ||= !entry.byUser && entry.call.name !== 'task_complete';
+        if (entry.call.name === 'ask_user') this.#ask(entry.call.callId, subjectOf(maskAll(entry.call), ''));
+        if (!entry.byUser) this.isWorking = true;
+        this.replyHadCalls ||= !entry.byUser && entry.call.name !== 'task_complete';
         break;
       case 'callEnd':
-        this.#questions.delete(entry.callId);
+        this.#answer(entry.callId);
         break;
       case 'stepEnd':
-        this.#working = this.#replyHadCalls;
+        this.isWorking = this.replyHadCalls;
         break;
       case 'start':
       case 'abort':
       case 'error':
       case 'shutdown':
-        this.#working = false;
-        this.#replyHadCalls = false;
-        this.#questions.clear();
+        this.isWorking = false;
+        this.replyHadCalls = false;
+        this.questions = [];
         break;
     }
   }

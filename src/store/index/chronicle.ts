@@ -1,6 +1,7 @@
 import type { ChangeKind } from '../../events/edits';
 import { pathKey } from '../../events/paths';
-import type { Change, ShellCommand } from './digest';
+import type { Change, FinishedCall, Turn } from './fold';
+import type { SessionIndex } from './session-index';
 
 export interface ChangedFile {
   path: string;
@@ -45,22 +46,47 @@ export class Chronicle {
   }
 }
 
+/** A file's row in the chronicle, without its changes. */
+export interface FileTotals extends Omit<ChangedFile, 'changes'> {
+  firstTurn: number;
+  lastTurn: number;
+  doubt?: string;
+}
+
+export function fileTotalsOf(file: ChangedFile): FileTotals {
+  const { path, kind, added, removed, changes } = file;
+  return {
+    path,
+    kind,
+    added,
+    removed,
+    firstTurn: changes[0]?.turn ?? 0,
+    lastTurn: changes.at(-1)?.turn ?? 0,
+    doubt: doubtOn(file),
+  };
+}
+
+export const commandsOf = (index: SessionIndex): FinishedCall[] => index.read('calls').filter(({ command }) => command);
+
 export interface TurnActivity {
+  /** Undefined before the first prompt. */
+  prompt?: Turn;
   turn: number;
   changes: Change[];
-  commands: ShellCommand[];
+  commands: FinishedCall[];
 }
 
 /** The turns that changed a file or ran a command, in order. */
-export function activityByTurn(changes: readonly Change[], commands: readonly ShellCommand[]): TurnActivity[] {
+export function activityByTurn(index: SessionIndex, changes: readonly Change[]): TurnActivity[] {
   const turns: TurnActivity[] = [];
-  const of = (turn: number) => (turns[turn] ??= { turn, changes: [], commands: [] });
+  const of = (turn: number) =>
+    (turns[turn] ??= { turn, prompt: index.list('turns')[turn - 1], changes: [], commands: [] });
   for (const change of changes) of(change.turn).changes.push(change);
-  for (const command of commands) of(command.turn).commands.push(command);
+  for (const command of commandsOf(index)) of(command.turn).commands.push(command);
   return turns.filter(Boolean);
 }
 
 export const UNSEEN_CHANGES = 'Commands may have changed more files.';
 
-export const outcomeOf = ({ ok, exitCode }: Pick<ShellCommand, 'ok' | 'exitCode'>): string =>
+export const outcomeOf = ({ ok, exitCode }: Pick<FinishedCall, 'ok' | 'exitCode'>): string =>
   exitCode === undefined ? (ok ? 'ran' : 'failed') : `exit ${exitCode}`;

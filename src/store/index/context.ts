@@ -1,10 +1,11 @@
 import { estimateTokens } from '../../base/text/tokens';
 import type { NewEvent } from '../../events/encode';
-import { type Entry, type EntryOf, type Figure, PRODUCER, startsTurn } from '../../events/entry';
+import { type Entry, type EntryOf, type Figure, PRODUCER } from '../../events/entry';
 import type { Span } from '../../events/record';
 import { MESSAGE_TOKENS, type Message, modelMessageOf, type ReadEntry, weigh } from './messages';
 import { longLimitOf, tokenFactorOf } from './models';
 import { replayMessage } from './replay';
+import { spanOf } from './timeline';
 
 /** One message of the window. Its text stays in the log. */
 export interface ContextItem extends Span {
@@ -13,7 +14,7 @@ export interface ContextItem extends Span {
   /** An instant figure, from its size. */
   estimate: number;
   /** For a result, the reply that called for it. */
-  caller?: ContextItem;
+  caller?: Span;
   /** For a summary, how many of the replayable prompts came before its cut. */
   promptCount?: number;
 }
@@ -55,22 +56,18 @@ const SHORTEST_SYSTEM_PROMPT = 200;
 const TYPICAL: Overhead = { system: 5500, tools: 7000 };
 const TYPICAL_UP_TO_1_0_40: Overhead = { system: 7600, tools: 5600 };
 
-const spanOf = ({ offset, length }: Span): Span => ({ offset, length });
-
-/** The model's context as a function of the log: what the agent sends, the gauge counts and a compaction cuts. */
+/** The model's context as a function of the log: what the agent sends, the gauge counts and a compaction cuts. It is plain data. */
 export class ContextFold {
   items: ContextItem[] = [];
-  /** Every prompt that a person typed, across all compactions. */
-  readonly prompts: Span[] = [];
   /** The prompts from which a compaction's replay chooses. */
   replayable: (Span & { textLength: number })[] = [];
-  /** The calls that have no result yet, with the reply that made each. */
-  readonly openCalls = new Map<string, ContextItem>();
+  /** A result whose reply lies before this offset is not sent: the reply was compacted, cleared or cancelled. */
+  floor = 0;
   /** Where the running compaction cuts, if one has started and not completed. */
   pendingCut?: Cut;
   anchor?: Anchor;
   /** Every count of this window, so that an earlier one can stand in for those that a restore makes void. */
-  #anchors: Anchor[] = [];
+  anchors: Anchor[] = [];
   /** The last recorded system prompt figure, with the text that it counted. */
   system?: { tokens: number; prompt?: Span };
   tools?: number;
@@ -79,17 +76,22 @@ export class ContextFold {
   limit?: number;
   /** What the system prompt and the tools are taken to be while the log does not say. */
   typical = TYPICAL;
-  #sinceAnchor = 0;
+  /** The provider's count of the last request that ctxdeck itself made in this window. */
+  ownCount?: { total: number; upTo: number; toolTokens: number; systemPrompt?: Span; model?: string };
+  sinceAnchor = 0;
+  #turn = 0;
 
   /** The size of the context with no tokenizer: the last count, and an estimate of what followed. */
   get roughTokens(): number {
     const overhead =
       (this.system?.tokens ?? this.systemPrompt?.estimate ?? this.typical.system) + (this.tools ?? this.typical.tools);
-    return (this.anchor?.total ?? overhead) + this.#sinceAnchor;
+    return (this.anchor?.total ?? overhead) + this.sinceAnchor;
   }
 
-  push(entry: Entry): void {
+  /** `caller` is the reply that asked for a result. */
+  push(entry: Entry, turn: number, caller?: Span): void {
     if (entry.agent) return;
+    this.#turn = turn;
     switch (entry.kind) {
       case 'start':
       case 'model':
@@ -108,19 +110,16 @@ export class ContextFold {
         break;
       }
       case 'prompt':
-        if (startsTurn(entry)) this.prompts.push(spanOf(entry));
         if (entry.replayable) this.replayable.push({ ...spanOf(entry), textLength: entry.text.length });
         this.#add(entry, 'prompt');
         break;
-      case 'reply': {
+      case 'reply':
         this.#useModel(entry.model);
-        const item = this.#add(entry, 'reply');
-        for (const call of entry.calls) this.openCalls.set(call.callId, item);
+        this.#add(entry, 'reply');
         break;
-      }
       case 'callEnd':
         this.#useModel(entry.model);
-        this.#addResult(entry);
+        this.#addResult(entry, caller && this.#holds(caller) ? caller : undefined);
         break;
       case 'usage':
         this.#noteUsage(entry);
@@ -135,13 +134,14 @@ export class ContextFold {
         break;
       case 'cleared':
         this.replayable = [];
+        this.floor = entry.offset;
         this.#restart([]);
         break;
       case 'notice':
         if (entry.topic.startsWith(RESTORED)) this.#dropAnchorsSince(Number(entry.topic.slice(RESTORED.length)));
         break;
       case 'abort':
-        this.openCalls.clear();
+        this.floor = entry.offset;
         break;
       case 'shutdown':
         if (!this.model || this.model === 'auto') this.#useModel(entry.model);
@@ -160,21 +160,22 @@ export class ContextFold {
     this.model = model;
   }
 
-  #add(entry: Entry, kind: ContextItem['kind'], caller?: ContextItem): ContextItem {
+  #add(entry: Entry, kind: ContextItem['kind'], caller?: Span): void {
     const estimate = weigh(modelMessageOf(entry) as Message, {
       count: estimateTokens,
       model: this.model,
       factor: tokenFactorOf(this.model),
     });
-    const item = { offset: entry.offset, length: entry.length, kind, turn: this.prompts.length, estimate, caller };
+    const item = { offset: entry.offset, length: entry.length, kind, turn: this.#turn, estimate, caller };
     this.items.push(item);
-    this.#sinceAnchor += estimate;
-    return item;
+    this.sinceAnchor += estimate;
   }
 
-  #addResult(entry: EntryOf<'callEnd'>): void {
-    const caller = this.openCalls.get(entry.callId);
-    this.openCalls.delete(entry.callId);
+  #holds({ offset }: Span): boolean {
+    return offset >= this.floor && this.items.findLast((item) => item.offset <= offset)?.offset === offset;
+  }
+
+  #addResult(entry: EntryOf<'callEnd'>, caller: Span | undefined): void {
     this.limit = entry.limit ?? this.limit;
     if (caller && entry.contextTokens && (this.anchor?.upTo ?? 0) <= caller.offset) {
       this.#moveAnchor(entry, entry.contextTokens, caller.offset, 'recorded');
@@ -188,7 +189,15 @@ export class ContextFold {
     this.tools = entry.toolTokens ?? this.tools;
     if (!entry.inputTokens) return;
     if (entry.isOurs) {
-      if (this.system?.prompt !== this.systemPrompt) this.system = undefined;
+      const { systemPrompt, model } = this;
+      if (this.system?.prompt?.offset !== systemPrompt?.offset) this.system = undefined;
+      this.ownCount = {
+        total: entry.inputTokens,
+        upTo: entry.offset,
+        toolTokens: entry.toolTokens ?? 0,
+        systemPrompt,
+        model,
+      };
       this.#moveAnchor(entry, entry.inputTokens, entry.offset, 'recorded');
     } else if (!this.anchor || this.anchor.source === 'provider')
       this.#moveAnchor(entry, entry.inputTokens, entry.offset, 'provider');
@@ -205,28 +214,28 @@ export class ContextFold {
   }
 
   #moveAnchor({ time }: Entry, total: number, upTo: number, source: Anchor['source']): void {
-    this.#anchors.push({ total, upTo, time, source, systemPrompt: this.systemPrompt });
+    this.anchors.push({ total, upTo, time, source, systemPrompt: this.systemPrompt });
     this.#useLastAnchor();
   }
 
   #dropAnchorsSince(since: number): void {
-    this.#anchors = this.#anchors.filter(({ time }) => time < since);
+    this.anchors = this.anchors.filter(({ time }) => time < since);
     this.#useLastAnchor();
   }
 
   #useLastAnchor(): void {
-    this.anchor = this.#anchors.at(-1);
+    this.anchor = this.anchors.at(-1);
     const upTo = this.anchor?.upTo ?? 0;
-    this.#sinceAnchor = 0;
+    this.sinceAnchor = 0;
     for (let index = this.items.length - 1; index >= 0; index--) {
       const item = this.items[index] as ContextItem;
       if (item.offset < upTo) break;
-      this.#sinceAnchor += item.estimate;
+      this.sinceAnchor += item.estimate;
     }
   }
 
   #cutAt({ offset }: Span): Cut {
-    return { offset, turn: this.prompts.length, promptCount: this.replayable.length };
+    return { offset, turn: this.#turn, promptCount: this.replayable.length };
   }
 
   #compact(entry: EntryOf<'compactionEnd'>): void {
@@ -238,7 +247,7 @@ export class ContextFold {
       estimate: estimateTokens(entry.summary),
       promptCount,
     };
-    for (const [callId, caller] of this.openCalls) if (caller.offset < cut) this.openCalls.delete(callId);
+    this.floor = Math.max(this.floor, cut);
     this.#restart([
       summary,
       ...this.items.filter((item) => item.kind !== 'summary' && (item.caller ?? item).offset > cut),
@@ -248,9 +257,9 @@ export class ContextFold {
 
   #restart(items: ContextItem[]): void {
     this.items = items;
-    this.anchor = undefined;
-    this.#anchors = [];
-    this.#sinceAnchor = items.reduce((sum, item) => sum + item.estimate, 0);
+    this.anchor = this.ownCount = undefined;
+    this.anchors = [];
+    this.sinceAnchor = items.reduce((sum, item) => sum + item.estimate, 0);
   }
 
   /** The message of one item, read from the log. */
@@ -272,17 +281,17 @@ export class ContextFold {
 
   /** The whole window, with exactly one result straight after each call, as providers demand. */
   messages(read: ReadEntry): Message[] {
-    const results = new Map<ContextItem, Message[]>();
+    const results = new Map<number, Message[]>();
     for (const item of this.items) {
       const result = item.caller && this.message(item, read);
-      if (item.caller && result) results.set(item.caller, [...(results.get(item.caller) ?? []), result]);
+      if (item.caller && result) results.set(item.caller.offset, [...(results.get(item.caller.offset) ?? []), result]);
     }
     return this.items.flatMap((item): Message[] => {
       const message = item.caller ? undefined : this.message(item, read);
       if (message?.role !== 'assistant') return message ? [message] : [];
       const answers = message.calls.map(
         ({ callId }): Message =>
-          results.get(item)?.find((result) => result.role === 'tool' && result.callId === callId) ?? {
+          results.get(item.offset)?.find((result) => result.role === 'tool' && result.callId === callId) ?? {
             role: 'tool',
             callId,
             text: 'The call was interrupted before it gave a result.',

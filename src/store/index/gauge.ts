@@ -1,10 +1,12 @@
 import { oneLine } from '../../base/text/inert';
 import type { CountTokens } from '../../base/text/tokens';
+import { countAll, estimateTokens } from '../../base/text/tokens';
 import { subjectOf } from '../../events/calls';
 import type { Span } from '../../events/record';
 import { type ContextFold, type ContextItem, REPLY_PRIMER_TOKENS } from './context';
 import { MESSAGE_TOKENS, type ReadEntry, type Scale, weigh } from './messages';
 import { isClaude, tokenFactorOf } from './models';
+import { spanOf } from './timeline';
 
 export interface ContextUse {
   used: number;
@@ -33,44 +35,57 @@ export const spaceOf = (used: number, limit: number): { free: number; buffer: nu
 });
 
 /** Several real windows. A log that was never compacted can hold far more, and its older items keep their estimates. */
-const MAX_COUNTED_TOKENS = 1_500_000;
+const MAX_COUNTED_TOKENS = 1_000_000;
 
-/** Counts a context. It remembers what it has counted, so that measuring a growing log again is cheap. */
+/** Gives an item's tokens, or those of a system prompt's text. */
+type Counter = { item(item: ContextItem): number; system(prompt: Span): number; scale: Scale };
+
+/** Counts a context, and remembers the counts by offset. It is plain data, so each message is counted once for all runs. */
 export class ContextMeter {
-  readonly #counted = new WeakMap<Span, number>();
+  /** The last result, and how far the log had been read. */
+  measured?: { offset: number; use: ContextUse };
+  /** The model and the factor that `counts` are for. */
+  countedAs = '';
+  counts: Record<number, number> = {};
+  systemCounts: Record<number, number> = {};
 
-  constructor(
-    private readonly context: ContextFold,
-    private readonly count: CountTokens,
-  ) {}
-
-  /** Whether the log holds the whole figure, so that `measure` will count nothing. */
-  static isRecorded({ anchor, items, system, tools, systemPrompt }: ContextFold): boolean {
-    return (
-      (!anchor && items.length === 0) ||
-      Boolean(
-        anchor &&
-          system &&
-          tools &&
-          anchor.systemPrompt === systemPrompt &&
-          items.every((item) => item.offset < anchor.upTo),
-      )
-    );
+  /** Runs `work` to learn which texts it counts, and then again with their real counts. Most often there are none. */
+  async counting<T>(context: ContextFold, work: (count: CountTokens) => T): Promise<T> {
+    const real = new Map([['', 0]]);
+    for (;;) {
+      const { countedAs, counts, systemCounts } = this;
+      const current = context.items.flatMap(({ offset }) => (offset in counts ? [[offset, counts[offset]]] : []));
+      Object.assign(this, { counts: Object.fromEntries(current), systemCounts: { ...systemCounts } });
+      const missing = new Set<string>();
+      const result = work((text) => real.get(text) ?? (missing.add(text) && estimateTokens(text)));
+      if (missing.size === 0) return result;
+      Object.assign(this, { countedAs, counts, systemCounts });
+      for (const [text, tokens] of await countAll([...missing])) real.set(text, tokens);
+    }
   }
 
-  measure(read: ReadEntry): ContextUse {
-    const { anchor, items, model, limit, systemPrompt } = this.context;
-    const upTo = anchor?.upTo ?? 0;
-    const added = this.#sum(
-      items.filter((item) => item.offset >= upTo),
-      read,
-    );
-    const tools = this.context.tools ?? this.context.typical.tools;
+  /** `typical` is what the system prompt and the tools are taken to be where the log does not say. */
+  measure(context: ContextFold, read: ReadEntry, count: CountTokens, typical = context.typical): ContextUse {
+    const { anchor, items, model, limit, systemPrompt } = context;
     const base = { model, loggedLimit: limit };
     // A session that has sent nothing has no context, and which engine will fill it is not known.
     if (!anchor && items.length === 0) return { ...base, used: 0, system: 0, tools: 0, messages: 0, estimated: false };
+    const counter = this.#counter(context, read, count);
+    /** How much the system prompt has grown since `earlier`. */
+    const drift = (earlier: Span | undefined) =>
+      !earlier || !systemPrompt || earlier.offset === systemPrompt.offset
+        ? 0
+        : Math.round(counter.scale.factor * (counter.system(systemPrompt) - counter.system(earlier)));
+    const recordedSystem = context.system && context.system.tokens + drift(context.system.prompt);
+    const added = sumOf(
+      items.filter((item) => item.offset >= (anchor?.upTo ?? 0)),
+      counter,
+    );
+    const tools = context.tools ?? typical.tools;
     if (!anchor) {
-      const system = this.#systemTokens(read) ?? this.context.typical.system;
+      const isLogged = systemPrompt?.estimate !== undefined;
+      const system =
+        recordedSystem ?? (isLogged ? Math.round(counter.scale.factor * counter.system(systemPrompt)) : typical.system);
       return {
         ...base,
         used: system + tools + added + REPLY_PRIMER_TOKENS,
@@ -80,16 +95,12 @@ export class ContextMeter {
         estimated: true,
       };
     }
-    const drift = this.#drift(anchor.systemPrompt, read);
-    const used = anchor.total + added + drift;
-    const estimated = anchor.source !== 'recorded' || added > 0 || anchor.systemPrompt !== systemPrompt;
+    const used = anchor.total + added + drift(anchor.systemPrompt);
     const rest = used - REPLY_PRIMER_TOKENS;
     // With no recorded split, System/Tools is whatever the messages do not explain.
     const overhead = Math.max(
       0,
-      this.context.system
-        ? Math.min(rest, (this.#systemTokens(read) as number) + tools)
-        : rest - this.#sum(items, read),
+      recordedSystem ? Math.min(rest, recordedSystem + tools) : rest - sumOf(items, counter),
     );
     return {
       ...base,
@@ -97,19 +108,16 @@ export class ContextMeter {
       system: Math.max(0, overhead - tools),
       tools: Math.min(tools, overhead),
       messages: rest - overhead,
-      estimated,
+      estimated: anchor.source !== 'recorded' || added > 0 || anchor.systemPrompt?.offset !== systemPrompt?.offset,
     };
   }
 
-  heaviest(read: ReadEntry, count: number, cwd: string): HeavyItem[] {
-    this.#sum(this.context.items, read);
-    return this.context.items
-      .map((item) => ({ item, tokens: this.#counted.get(item) ?? item.estimate }))
-      .sort((a, b) => b.tokens - a.tokens)
-      .slice(0, count)
+  heaviest(context: ContextFold, read: ReadEntry, count: CountTokens, most: number, cwd: string): HeavyItem[] {
+    return weightsOf(context.items, this.#counter(context, read, count))
+      .sort((a, b) => b.tokens - a.tokens || a.item.offset - b.item.offset)
+      .slice(0, most)
       .map(({ item, tokens }) => ({
-        offset: item.offset,
-        length: item.length,
+        ...spanOf(item),
         kind: item.kind,
         turn: item.turn,
         tokens,
@@ -117,51 +125,54 @@ export class ContextMeter {
       }));
   }
 
-  /** How this session's model counts. A log that holds both the system prompt and its figure gives its own factor. */
-  scale(read: ReadEntry): Scale {
-    const { model, system } = this.context;
-    const own = isClaude(model) && system?.prompt ? system.tokens / this.#plainTokens(system.prompt, read) : 0;
-    return { count: this.count, model, factor: own > 0.95 && own < 1.6 ? own : tokenFactorOf(model) };
+  /** How this session's model counts. */
+  scale(context: ContextFold, read: ReadEntry, count: CountTokens): Scale {
+    return this.#counter(context, read, count).scale;
   }
 
-  #sum(items: ContextItem[], read: ReadEntry): number {
-    let scale: Scale | undefined;
-    let total = 0;
-    for (const item of items.toReversed()) {
-      if (!this.#counted.has(item) && total < MAX_COUNTED_TOKENS) {
-        const message = this.context.message(item, read);
-        scale ??= this.scale(read);
-        this.#counted.set(item, message ? weigh(message, scale) : 0);
-      }
-      total += this.#counted.get(item) ?? item.estimate;
-    }
-    return total;
-  }
-
-  #systemTokens(read: ReadEntry): number | undefined {
-    const { system, systemPrompt } = this.context;
-    if (system) return system.tokens + this.#drift(system.prompt, read);
-    if (systemPrompt?.estimate === undefined) return undefined;
-    return Math.round(this.scale(read).factor * this.#plainTokens(systemPrompt, read));
-  }
-
-  /** How much the system prompt has grown since `earlier`. */
-  #drift(earlier: Span | undefined, read: ReadEntry): number {
-    const { systemPrompt } = this.context;
-    if (!earlier || !systemPrompt || earlier === systemPrompt) return 0;
-    return Math.round(
-      this.scale(read).factor * (this.#plainTokens(systemPrompt, read) - this.#plainTokens(earlier, read)),
-    );
-  }
-
-  #plainTokens(systemPrompt: Span, read: ReadEntry): number {
-    if (!this.#counted.has(systemPrompt)) {
-      const entry = read(systemPrompt);
-      this.#counted.set(systemPrompt, MESSAGE_TOKENS + (entry?.kind === 'system' ? this.count(entry.text) : 0));
-    }
-    return this.#counted.get(systemPrompt) as number;
+  #counter(context: ContextFold, read: ReadEntry, count: CountTokens): Counter {
+    const system = (prompt: Span) => {
+      const entry = prompt.offset in this.systemCounts ? undefined : read(prompt);
+      return (this.systemCounts[prompt.offset] ??= count(entry?.kind === 'system' ? entry.text : '') + MESSAGE_TOKENS);
+    };
+    let known: Scale | undefined;
+    const scaleOf = () => {
+      if (known) return known;
+      const { model, system: recorded } = context;
+      // A log that holds both the system prompt and its figure gives its own factor.
+      const own = isClaude(model) && recorded?.prompt ? recorded.tokens / system(recorded.prompt) : 0;
+      known = { count, model, factor: own > 0.95 && own < 1.6 ? own : tokenFactorOf(model) };
+      const countedAs = `${model} ${known.factor}`;
+      if (this.countedAs !== countedAs) Object.assign(this, { countedAs, counts: {} });
+      return known;
+    };
+    const item = (it: ContextItem) => {
+      const scale = scaleOf();
+      const message = it.offset in this.counts ? undefined : context.message(it, read);
+      return (this.counts[it.offset] ??= message ? weigh(message, scale) : 0);
+    };
+    return {
+      item,
+      system,
+      get scale() {
+        return scaleOf();
+      },
+    };
   }
 }
+
+/** Newest first. Which items are counted goes by their estimates, so that it never depends on what was counted before. */
+function weightsOf(items: readonly ContextItem[], counter: Counter): { item: ContextItem; tokens: number }[] {
+  let newer = 0;
+  return items.toReversed().map((item) => {
+    const isCounted = newer < MAX_COUNTED_TOKENS;
+    newer += item.estimate;
+    return { item, tokens: isCounted ? counter.item(item) : item.estimate };
+  });
+}
+
+const sumOf = (items: readonly ContextItem[], counter: Counter) =>
+  weightsOf(items, counter).reduce((sum, { tokens }) => sum + tokens, 0);
 
 function labelOf(item: ContextItem, read: ReadEntry, cwd: string): string {
   if (item.kind === 'summary') return 'summary of earlier turns';

@@ -35,18 +35,34 @@ export const tokenFactorOf = (model: string | undefined): number =>
 
 export interface Limit {
   tokens: number;
-  source: 'settings' | 'log' | 'table';
+  source: 'settings' | 'provider' | 'log' | 'table';
 }
 
-/** `settings` maps lower-case model names to limits. */
-export function limitOf(
-  model: string | undefined,
-  logged: number | undefined,
-  settings: Record<string, number>,
-): Limit | undefined {
-  const name = model?.toLowerCase() ?? '';
-  if (Object.hasOwn(settings, name)) return { tokens: settings[name] as number, source: 'settings' };
-  if (logged) return { tokens: logged, source: 'log' };
-  const known = lookUp(PROMPT_LIMITS, name);
-  return known ? { tokens: known, source: 'table' } : undefined;
+export interface LimitSources {
+  /** From the settings, by lower-case model name. */
+  limits: Record<string, number>;
+  /** The one that is configured. The next turn of a session with its model, or with none yet, goes to it. */
+  provider?: { model: string; maxPromptTokens?: number };
 }
+
+/** The prompt limit of a session's model, from the first source that has one. */
+export function limitOf(
+  { model, loggedLimit }: { model?: string; loggedLimit?: number },
+  { limits, provider }: LimitSources,
+): Limit | undefined {
+  const name = (model ?? provider?.model ?? '').toLowerCase();
+  const sources = {
+    settings: Object.hasOwn(limits, name) ? limits[name] : undefined,
+    provider: provider?.model.toLowerCase() === name ? provider.maxPromptTokens : undefined,
+    log: loggedLimit,
+    table: lookUp(PROMPT_LIMITS, name),
+  };
+  const [source, tokens] = Object.entries(sources).find(([, tokens]) => tokens) ?? [];
+  return tokens ? { tokens, source: source as Limit['source'] } : undefined;
+}
+
+/** A session as it would be on this model. The limit in its log holds only for the model that it was logged for. */
+export const onModel = (logged: { model?: string; loggedLimit?: number }, model: string | undefined) => ({
+  model,
+  loggedLimit: logged.model === model ? logged.loggedLimit : undefined,
+});

@@ -3,18 +3,21 @@ import { PRODUCER } from '../../events/entry';
 import { listSessions, type SessionRef } from '../home/layout';
 import { withLog } from '../home/log';
 import { newestFirst, statQuietly } from '../home/stamp';
-import { ContextFold, type Overhead } from './context';
-import type { DigestFacts } from './digest';
+import type { Overhead } from './context';
+import type { Facts } from './fold';
+import { IndexFold } from './fold';
 
 const NEIGHBOURS = 24;
 const TAIL_BYTES = 32_000;
+const KEPT_MS = 10_000;
 
 function recordedIn(ref: SessionRef) {
   try {
     return withLog(ref.log, (log) => {
       const start = log.entries().next().value;
-      const context = new ContextFold();
-      for (const entry of log.entries(boundaryBefore(log, Math.max(0, log.size - TAIL_BYTES)))) context.push(entry);
+      const fold = new IndexFold();
+      const { context } = fold;
+      for (const entry of log.entries(boundaryBefore(log, Math.max(0, log.size - TAIL_BYTES)))) fold.push(entry);
       if (start?.kind !== 'start' || !context.tools || !context.system) return [];
       return {
         version: start.version,
@@ -27,20 +30,42 @@ function recordedIn(ref: SessionRef) {
   }
 }
 
+/** Indexing a whole store asks for thousands of sessions in a row. */
+let known:
+  | {
+      home: string;
+      until: number;
+      sessions: ReturnType<typeof newestFirst>;
+      records: Map<string, ReturnType<typeof recordedIn>>;
+    }
+  | undefined;
+
 /**
  * Older Copilots record the size of their tools only when a run ends, and with MCP servers it ranges from 1k to 40k.
  * Until then, the best guess is what the same version recorded at about the same time, in the same folder if possible.
  */
-export function neighbourOverhead(ref: SessionRef, { version, cwd, producer }: DigestFacts): Overhead | undefined {
+export function neighbourOverhead(ref: SessionRef, { version, producer }: Facts, cwd: string): Overhead | undefined {
   if (producer === PRODUCER) return undefined;
+  if (known?.home !== ref.home || Date.now() > known.until)
+    known = {
+      home: ref.home,
+      until: Date.now() + KEPT_MS,
+      sessions: newestFirst(listSessions(ref.home)),
+      records: new Map(),
+    };
+  const { sessions, records } = known;
   const time = statQuietly(ref.log)?.mtimeMs ?? 0;
-  const distance = ({ log }: { log?: { mtimeMs: number } }) => Math.abs((log?.mtimeMs ?? 0) - time);
-  const nearest = newestFirst(listSessions(ref.home).filter(({ id }) => id !== ref.id)).sort(
-    (a, b) => distance(a) - distance(b),
-  );
+  const timeOf = ({ log }: (typeof sessions)[number]) => log?.mtimeMs ?? 0;
+  const at = sessions.findLastIndex((other) => timeOf(other) >= time);
+  const nearest = sessions
+    .slice(Math.max(0, at - NEIGHBOURS), at + NEIGHBOURS + 1)
+    .filter((other) => other.ref.id !== ref.id)
+    .sort((a, b) => Math.abs(timeOf(a) - time) - Math.abs(timeOf(b) - time));
+  for (const { ref: other } of nearest.slice(0, NEIGHBOURS))
+    if (!records.has(other.id)) records.set(other.id, recordedIn(other));
   const alike = nearest
     .slice(0, NEIGHBOURS)
-    .flatMap((other) => recordedIn(other.ref))
+    .flatMap((other) => records.get(other.ref.id) ?? [])
     .filter((other) => other.version === version);
   return (alike.find((other) => other.cwd === cwd) ?? alike[0])?.overhead;
 }

@@ -1,3 +1,5 @@
+import type { Queue } from '../../base/async';
+import { serialQueue } from '../../base/async';
 import { UserError } from '../../base/errors';
 import { holdSession } from '../home/hold';
 import { recordLastUse } from '../home/last-use';
@@ -6,16 +8,11 @@ import { type Action, entriesOf, interruptedEntriesOf, isInterrupted, type Journ
 import { assertNoOtherWriter, holdJournal, isJournalHeld } from './lock';
 import { type Restored, takeBack } from './restore';
 
-const queues = new Map<string, Promise<unknown>>();
+const queues = new Map<string, Queue>();
 
 function enqueue<T>(home: string, id: string, work: () => T | Promise<T>): Promise<T> {
   const key = `${home}\0${id}`;
-  const result = (queues.get(key) ?? Promise.resolve()).then(work);
-  const settled: Promise<unknown> = result
-    .catch(() => {})
-    .then(() => queues.get(key) === settled && queues.delete(key));
-  queues.set(key, settled);
-  return result;
+  return (queues.get(key) ?? (queues.set(key, serialQueue()).get(key) as Queue))(work);
 }
 
 /** `takeBack`, or a call that runs it on another thread. */

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { atBestEffort, ifExists, UserError } from '../../base/errors';
+import { replaceWithDraft } from '../../base/files';
 
 export interface Owner {
   uid: number;
@@ -40,16 +41,12 @@ export const draftOf = (file: string): string =>
 
 /** Fills a file beside `file`, checks once more that it may be replaced, and renames. */
 export function replaceByRename(file: string, fill: (draft: string) => void, mayReplace: () => boolean): void {
-  const draft = draftOf(file);
-  try {
-    fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  replaceWithDraft(file, draftOf(file), (draft) => {
     fs.rmSync(draft, { force: true });
     fill(draft);
     if (!mayReplace()) throw changedMeanwhile(file);
-    fs.renameSync(draft, file);
-  } finally {
-    ifExists(() => fs.rmSync(draft, { force: true }));
-  }
+  });
 }
 
 export const changedMeanwhile = (file: string): UserError =>

@@ -7,7 +7,8 @@ import { readEntries } from '../../events/interpret';
 import { bufferSource, endOf } from '../../events/record';
 import { sessionRef } from '../home/layout';
 import { withLog } from '../home/log';
-import { ContextFold, compactionRestored } from '../index/context';
+import { compactionRestored } from '../index/context';
+import { IndexFold } from '../index/fold';
 import { entriesOf, type JournalEntry, type StepOf } from './entries';
 import { guardAt, readRaw, replaceTail } from './log-tail';
 import { SavedCopies } from './saved';
@@ -29,17 +30,16 @@ function movesOn(added: Buffer): boolean {
 
 /** The events that followed a compaction, and a notice if their last figure counted the context that it left. */
 function withFiguresVoided(later: Buffer): Buffer {
-  const context = new ContextFold();
-  let since = 0;
+  const fold = new IndexFold();
+  const { context, facts } = fold;
   let lastId: string | null = null;
   for (const entry of readEntries(bufferSource(later))) {
-    context.push(entry);
-    since ||= entry.time;
+    fold.push(entry);
     lastId = entry.id || lastId;
   }
   // After another compaction the context is the same with or without this one.
   if (!context.anchor || context.items[0]?.kind === 'summary') return later;
-  const notice = encodeEvents([compactionRestored(since)], lastId);
+  const notice = encodeEvents([compactionRestored(facts.startedAt)], lastId);
   return Buffer.concat([later, Buffer.from(later.at(-1) === 10 ? notice : `\n${notice}`)]);
 }
 

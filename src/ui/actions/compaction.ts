@@ -1,6 +1,6 @@
+import { Cancelled } from '../../base/errors';
 import { formatTokens, plural } from '../../base/text/format';
 import { oneLine } from '../../base/text/inert';
-import { Cancelled } from '../../base/threads';
 import { acceptCompaction, acceptInFork } from '../../compaction/accept';
 import { CannotCompact, type CompactionPreview } from '../../compaction/job';
 import * as branch from '../../compaction/new-sessions';

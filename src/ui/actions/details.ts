@@ -15,11 +15,11 @@ const TODO_MARKS: Record<string, string> = { done: '[✓]', in_progress: '[▸]'
 
 export function showSession(app: App): void {
   const { ref, summary, index, name, cwd, trouble } = app.current;
-  const { facts, turns, compactions } = index.digest;
-  const { use } = index;
+  const { use, view } = index;
+  const facts = view?.facts;
   const limit = use && app.limitFor(use);
-  const counted = (value: string | number) => (index.isReady ? String(value) : 'still being counted');
-  const recorded = (tokens: number) => counted(tokens > 0 ? formatTokens(tokens) : 'not recorded');
+  const counted = (value?: string | number) => (view ? String(value) : 'still being counted');
+  const recorded = (tokens = 0) => counted(tokens > 0 ? formatTokens(tokens) : 'not recorded');
   const rows: [string, string | undefined][] = [
     ['Name', name],
     ['Id', ref.id],
@@ -32,18 +32,18 @@ export function showSession(app: App): void {
       use &&
         `${use.estimated ? '~' : ''}${formatTokens(use.used)} tokens of ${limit ? `${formatTokens(limit.tokens)} (limit from the ${limit.source})` : 'an unknown limit'}`,
     ],
-    ['Input tokens', recorded(facts.inputTokens)],
-    ['Output tokens', recorded(facts.outputTokens)],
-    ['Turns', counted(turns.length)],
-    ['Model calls', counted(facts.modelCalls)],
-    ['Tool calls', counted(facts.toolCalls)],
-    ['Compactions', counted(compactions.length)],
+    ['Input tokens', recorded(facts?.inputTokens)],
+    ['Output tokens', recorded(facts?.outputTokens)],
+    ['Turns', counted(view?.turnOffsets.length)],
+    ['Model calls', counted(facts?.modelCalls)],
+    ['Tool calls', counted(facts?.toolCalls)],
+    ['Compactions', counted(facts?.compactions)],
     ['Folder', cwd],
     ['Repository', summary?.repository],
     ['Branch', summary?.branch],
     ['Log', ref.log],
     ['Size', summary && formatBytes(summary.bytes)],
-    ['Begun by', facts.producer === 'copilot-agent' ? `Copilot CLI ${facts.version ?? ''}` : facts.producer],
+    ['Begun by', facts?.producer === 'copilot-agent' ? `Copilot CLI ${facts?.version ?? ''}` : facts?.producer],
     ['Trouble', trouble],
   ];
   const copyId = () => app.shell.copy(ref.id).then(() => app.say('Copied the id.'));

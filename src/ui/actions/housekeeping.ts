@@ -1,5 +1,5 @@
+import { nextTurnOfLoop } from '../../base/async';
 import { explain, UserError } from '../../base/errors';
-import { nextTurnOfLoop } from '../../base/slices';
 import { formatAge, formatBytes, plural } from '../../base/text/format';
 import { restoreInWorker } from '../../rewind/rewind';
 import { chooseName, listTrash, renameSession, trashSession } from '../../sessions/housekeeping';

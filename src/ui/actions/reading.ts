@@ -4,7 +4,7 @@ import { displayPath } from '../../events/paths';
 import { endOf } from '../../events/record';
 import { summaryMarkdown } from '../../events/summary-text';
 import { callPassages } from '../../sessions/blocks';
-import type { Change, Turn } from '../../store/index/digest';
+import type { Change, Turn } from '../../store/index/fold';
 import type { App } from '../app';
 import { askText, awaitAnswer } from '../dialogs/ask';
 import { bodyOf, type Dialog, DialogList, diff, plain } from '../dialogs/dialog';
@@ -75,7 +75,7 @@ export function turnNumbered(turns: readonly Turn[], given: string): Turn {
 
 export async function goToTurn(app: App, given: string): Promise<void> {
   const session = app.current;
-  const { turns } = session.index.digest;
+  const turns = await session.thread().call('turns', session.ref);
   const picker = turnPicker(turns, session.turnAt(session.conversation.offset) ?? 0);
   const turn = given
     ? turnNumbered(turns, given)
@@ -85,7 +85,7 @@ export async function goToTurn(app: App, given: string): Promise<void> {
         bindings: [{ keys: ['enter'], label: 'go to it', run: () => answer(picker.list.selected) }],
       }));
   if (!turn) return;
-  showTurn(app, turn);
+  showTurn(app, turn.offset);
   app.focusOn('conversation');
 }
 
@@ -119,9 +119,10 @@ async function showDiffs(app: App, changes: Change[]): Promise<void> {
   const session = app.current;
   const shown = changes.slice(-SHOWN_CHANGES);
   const diffs = await app.runJob('Reading the diff', () => session.thread().call('diffs', session.ref, shown));
+  const turns = await session.thread().call('turns', session.ref);
   const passages = shown.flatMap(({ turn, added, removed, by }, at) => [
     plain(
-      [`Turn ${turn}`, formatLineCounts(added, removed), MAKERS[by], session.index.digest.turns[turn - 1]?.excerpt]
+      [`Turn ${turn}`, formatLineCounts(added, removed), MAKERS[by], turns[turn - 1]?.excerpt]
         .filter(Boolean)
         .join(' · '),
       'heading',
@@ -136,12 +137,11 @@ async function showDiffs(app: App, changes: Change[]): Promise<void> {
 }
 
 export async function openChronicleItem(app: App): Promise<void> {
-  const { chronicle, conversation, index } = app.current;
+  const { chronicle, conversation, thread, ref } = app.current;
   const item = chronicle.selected;
-  if (item?.kind === 'file') return showDiffs(app, item.file.changes);
+  if (item?.kind === 'file') return showDiffs(app, await thread().call('changesTo', ref, item.file.path));
   if (item?.kind === 'change') return showDiffs(app, [item.change]);
-  const span =
-    item?.kind === 'command' ? item.command : item?.kind === 'turn' ? index.digest.turns[item.turn - 1] : undefined;
+  const span = item?.kind === 'command' ? item.command : item?.kind === 'turn' ? item.prompt : undefined;
   if (!span) return;
   conversation.jumpTo(span.offset);
   app.focusOn('conversation', false);

@@ -6,7 +6,7 @@ import { filesIn, type PlannedFile, type RewindChoice, type RewindPlan, type Sco
 import * as rewind from '../../rewind/rewind';
 import type { Passage } from '../../sessions/blocks';
 import type { SessionRef } from '../../store/home/layout';
-import type { Turn } from '../../store/index/digest';
+import type { Turn } from '../../store/index/fold';
 import { recoverSession } from '../../store/journal/change';
 import type { App } from '../app';
 import { awaitAnswer } from '../dialogs/ask';
@@ -186,8 +186,8 @@ function chooseTurn(
 }
 
 export async function openTimeline(app: App, given: string): Promise<void> {
-  const { ref, index } = app.current;
-  const { turns } = index.digest;
+  const { ref, thread } = app.current;
+  const turns = await thread().call('turns', ref);
   if (turns.length === 0) throw new UserError('There is nothing to undo: this session has no turns.');
   await app.prompting.release(ref.id);
   rewind.assertIdle(ref);
@@ -196,12 +196,13 @@ export async function openTimeline(app: App, given: string): Promise<void> {
 }
 
 export async function revertFile(app: App): Promise<void> {
-  const { ref, index, chronicle } = app.current;
+  const { ref, thread, chronicle } = app.current;
   const item = chronicle.selected;
   if (item?.kind === 'change') return previewAndApply(app, ref, item.change.turn, item.change.path);
   if (item?.kind !== 'file') throw new UserError('Select a file first.');
-  const { path, changes } = item.file;
-  const turns = [...new Set(changes.flatMap(({ turn }) => index.digest.turns[turn - 1] ?? []))];
+  const { path } = item.file;
+  const [changes, all] = await Promise.all([thread().call('changesTo', ref, path), thread().call('turns', ref)]);
+  const turns = [...new Set(changes.flatMap(({ turn }) => all[turn - 1] ?? []))];
   const turn =
     turns.length === 1 ? turns[0] : await chooseTurn(app, ref, 'Revert the file to before which turn?', turns, path);
   if (turn) await previewAndApply(app, ref, turn.number, path);

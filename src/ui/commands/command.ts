@@ -30,7 +30,7 @@ export const isCommandLine = (text: string): boolean => /^\/[^\s/*]*(?:\s|$)/.te
 export const needsSession = (app: App): string | undefined => (app.session ? undefined : 'No session is selected.');
 
 export const needsIndex = (app: App): string | undefined =>
-  needsSession(app) ?? (app.session?.index.isReady ? undefined : 'The session is still being indexed.');
+  needsSession(app) ?? (app.session?.index.view ? undefined : 'The session is still being indexed.');
 
 /** A key and a slash command both end here. A failure becomes a message. It returns a promise only if the command is still going. */
 export function run(app: App, binding: Binding, argument = ''): Promise<unknown> | undefined {

@@ -7,7 +7,7 @@ const rewind = from(() => import('../actions/rewind'));
 function goBack(app: App): unknown {
   if (app.job) return app.job.cancel();
   if (app.prompting.isRunning && app.focus !== 'picker') return app.prompting.cancel();
-  if (app.prompting.isSecondEscape && app.session?.index.isReady) return rewind('openTimeline')(app, '');
+  if (app.prompting.isSecondEscape && app.session?.index.view) return rewind('openTimeline')(app, '');
   app.prompting.noteIdleEscape();
   if (app.focus === 'prompt') return app.focusOn('conversation');
   return app.isZoomed ? app.focusOn(app.focus, false) : app.focusOn('picker');

@@ -1,4 +1,4 @@
-import { nextTurnOfLoop } from '../../base/slices';
+import { nextTurnOfLoop } from '../../base/async';
 
 /** A held key repeats about every 30 ms, so work that starts this soon after one is done before the next. */
 const AFTER_KEY_MS = 10;

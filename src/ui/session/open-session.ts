@@ -6,13 +6,13 @@ import type { Thread } from '../../base/threads';
 import type { SessionSummary } from '../../store/catalog/summary';
 import type { SessionRef } from '../../store/home/layout';
 import { fileStamp, statQuietly } from '../../store/home/stamp';
-import { countUpTo } from '../../store/index/digest';
+import { countUpTo } from '../../store/index/timeline';
 import { ChronicleList } from '../panes/chronicle/list';
 import { Conversation } from '../panes/conversation/conversation';
 import { Transcript } from '../panes/conversation/transcript';
 import { ListPosition } from '../text/scroll';
+import { IndexClient } from './index-client';
 import type { SessionService } from './session.worker';
-import { SessionIndex } from './session-index';
 
 /** For file systems that report no changes. */
 const POLL_MS = 1000;
@@ -23,7 +23,7 @@ const INDEX_AFTER_MS = 40;
 export class OpenSession {
   summary?: SessionSummary;
   readonly conversation: Conversation;
-  readonly index: SessionIndex;
+  readonly index: IndexClient;
   readonly chronicle: ChronicleList;
   readonly heaviestPosition = new ListPosition();
   /** Why the log cannot be read. */
@@ -42,7 +42,7 @@ export class OpenSession {
     this.conversation = new Conversation(
       new Transcript(ref.log, { ...host, readLargePage: (request) => thread().call('page', ref, request) }),
     );
-    this.index = new SessionIndex(ref, thread, host);
+    this.index = new IndexClient(ref, thread, host);
     this.chronicle = new ChronicleList(this.index);
     this.#stamp = fileStamp(statQuietly(ref.log));
     this.#guarded(() => this.conversation.transcript.moveTo());
@@ -53,12 +53,12 @@ export class OpenSession {
   }
 
   get cwd(): string {
-    return (this.index.isReady && this.index.digest.facts.cwd) || this.summary?.cwd || '';
+    return this.index.view?.cwd || this.summary?.cwd || '';
   }
 
   /** Why it may need repair. */
   get trouble(): string | undefined {
-    const { length } = this.index.digest.flaws;
+    const length = this.index.view?.facts.flaws ?? 0;
     return length > 0 ? `the log is damaged in ${plural(length, 'place')}` : this.summary?.trouble;
   }
 
@@ -70,7 +70,7 @@ export class OpenSession {
 
   /** The turn that an offset is in, once that is known. */
   turnAt(offset: number): number | undefined {
-    return this.index.isReady ? countUpTo(this.index.digest.turns, offset) : undefined;
+    return this.index.view && countUpTo(this.index.view.turnOffsets, offset);
   }
 
   /** Starts all that the first frame can do without. */

@@ -1,101 +1,139 @@
-import { estimateTokens } from '../../base/text/tokens';
+import { serialQueue } from '../../base/async';
 import { serve, yieldToScreen } from '../../base/threads';
+import type { Entry } from '../../events/entry';
+import { pathKey } from '../../events/paths';
 import type { Span } from '../../events/record';
-import { diffReader, readShellChanges } from '../../rewind/changes';
+import { diffReader, readChanges } from '../../rewind/changes';
+import type { CacheFolders } from '../../store/cache';
 import { readCheckpoints } from '../../store/home/checkpoints';
 import type { SessionRef } from '../../store/home/layout';
-import { withLog } from '../../store/home/log';
+import { type Log, withLog } from '../../store/home/log';
 import { listSessionFiles, readPlan, readTodos } from '../../store/home/notes';
-import { type PageRequest, readPage } from '../../store/home/pages';
-import { LogCursor } from '../../store/index/cursor';
-import { type Change, type DigestFacts, DigestFold, type DigestLists } from '../../store/index/digest';
-import { ContextMeter, type ContextUse, type HeavyItem } from '../../store/index/gauge';
-import { exactMeter, recordedMeter } from '../../store/index/measure';
+import type { PageRequest } from '../../store/home/pages';
+import { readPage } from '../../store/home/pages';
+import { activityByTurn, Chronicle, fileTotalsOf } from '../../store/index/chronicle';
+import type { Change, Facts, Turn } from '../../store/index/fold';
+import { wordsOf } from '../../store/index/fold';
+import type { ContextUse } from '../../store/index/gauge';
+import { SessionIndex } from '../../store/index/session-index';
 import { interruptedChange } from '../../store/journal/change';
 import { findInLog } from '../panes/conversation/find';
 
-export type Counts = Record<keyof DigestLists, number>;
-
-export interface DigestPart {
-  /** Changes when the log was cut or replaced. The lists then start again from nothing. */
-  generation: number;
-  lists: DigestLists;
-  facts: DigestFacts;
-  /** From 0 to 1, which is reached only when nothing is left. */
-  progress: number;
-}
-
 const SLICE_MS = 30;
-const ITEMS_PER_PART = 600;
-const KEPT_SESSIONS = 3;
+const KEPT_SESSIONS = 2;
 const HEAVIEST_COUNT = 60;
+/** A live session's index is saved this often. Whoever opens it meanwhile folds the rest. */
+const SAVE_EVERY_MS = 30_000;
+const SAMPLED_LEVELS = 400;
+const RECENT_TURNS = 10;
+
+/** What the panes need of an index on each frame. The rest stays on this thread until it is asked for. */
+export interface IndexView {
+  facts: Facts;
+  cwd: string;
+  turnOffsets: Float64Array;
+  recentTurns: Turn[];
+  /** The size of the context over the session. */
+  levels: number[];
+  endsUnfinished: boolean;
+  use?: ContextUse;
+}
 
 interface Followed {
-  generation: number;
-  cursor: LogCursor;
-  fold: DigestFold;
-  meter?: Promise<ContextMeter>;
+  index: SessionIndex;
+  savedAt: number;
 }
 
+let folders: CacheFolders;
 const followed = new Map<string, Followed>();
-let generations = 0;
+/** A count that waits for the tokenizer must find the index as it left it. */
+const inTurn = serialQueue();
 let searches = 0;
 
-function follow(ref: SessionRef, afresh = false): Followed {
-  const session = (!afresh && followed.get(ref.log)) || {
-    generation: ++generations,
-    cursor: new LogCursor(),
-    fold: new DigestFold(),
-  };
+function follow(ref: SessionRef): Followed {
+  const session = followed.get(ref.log) ?? { index: new SessionIndex(folders, ref), savedAt: 0 };
   followed.delete(ref.log);
   followed.set(ref.log, session);
   if (followed.size > KEPT_SESSIONS) followed.delete(followed.keys().next().value as string);
   return session;
 }
 
-const meterOf = (ref: SessionRef, session: Followed) => (session.meter ??= exactMeter(ref, session.fold));
+/** With the index brought up to the log. */
+const withFollowed = <T>(ref: SessionRef, use: (index: SessionIndex, log: Log) => T | Promise<T>) =>
+  inTurn(() =>
+    withLog(ref.log, (log) => {
+      const { index } = follow(ref);
+      index.update(log);
+      return use(index, log);
+    }),
+  );
+
+/** The peak of each stretch, so that a long session keeps its compactions in the picture. */
+function peaksOf(levels: readonly number[], count: number): number[] {
+  const peaks: number[] = [];
+  const scale = Math.min(1, count / levels.length);
+  for (const [at, level] of levels.entries())
+    peaks[Math.floor(at * scale)] = Math.max(level, peaks[Math.floor(at * scale)] ?? 0);
+  return peaks;
+}
+
+function viewOf(index: SessionIndex): IndexView {
+  const turns = index.list('turns');
+  return {
+    facts: index.facts,
+    cwd: index.timeline.cwd,
+    turnOffsets: Float64Array.from(turns, ({ offset }) => offset),
+    recentTurns: turns.slice(-RECENT_TURNS),
+    levels: peaksOf(index.list('levels'), SAMPLED_LEVELS),
+    endsUnfinished: index.unfinished !== undefined,
+    use: index.use,
+  };
+}
 
 const service = {
-  /** Indexes for one slice of time, and returns what the caller does not have yet. */
-  next: (ref: SessionRef, generation: number, counts: Counts): DigestPart =>
-    withLog(ref.log, (log) => {
-      const session = follow(ref, !follow(ref).cursor.isValidFor(log));
-      const deadline = Date.now() + SLICE_MS;
-      let isDone = true;
-      for (const entry of session.cursor.advance(log)) {
-        session.fold.push(entry);
-        isDone = Date.now() < deadline;
-        if (!isDone) break;
-      }
-      const { facts, ...all } = session.fold.digest;
-      const lists = Object.entries(all).map(([name, list]) => {
-        const from = generation === session.generation ? counts[name as keyof Counts] : 0;
-        isDone &&= from + ITEMS_PER_PART >= list.length;
-        return [name, list.slice(from, from + ITEMS_PER_PART)];
-      });
-      const progress = isDone ? 1 : Math.min(0.99, session.cursor.offset / log.size);
-      return { generation: session.generation, lists: Object.fromEntries(lists), facts, progress };
+  start(given: CacheFolders): void {
+    folders = given;
+  },
+
+  /** Indexes for one slice of time. It gives the share that is done, or the view once that is all. */
+  next: (ref: SessionRef): Promise<number | IndexView> =>
+    inTurn(() =>
+      withLog(ref.log, (log) => {
+        const { index } = follow(ref);
+        return index.update(log, { deadline: Date.now() + SLICE_MS }) ? viewOf(index) : index.cursor.offset / log.size;
+      }),
+    ),
+
+  measure: (ref: SessionRef) => withFollowed(ref, (index, log) => index.measure(log)),
+  heaviest: (ref: SessionRef) => withFollowed(ref, (index, log) => index.heaviest(log, HEAVIEST_COUNT)),
+
+  save: (ref: SessionRef) =>
+    inTurn(() => {
+      const session = follow(ref);
+      if (Date.now() - session.savedAt < SAVE_EVERY_MS) return;
+      session.savedAt = Date.now();
+      session.index.save();
     }),
 
-  /** The gauge from sizes alone, for the moment that the tokenizer takes to load. */
-  estimate: (ref: SessionRef): ContextUse =>
-    withLog(ref.log, (log) => new ContextMeter(follow(ref).fold.context, estimateTokens).measure(log.entryAt)),
+  changedFiles: (ref: SessionRef) =>
+    withFollowed(ref, (index, log) => new Chronicle(readChanges(index, log)).files.map(fileTotalsOf)),
+  changesTo: (ref: SessionRef, file: string) =>
+    withFollowed(
+      ref,
+      (index, log) =>
+        new Chronicle(readChanges(index, log).filter(({ path }) => pathKey(path) === pathKey(file))).files[0]
+          ?.changes ?? [],
+    ),
+  activity: (ref: SessionRef) => withFollowed(ref, (index, log) => activityByTurn(index, readChanges(index, log))),
+  turns: (ref: SessionRef) => withFollowed(ref, (index) => index.list('turns')),
+  /** The prompt of the turn that is this many from the end, from 1. */
+  promptBefore: (ref: SessionRef, steps: number) =>
+    withFollowed(ref, (index, log) => {
+      const turn = index.list('turns').at(-steps);
+      return turn && wordsOf(log.entryAt(turn) as Entry);
+    }),
+  diffs: (ref: SessionRef, changes: Change[]) => withFollowed(ref, (index, log) => changes.map(diffReader(index, log))),
 
-  async measure(ref: SessionRef): Promise<ContextUse> {
-    const meter = recordedMeter(follow(ref).fold) ?? (await meterOf(ref, follow(ref)));
-    return withLog(ref.log, (log) => meter.measure(log.entryAt));
-  },
-
-  async heaviest(ref: SessionRef): Promise<HeavyItem[]> {
-    const session = follow(ref);
-    const meter = await meterOf(ref, session);
-    return withLog(ref.log, (log) => meter.heaviest(log.entryAt, HEAVIEST_COUNT, session.fold.digest.facts.cwd ?? ''));
-  },
-
-  shellChanges: (ref: SessionRef): Change[] =>
-    withLog(ref.log, (log) => readShellChanges(ref, log, follow(ref).fold.digest)),
-  diffs: (ref: SessionRef, changes: Change[]): string[][] =>
-    withLog(ref.log, (log) => changes.map(diffReader(ref, log))),
   page: (ref: SessionRef, request: PageRequest) => withLog(ref.log, (log) => readPage(log, request)),
   entry: (ref: SessionRef, span: Span) => withLog(ref.log, (log) => log.entryAt(span)),
   interrupted: (ref: SessionRef) => interruptedChange(ref)?.text,
@@ -111,5 +149,6 @@ const service = {
 };
 
 export type SessionService = typeof service;
+
 yieldToScreen();
 serve(service);

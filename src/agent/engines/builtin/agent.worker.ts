@@ -1,14 +1,16 @@
-import { explain, isExpected, UserError } from '../../../base/errors';
+import { Cancelled, explain, isExpected, UserError } from '../../../base/errors';
+import type { Settings } from '../../../base/settings/settings';
 import { mask, maskAll } from '../../../base/text/mask';
 import { type CountTokens, estimateTokens, loadTokenizer } from '../../../base/text/tokens';
-import { Cancelled, notify, serve } from '../../../base/threads';
+import { notify, serve } from '../../../base/threads';
 import type { Attachment, ToolCall } from '../../../events/entry';
 import type { ModelFailure } from '../../../model/failure';
 import type { Provider } from '../../../model/provider';
 import { learnKeys } from '../../../model/request';
 import { withLog } from '../../../store/home/log';
 import { IMAGE_TOKENS, MESSAGE_TOKENS } from '../../../store/index/messages';
-import { tokenFactorOf } from '../../../store/index/models';
+import { limitOf, onModel, tokenFactorOf } from '../../../store/index/models';
+import { SessionIndex } from '../../../store/index/session-index';
 import type { PreparedPrompt } from '../../engine';
 import { markUsed } from '../../session-changes';
 import { fitOutput, outputBytesOf } from '../../tools/output';
@@ -29,7 +31,7 @@ const ESTIMATED_SHARE = 0.15;
 /** Longer than this many characters for each token of the limit, a prompt cannot fit, and is not worth counting. */
 const HOPELESS_LENGTH = 20;
 
-const window = new ContextWindow();
+let window: ContextWindow;
 const images = new Map<string | undefined, Image | undefined>();
 /** The models that have given `reasoning_content`, or asked for it. They want it on every reply. */
 const reasoners = new Set<string>();
@@ -54,11 +56,14 @@ function prepare({ name, args }: ToolCall): PreparedCall {
 
 /** All of a turn that reads, counts or waits. The thread that starts it asks the questions and writes the events. */
 const service = {
-  /** Gives the prompt limit. With none `configured`, it is the one that the log holds for this model, if any. */
-  async begin(where: Omit<ToolContext, 'outputBytes'>, provider: Provider, configured: number | undefined) {
+  /** Gives the prompt limit. */
+  async begin(where: Omit<ToolContext, 'outputBytes'>, provider: Provider, limits: Settings['limits']) {
+    if (window?.index.ref.log !== where.ref.log)
+      window = new ContextWindow(new SessionIndex(where.environment, where.ref));
     withLog(where.ref.log, (log) => window.follow(log));
     window.thoughts = new Map();
-    const limit = configured ?? (window.context.model === provider.model ? window.context.limit : undefined);
+    const { model, limit: loggedLimit } = window.context;
+    const limit = limitOf(onModel({ model, loggedLimit }, provider.model), { limits, provider })?.tokens;
     turn = { place: { ...where, outputBytes: outputBytesOf(limit, 1) }, provider, limit, stop: new AbortController() };
     await learnKeys(provider, turn.stop.signal);
     return limit;
@@ -69,7 +74,7 @@ const service = {
   /** Writes, so it is called inside `changeSession`. */
   open(prompt: string) {
     const opened = openLog(turn.place, window);
-    markUsed(turn.place.ref, window.context.prompts.length === 0 ? mask(prompt) : undefined);
+    markUsed(turn.place.ref, window.index.timeline.turn === 0 ? mask(prompt) : undefined);
     return opened;
   },
 
@@ -126,7 +131,7 @@ const service = {
       return wirePrompt(
         system,
         // Copilot may have logged the key.
-        guard.hide(window.context.messages(log.entryAt)),
+        guard.hide(window.messages(log)),
         imageOf,
         window.thoughts,
         reasoners.has(provider.model),

@@ -1,3 +1,4 @@
+import { unlessCancelled } from '../../../base/async';
 import { explain, UserError } from '../../../base/errors';
 import type { Settings } from '../../../base/settings/settings';
 import { formatTokens } from '../../../base/text/format';
@@ -5,7 +6,7 @@ import { AutoCompactor, CannotCompact } from '../../../compaction/policy';
 import type { Provider } from '../../../model/provider';
 import type { EngineOptions } from '../../engine';
 import * as events from './events';
-import { type TurnContext, unlessCancelled } from './turn-context';
+import type { TurnContext } from './turn-context';
 
 const IDLE_CHECK_MS = 200;
 /** With a history below this share of the limit, a compaction before the prompt would gain nothing. */

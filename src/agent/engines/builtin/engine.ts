@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { unlessCancelled } from '../../../base/async';
 import { explain, isExpected, UserError } from '../../../base/errors';
 import { loadSettings } from '../../../base/settings/settings';
 import { startThread, type Thread } from '../../../base/threads';
@@ -9,7 +10,6 @@ import { redact } from '../../../model/secrets';
 import { beginCapture } from '../../../rewind/capture/capture';
 import { appendEvents } from '../../../store/home/append';
 import { holdSession } from '../../../store/home/hold';
-import { limitOf } from '../../../store/index/models';
 import { changeSession } from '../../../store/journal/change';
 import type { Engine, EngineOptions, TurnEnd, TurnListener, TurnRequest } from '../../engine';
 import { endAtExit, killTree } from '../../process-tree';
@@ -18,7 +18,7 @@ import { CallRunner } from './calls';
 import { ContextGuard } from './context-guard';
 import * as events from './events';
 import { ModelFailed, runSteps } from './turn';
-import { type TurnContext, unlessCancelled } from './turn-context';
+import type { TurnContext } from './turn-context';
 
 const MENDED = 'A half-written last line was removed from the log. `ctxdeck restore` brings it back.';
 
@@ -93,9 +93,8 @@ export class BuiltinEngine implements Engine {
     const open = this.#opened();
     await open.guard?.beginTurn(turn);
     const settings = await loadSettings(environment);
-    const configured = limitOf(provider.model, provider.maxPromptTokens, settings.limits)?.tokens;
     const place = { environment, ref, cwd, addedFolders, isPlanMode };
-    const limit = await unlessCancelled(turn.signal, thread.call('begin', place, provider, configured));
+    const limit = await unlessCancelled(turn.signal, thread.call('begin', place, provider, settings.limits));
     if (!open.isAnnounced) {
       const { drafts, wasMended } = await changeSession(ref, () => thread.call('open', prompt.text));
       if (wasMended) listener.onNotice(MENDED);

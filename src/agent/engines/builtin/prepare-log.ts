@@ -24,7 +24,7 @@ function cutUnfinishedLine(ref: SessionRef): boolean {
 /** Readies a log for more turns, and gives the events that open the run. Call it inside `changeSession`. */
 export function openLog({ ref, cwd }: ToolContext, window: ContextWindow): { drafts: NewEvent[]; wasMended: boolean } {
   const wasMended = cutUnfinishedLine(ref);
-  const { eventCount } = window;
+  const eventCount = window.index.facts.events;
   const context = { ...placeOf(cwd) };
   if (eventCount === 0) return { wasMended, drafts: [sessionStart(ref.id, context)] };
   const resume = { type: 'session.resume', data: { resumeTime: new Date().toISOString(), eventCount, context } };

@@ -1,4 +1,4 @@
-import { Cancelled, type Thread } from '../../../base/threads';
+import type { Thread } from '../../../base/threads';
 import type { NewEvent } from '../../../events/encode';
 import type { TurnListener } from '../../engine';
 import type { AgentService } from './agent.worker';
@@ -9,14 +9,4 @@ export interface TurnContext {
   signal: AbortSignal;
   listener: TurnListener;
   append(...drafts: NewEvent[]): Promise<void>;
-}
-
-/** For work that changes nothing, which a cancel need not wait for. */
-export function unlessCancelled<T>(signal: AbortSignal, work: Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const cancel = () => reject(new Cancelled());
-    if (signal.aborted) cancel();
-    signal.addEventListener('abort', cancel);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', cancel));
-  });
 }

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { unlessCancelled } from '../../../base/async';
 import { UserError } from '../../../base/errors';
 import type { ModelFailure } from '../../../model/failure';
 import type { CallRunner } from './calls';
 import type { ContextGuard } from './context-guard';
 import * as events from './events';
 import type { Reply } from './stream';
-import { type TurnContext, unlessCancelled } from './turn-context';
+import type { TurnContext } from './turn-context';
 
 const RETRY_WAITS_MS = [500, 2000, 5000];
 const LONGEST_WAIT_MS = 60_000;

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import type { CountTokens } from '../../../base/text/tokens';
-import type { Entry } from '../../../events/entry';
 import type { Span } from '../../../events/record';
 import type { Log } from '../../../store/home/log';
-import { ContextFold, REPLY_PRIMER_TOKENS } from '../../../store/index/context';
-import { LogCursor } from '../../../store/index/cursor';
+import { type ContextFold, REPLY_PRIMER_TOKENS } from '../../../store/index/context';
+import type { Message } from '../../../store/index/messages';
 import { MESSAGE_TOKENS, weigh } from '../../../store/index/messages';
 import { tokenFactorOf } from '../../../store/index/models';
+import type { SessionIndex } from '../../../store/index/session-index';
 import type { TurnThoughts } from './thoughts';
 
 /** A request smaller than this is mostly the provider's framing, and says little about how it counts text. */
@@ -18,56 +18,35 @@ export interface FixedPrompt {
   toolTokens: number;
 }
 
-/** The provider's count of the last request, which held the items that start before `upTo`. */
-interface Counted {
-  total: number;
-  upTo: number;
-  systemPrompt?: Span;
-  toolTokens: number;
-  model?: string;
-  thoughts: TurnThoughts;
-}
-
-/** Follows a session's log, and says how large the next request will be. */
+/** Says how large the next request will be. That is not the session's gauge: it has this engine's own prompt and tools. */
 export class ContextWindow {
-  context = new ContextFold();
-  eventCount = 0;
   /** Each turn puts a new map here. */
   thoughts: TurnThoughts = new Map();
   readonly #callIds = new Set<string>();
-  #cursor = new LogCursor();
-  #counted?: Counted;
+  /** The thoughts that went with the last request that the provider counted. */
+  #counted?: { upTo: number; thoughts: TurnThoughts };
   #weights = new WeakMap<Span, { tokens: number; callId?: string; thinking: number }>();
   #weighedBy?: { count: CountTokens; model: string };
   /** The provider's count over ours. It outlives a compaction, which the count itself does not. */
   #ratio = 1;
 
-  follow(log: Log): void {
-    if (!this.#cursor.isValidFor(log)) {
-      this.context = new ContextFold();
-      this.eventCount = 0;
-      this.#cursor = new LogCursor();
-      this.#counted = undefined;
-    }
-    for (const entry of this.#cursor.advance(log)) this.#push(entry);
+  constructor(readonly index: SessionIndex) {}
+
+  get context(): ContextFold {
+    return this.index.context;
   }
 
-  #push(entry: Entry): void {
-    this.eventCount++;
-    this.context.push(entry);
-    if (entry.kind === 'reply') for (const { callId } of entry.calls) this.#callIds.add(callId);
-    if (entry.agent) return;
-    if (entry.kind === 'usage' && entry.isOurs && entry.isMainCall && entry.inputTokens) {
-      const { systemPrompt, model } = this.context;
-      this.#counted = {
-        total: entry.inputTokens,
-        upTo: entry.offset,
-        systemPrompt,
-        toolTokens: entry.toolTokens ?? 0,
-        model,
-        thoughts: this.thoughts,
-      };
-    } else if (entry.kind === 'cleared' || (entry.kind === 'compactionEnd' && entry.ok)) this.#counted = undefined;
+  follow(log: Log): void {
+    this.index.update(log);
+    const upTo = this.context.ownCount?.upTo;
+    if (upTo !== this.#counted?.upTo)
+      this.#counted = upTo === undefined ? undefined : { upTo, thoughts: this.thoughts };
+  }
+
+  messages(log: Log): Message[] {
+    const messages = this.context.messages(log.entryAt);
+    for (const message of messages) if (message.role === 'tool') this.#callIds.add(message.callId);
+    return messages;
   }
 
   /** Some servers give no id, or the same one each time, and the log joins a result to its call by id. */
@@ -105,7 +84,10 @@ export class ContextWindow {
       return total;
     };
     const now = sizeOf(system, toolTokens, Number.POSITIVE_INFINITY, this.thoughts);
-    const counted = this.#counted?.model === model ? this.#counted : undefined;
+    const counted =
+      this.#counted && this.context.ownCount?.model === model
+        ? { ...this.context.ownCount, ...this.#counted }
+        : undefined;
     const then =
       counted && sizeOf(this.systemText(log, counted.systemPrompt), counted.toolTokens, counted.upTo, counted.thoughts);
     // Some servers count only what was not in their cache, or what was left after they cut the prompt.

@@ -4,9 +4,10 @@ import { writeMissingCheckpoints } from '../../../compaction/missing-checkpoints
 import type { Entry } from '../../../events/entry';
 import { holdSession } from '../../../store/home/hold';
 import type { SessionRef } from '../../../store/home/layout';
+import { withLog } from '../../../store/home/log';
+import { LogCursor } from '../../../store/index/cursor';
 import { changeSession } from '../../../store/journal/change';
 import type { TurnListener } from '../../engine';
-import { LogTail } from './log-tail';
 import { CopilotProcess, type LaunchOptions } from './process';
 import type { CopilotTurn } from './turn';
 
@@ -24,7 +25,8 @@ export class AcpSession {
   #hasCompacted = false;
   #modes: string[] = [];
   #mode?: string;
-  #tail?: LogTail;
+  /** ACP tells neither a prompt's event, nor a failure, nor a compaction, so the log is followed too. */
+  #cursor?: LogCursor;
   #timer?: NodeJS.Timeout;
   readonly #unlock: () => void;
 
@@ -50,7 +52,8 @@ export class AcpSession {
     this.#mode = modes?.currentModeId;
     if (configOptions?.some(({ id, currentValue }) => id === 'allow_all' && currentValue === 'on'))
       await this.copilot.inSession('session/set_config_option', { configId: 'allow_all', value: 'off' });
-    this.#tail = new LogTail(this.ref);
+    const cursor = (this.#cursor = new LogCursor());
+    withLog(this.ref.log, (log) => cursor.moveTo(log, log.size));
     this.#timer = setInterval(() => this.readLog(), POLL_MS).unref();
   }
 
@@ -65,7 +68,11 @@ export class AcpSession {
   readLog(): void {
     let entries: Entry[] | undefined;
     try {
-      entries = this.#tail ? this.#tail.read() : [];
+      const cursor = this.#cursor;
+      entries = cursor
+        ? withLog(this.ref.log, (log) => (cursor.isValidFor(log) ? [...cursor.advance(log)] : undefined))
+        : [];
+      entries = entries?.filter((entry) => !entry.agent);
     } catch {
       // A log that cannot be read counts as changed, and the next load says why.
     }

@@ -1,13 +1,12 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Environment } from '../../../base/environment';
-import { codeOf, UserError } from '../../../base/errors';
+import { Cancelled, codeOf, UserError } from '../../../base/errors';
 import { makePrivateDir } from '../../../base/files';
-import { Cancelled } from '../../../base/threads';
 import { dropAbandonedCopies, summaryCopiesDir } from '../../../store/catalog/forget';
 import { type SessionRef, sessionRef } from '../../../store/home/layout';
+import { withLog } from '../../../store/home/log';
 import { planFile } from '../../../store/home/notes';
-import { LogTail } from './log-tail';
 import { CopilotProcess } from './process';
 
 /** What Copilot needs from its home to be signed in, with the user's choice of model. */
@@ -44,10 +43,12 @@ async function compactCopy(environment: Environment, copy: SessionRef, { focus =
   signal?.addEventListener('abort', copilot.kill);
   try {
     await copilot.load(signal);
-    const tail = new LogTail(copy);
+    const from = withLog(copy.log, (log) => log.size);
     await copilot.prompt([{ type: 'text', text: `/compact ${focus}`.trim() }]);
     await copilot.end();
-    const result = tail.read()?.findLast((entry) => entry.kind === 'compactionEnd');
+    const result = withLog(copy.log, (log) => [...log.entries(from)]).findLast(
+      (entry) => entry.kind === 'compactionEnd',
+    );
     if (result?.ok && result.summary.trim()) return result.summary;
     throw new UserError(`Copilot wrote no summary. ${result?.error || said}`.trim());
   } finally {

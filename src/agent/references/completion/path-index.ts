@@ -16,7 +16,7 @@ export interface PathIndex {
   nameMasks: Int32Array;
 }
 
-export const fold = (text: string): string => text.normalize('NFKC').toLowerCase().replaceAll('\\', '/');
+export const foldPath = (text: string): string => text.normalize('NFKC').toLowerCase().replaceAll('\\', '/');
 
 export const itemOf = ({ text, starts }: Packed, index: number): string => text.slice(starts[index], starts[index + 1]);
 
@@ -46,7 +46,7 @@ export function indexPaths(files: string[]): PathIndex {
       folders.add(folder);
   }
   const paths = [...folders, ...files].sort((a, b) => a.length - b.length);
-  const names = paths.map(fold);
+  const names = paths.map(foldPath);
   const folded = pack(names);
   return {
     paths: pack(paths),

@@ -1,5 +1,5 @@
 import Fuse from 'fuse.js';
-import { fold, itemOf, maskOf, nameStartOf, type PathIndex } from './path-index';
+import { foldPath, itemOf, maskOf, nameStartOf, type PathIndex } from './path-index';
 
 const TYPO_CANDIDATES = 300;
 const SHORTEST_WITH_TYPO = 4;
@@ -74,7 +74,7 @@ function nearMatches({ folded, nameMasks }: PathIndex, query: string, limit: num
 
 /** The paths that best fit what has been typed. With nothing typed, they are those at the top of the workspace. */
 export function rankPaths(index: PathIndex, typed: string, limit: number): string[] {
-  const query = fold(typed);
+  const query = foldPath(typed);
   const matches = rankedMatches(index, query, limit);
   return (matches.length > 0 ? matches : nearMatches(index, query, limit)).map((match) => itemOf(index.paths, match));
 }

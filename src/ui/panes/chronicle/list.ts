@@ -1,37 +1,53 @@
-import { activityByTurn, type ChangedFile } from '../../../store/index/chronicle';
-import type { Change, ShellCommand } from '../../../store/index/digest';
-import type { SessionIndex } from '../../session/session-index';
+import type { FileTotals, TurnActivity } from '../../../store/index/chronicle';
+import type { Change, FinishedCall, Turn } from '../../../store/index/fold';
+import type { IndexClient } from '../../session/index-client';
 import { ListPosition } from '../../text/scroll';
 
 export type ChronicleItem =
-  | { kind: 'file'; file: ChangedFile }
-  | { kind: 'turn'; turn: number }
+  | { kind: 'file'; file: FileTotals }
+  | { kind: 'turn'; turn: number; prompt?: Turn }
   | { kind: 'change'; change: Change }
-  | { kind: 'command'; command: ShellCommand }
+  | { kind: 'command'; command: FinishedCall }
   | { kind: 'caveat' };
-
-const lastTurnOf = (file: ChangedFile) => file.changes.at(-1)?.turn ?? 0;
 
 function identityOf(item: ChronicleItem | undefined): unknown {
   if (item?.kind === 'file') return item.file.path;
-  if (item?.kind === 'change') return item.change;
-  return item?.kind === 'command' ? item.command : item?.kind === 'turn' && item.turn;
+  if (item?.kind === 'change') return `${item.change.turn} ${item.change.path}`;
+  return item?.kind === 'command' ? item.command.offset : item?.kind === 'turn' && `turn ${item.turn}`;
 }
+
+const byFile = (files: readonly FileTotals[]): ChronicleItem[] =>
+  files.toSorted((a, b) => b.lastTurn - a.lastTurn).map((file) => ({ kind: 'file', file }));
+
+const byTurn = (activity: readonly TurnActivity[]): ChronicleItem[] =>
+  activity
+    .toReversed()
+    .flatMap(({ turn, prompt, changes, commands }): ChronicleItem[] => [
+      { kind: 'turn', turn, prompt },
+      ...changes.map((change) => ({ kind: 'change', change }) as const),
+      ...commands.map((command) => ({ kind: 'command', command }) as const),
+      ...(commands.length > 0 ? [{ kind: 'caveat' } as const] : []),
+    ]);
 
 /** The chronicle pane's rows, newest first, by file or by turn. */
 export class ChronicleList {
   isByTurn = false;
   readonly position = new ListPosition();
   #items: ChronicleItem[] = [];
-  #builtFrom = '';
+  #builtFrom?: unknown;
 
-  constructor(private readonly index: SessionIndex) {}
+  constructor(private readonly index: IndexClient) {}
+
+  get isReady(): boolean {
+    return (this.isByTurn ? this.index.activity : this.index.files) !== undefined;
+  }
 
   get items(): ChronicleItem[] {
-    const from = `${this.index.version} ${this.index.isReady} ${this.isByTurn}`;
+    const { activity, files } = this.index;
+    const from = this.isByTurn ? activity : files;
     if (from !== this.#builtFrom) {
       const selected = this.position.index > 0 && identityOf(this.#items[this.position.index]);
-      this.#items = this.index.isReady ? this.#build() : [];
+      this.#items = this.isByTurn ? byTurn(activity ?? []) : byFile(files ?? []);
       this.#builtFrom = from;
       if (selected)
         this.position.index = Math.max(
@@ -44,22 +60,5 @@ export class ChronicleList {
 
   get selected(): ChronicleItem | undefined {
     return this.items[this.position.index];
-  }
-
-  #build(): ChronicleItem[] {
-    const { chronicle, digest, shellChanges } = this.index;
-    if (!this.isByTurn)
-      return chronicle.files.toSorted((a, b) => lastTurnOf(b) - lastTurnOf(a)).map((file) => ({ kind: 'file', file }));
-    const items: ChronicleItem[] = [];
-    for (const { turn, changes, commands } of activityByTurn(
-      [...digest.changes, ...shellChanges],
-      digest.commands,
-    ).reverse()) {
-      items.push({ kind: 'turn', turn });
-      for (const change of changes) items.push({ kind: 'change', change });
-      for (const command of commands) items.push({ kind: 'command', command });
-      if (commands.length > 0) items.push({ kind: 'caveat' });
-    }
-    return items;
   }
 }

@@ -1,7 +1,7 @@
 import { plural } from '../../../base/text/format';
 import { displayPath } from '../../../events/paths';
-import { CHANGE_MARKS, doubtOn, outcomeOf, UNSEEN_CHANGES } from '../../../store/index/chronicle';
-import type { Change } from '../../../store/index/digest';
+import { CHANGE_MARKS, outcomeOf, UNSEEN_CHANGES } from '../../../store/index/chronicle';
+import type { Change } from '../../../store/index/fold';
 import type { App } from '../../app';
 import type { OpenSession } from '../../session/open-session';
 import { type BoxContent, indented, listRows, type Size } from '../../text/box';
@@ -30,19 +30,14 @@ function fileRow(
   );
 }
 
-function itemRow(item: ChronicleItem, { cwd, index }: OpenSession, width: number): Row {
+function itemRow(item: ChronicleItem, { cwd }: OpenSession, width: number): Row {
   switch (item.kind) {
     case 'file': {
-      const [first, last] = [item.file.changes[0]?.turn, item.file.changes.at(-1)?.turn];
-      return fileRow(
-        { ...item.file, doubt: doubtOn(item.file) },
-        cwd,
-        width,
-        first === last ? `turn ${last}` : `turns ${first}–${last}`,
-      );
+      const { firstTurn: first, lastTurn: last } = item.file;
+      return fileRow(item.file, cwd, width, first === last ? `turn ${last}` : `turns ${first}–${last}`);
     }
     case 'turn':
-      return rowOf([`Turn ${item.turn} `, 'heading'], [index.digest.turns[item.turn - 1]?.excerpt ?? '', 'muted']);
+      return rowOf([`Turn ${item.turn} `, 'heading'], [item.prompt?.excerpt ?? '', 'muted']);
     case 'change':
       return [
         space(1),
@@ -56,7 +51,7 @@ function itemRow(item: ChronicleItem, { cwd, index }: OpenSession, width: number
     case 'command': {
       const { command } = item;
       return spread(
-        rowOf([' $ ', 'tool'], [command.excerpt]),
+        rowOf([' $ ', 'tool'], [command.command ?? '']),
         rowOf([outcomeOf(command), command.ok && !command.exitCode ? 'muted' : 'error']),
         width,
       );
@@ -68,7 +63,7 @@ function itemRow(item: ChronicleItem, { cwd, index }: OpenSession, width: number
 
 export function chronicleBox(app: App, size: Size): BoxContent {
   const { session } = app;
-  if (!session?.index.isReady)
+  if (!session?.chronicle.isReady)
     return {
       title: rowOf(['Chronicle', 'title']),
       rows: session && !session.failure ? indented([rowOf(['Indexing…', 'muted'])]) : [],
@@ -78,7 +73,7 @@ export function chronicleBox(app: App, size: Size): BoxContent {
     itemRow(item, session, width),
   );
   return {
-    title: rowOf(['Chronicle', 'title'], [` · ${plural(session.index.chronicle.files.length, 'file')}`, 'muted']),
+    title: rowOf(['Chronicle', 'title'], [` · ${plural(session.index.files?.length ?? 0, 'file')}`, 'muted']),
     rows: items.length > 0 ? rows : indented([rowOf(['No files changed.', 'muted'])]),
     note: rowOf([isByTurn ? 'by turn' : 'by file', 'muted']),
   };

@@ -19,7 +19,7 @@ const limitFor = (app: App, use: ContextUse) => app.limitFor(use)?.tokens;
 
 /** The gauge in a few words, for when its pane is out of sight. */
 export function gaugeSummary(app: App, { index }: OpenSession): Row {
-  const { use, chronicle } = index;
+  const { use, files = [] } = index;
   if (!use) return [];
   const limit = limitFor(app, use);
   const sizeOf = (tokens: number, isEstimated: boolean): Marked =>
@@ -29,7 +29,7 @@ export function gaugeSummary(app: App, { index }: OpenSession): Row {
   const { draftTokens } = app.prompting;
   const withDraft: Marked[] = draftTokens > 0 ? [[' → ', 'muted'], sizeOf(use.used + draftTokens, true)] : [];
   return rowOf(['context ', 'muted'], sizeOf(use.used, use.estimated), ...withDraft, [
-    ` · ${plural(chronicle.files.length, 'file')}`,
+    ` · ${plural(files.length, 'file')}`,
     'muted',
   ]);
 }
@@ -78,7 +78,7 @@ function outlookOf(app: App, { index }: OpenSession, use: ContextUse, limit: num
       `With this prompt: ${percent((use.used + draftTokens) / limit, true)}`,
       shareRole((use.used + draftTokens) / limit, app.settings) ?? 'warning',
     ];
-  const turns = turnsUntil((limit * app.settings.compaction.startAt) / 100, use.used, index.digest.turns);
+  const turns = turnsUntil((limit * app.settings.compaction.startAt) / 100, use.used, index.view?.recentTurns ?? []);
   if (turns === 0) return ['Compaction is due', 'warning'];
   return [turns === undefined ? '' : `Compacts in ~${plural(turns, 'turn')}`, 'muted'];
 }
@@ -90,7 +90,7 @@ function gaugeRows(app: App, session: OpenSession, use: ContextUse, width: numbe
     tokens === undefined ? 'unknown' : (isEstimated ? '~' : '') + formatTokens(tokens);
   const line = (swatch: Marked, label: string, value: string) =>
     spread(rowOf(swatch, [` ${label}`]), rowOf([value]), width);
-  const levels = [...sampled(session.index.digest.levels, width - 1), use.used];
+  const levels = [...sampled(session.index.view?.levels ?? [], width - 1), use.used];
   return [
     limit ? barRow(app, use, limit, width, charts) : rowOf([`${figure(use.used)} tokens`, 'strong']),
     line(['■', 'system'], 'System/Tools', figure(use.system + use.tools)),
@@ -111,18 +111,18 @@ const ADVICE: Record<Advice['action'], Marked> = {
 
 function adviceText(
   { settings }: App,
-  { index: { digest, heaviest } }: OpenSession,
+  { index: { view, heaviest } }: OpenSession,
   use: ContextUse,
   limit: number | undefined,
 ): Marked[] {
   const { startAt } = settings.compaction;
-  const turnsLeft = limit && turnsUntil((limit * startAt) / 100, use.used, digest.turns);
+  const turnsLeft = limit && turnsUntil((limit * startAt) / 100, use.used, view?.recentTurns ?? []);
   const { action, reason } = adviseOn({
     used: use.used,
     limit,
     overhead: use.system + use.tools,
     startAt,
-    compactions: digest.compactions.length,
+    compactions: view?.facts.compactions ?? 0,
     turnsLeft,
     heaviest: heaviest?.[0],
   });

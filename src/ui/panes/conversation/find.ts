@@ -1,4 +1,4 @@
-import { nextTurnOfLoop } from '../../../base/slices';
+import { nextTurnOfLoop } from '../../../base/async';
 import { boundaryAfter, boundaryBefore } from '../../../events/decode';
 import type { Entry } from '../../../events/entry';
 import { Matcher } from '../../../search/match';

@@ -1,22 +1,21 @@
-import type { Turn } from '../../../store/index/digest';
 import type { App } from '../../app';
 import { type Command, from, needsIndex, needsSession } from '../../commands/command';
 
 const reading = from(() => import('../../actions/reading'));
 const rewind = from(() => import('../../actions/rewind'));
 
-export function showTurn(app: App, turn: Turn): void {
+export function showTurn(app: App, offset: number): void {
   app.current.conversation.query = '';
-  app.current.conversation.jumpTo(turn.offset);
+  app.current.conversation.jumpTo(offset);
 }
 
 function stepTurn(app: App, direction: 1 | -1): void {
   const { conversation, index } = app.current;
-  const { turns } = index.digest;
+  const turns = index.view?.turnOffsets ?? [];
   const number = app.current.turnAt(conversation.offset) ?? 0;
-  const isAtItsStart = turns[number - 1]?.offset === conversation.offset;
+  const isAtItsStart = turns[number - 1] === conversation.offset;
   const turn = turns[direction > 0 ? number : number - (isAtItsStart ? 2 : 1)];
-  if (turn) showTurn(app, turn);
+  if (turn !== undefined) showTurn(app, turn);
   else if (direction > 0) conversation.follow();
 }
 

@@ -59,7 +59,9 @@ function positionOf(session: OpenSession): Row {
   const { conversation, index } = session;
   const turn = session.turnAt(conversation.offset);
   const where =
-    turn === undefined ? `indexing ${Math.floor(index.progress * 100)}%` : `turn ${turn}/${index.digest.turns.length}`;
+    turn === undefined
+      ? `indexing ${Math.floor(index.progress * 100)}%`
+      : `turn ${turn}/${index.view?.turnOffsets.length}`;
   return rowOf(
     [conversation.query ? `/${conversation.query} · ` : '', 'key'],
     [where, 'muted'],

@@ -73,10 +73,8 @@ export async function submit(app: App): Promise<void> {
 async function promptBefore(app: App, steps: number): Promise<string | undefined> {
   const { history } = (await app.prompting.load()).composer;
   if (steps <= history.length) return history.at(-steps);
-  const { index, thread, ref } = app.current;
-  const turn = index.digest.turns.at(history.length - steps);
-  const entry = turn && (await thread().call('entry', ref, turn));
-  return entry?.kind === 'prompt' ? entry.text : undefined;
+  const { thread, ref } = app.current;
+  return thread().call('promptBefore', ref, steps - history.length);
 }
 
 async function recall(app: App, direction: 1 | -1): Promise<void> {

@@ -1,18 +1,16 @@
-import type { Settings } from '../../../base/settings/settings';
 import type { SessionSummary } from '../../../store/catalog/summary';
-import { limitOf } from '../../../store/index/models';
-
-/** The share of its limit that a session uses, if both are known. */
-export function shareOf({ tokens, model, loggedLimit }: SessionSummary, { limits }: Settings): number | undefined {
-  const limit = limitOf(model, loggedLimit, limits);
-  return tokens === undefined || !limit ? undefined : tokens / limit.tokens;
-}
+import { shareOf } from '../../../store/catalog/summary';
+import type { LimitSources } from '../../../store/index/models';
 
 /** What a live session's change is worth telling its user, if anything. */
-export function alertFor(now: SessionSummary, before: SessionSummary, settings: Settings): string | undefined {
+export function alertFor(
+  now: SessionSummary,
+  before: SessionSummary,
+  startAt: number,
+  sources: LimitSources,
+): string | undefined {
   if (now.holders.length + before.holders.length === 0 || now.bytes <= before.bytes) return undefined;
-  const { startAt } = settings.compaction;
-  const isPast = (summary: SessionSummary) => (shareOf(summary, settings) ?? 0) * 100 >= startAt;
+  const isPast = (summary: SessionSummary) => (shareOf(summary, sources) ?? 0) * 100 >= startAt;
   const hasSpoken = now.updatedAt !== before.updatedAt;
   const news = [
     now.activity === 'waiting' &&

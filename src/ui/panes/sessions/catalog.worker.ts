@@ -1,6 +1,7 @@
 import type { Environment } from '../../../base/environment';
 import type { Settings } from '../../../base/settings/settings';
 import { notify, serve, yieldToScreen } from '../../../base/threads';
+import { providerOf } from '../../../model/provider';
 import { matchSessions } from '../../../sessions/fuzzy';
 import { type Here, sortSessions } from '../../../sessions/order';
 import { writeCache } from '../../../store/cache';
@@ -23,6 +24,9 @@ const FIRST_ROWS = 40;
 const FORGET_AFTER_MS = 300;
 const NOTICE_MS = 30;
 const LOADING_NOTICE_MS = 200;
+const FIRST_SAVE_MS = 500;
+/** Indexing waits this long after the start and after a request, so that it never holds up a key. */
+const BUSY_MS = 1000;
 
 let live: LiveCatalog;
 let environment: Environment;
@@ -30,6 +34,9 @@ let here: Here;
 let arranged: { filter: string; rows: PickerRow[]; sessionCount: number; emptyCount: number } | undefined;
 let isNoticeDue = false;
 let savedFirst = '';
+let shownRows: PickerRow[] = [];
+/** When the user last moved or searched. */
+let askedAt = 0;
 /** The selected session stays listed when it changes so that the filter no longer fits it. */
 let kept: { filter?: string; id?: string } = {};
 const gone: string[] = [];
@@ -66,7 +73,7 @@ function listingOf(filter: Filter, start: number, end: number): Listing {
   const { rows, sessionCount, emptyCount } = arrange(filter);
   return {
     start,
-    rows: rows.slice(start, end),
+    rows: rows.slice(start, end).map((row) => ({ ...row, summary: live.catalog.summaries.get(row.id) })),
     total: rows.length,
     sessionCount,
     emptyCount,
@@ -96,6 +103,12 @@ function save(): void {
   if (live.remaining === 0) saveFirstListing();
 }
 
+/** Indexing changes a figure and not the order, and sorting the store again for each would take longer than it. */
+function refigured(summary: SessionSummary): void {
+  const row = shownRows.find(({ id }) => id === summary.id);
+  if (row && JSON.stringify({ ...row.summary, isIndexed: true }) !== JSON.stringify(summary)) changed();
+}
+
 function changed(): void {
   arranged = undefined;
   if (isNoticeDue) return;
@@ -113,11 +126,14 @@ const service = {
   start(given: Environment, settings: Settings): void {
     environment = given;
     here = { folder: given.cwd, branch: placeOf(given.cwd).branch };
+    const sources = { limits: settings.limits, provider: providerOf(given) };
     let isWatching = false;
+    askedAt = Date.now();
     live = new LiveCatalog(given, (id, now, before) => {
+      if (now && now === before) return refigured(now);
       // A cached summary may be days old, and what has happened since is not news.
       const isNews = isWatching && now;
-      const text = isNews && before && alertFor(now, before, settings);
+      const text = isNews && before && alertFor(now, before, settings.compaction.startAt, sources);
       if (text) notify<CatalogNotice>({ kind: 'alert', id, text });
       if (!now) {
         notify<CatalogNotice>({ kind: 'gone', id });
@@ -128,8 +144,11 @@ const service = {
     void live.start().then(() => {
       saveFirstListing();
       notify<CatalogNotice>({ kind: 'changed' });
+      return live.fillIndexes(() => Date.now() - askedAt < BUSY_MS);
     });
     isWatching = true;
+    // The newest sessions are checked by now, and are most of what the next visit shows first.
+    setTimeout(saveFirstListing, FIRST_SAVE_MS);
   },
 
   /** The rows around the row with this id or, if there is none, around this index. */
@@ -141,12 +160,14 @@ const service = {
       arranged = undefined;
     }
 
+    if (kept.filter !== JSON.stringify(filter) || (kept.id && kept.id !== id)) askedAt = Date.now();
     kept = { filter: JSON.stringify(filter), id: kept.filter === JSON.stringify(filter) ? id : undefined };
     const { rows } = arrange(filter);
     const found = id === undefined ? -1 : rows.findIndex((row) => row.id === id);
     const at = found >= 0 ? found : Math.max(0, Math.min(index, rows.length - 1));
     const listing = listingOf(filter, Math.max(0, at - ROWS_AROUND), at + ROWS_AROUND);
     if (live.remaining === 0 && arranged?.filter === JSON.stringify(DEFAULT_FILTER)) saveFirstListing();
+    shownRows = listing.rows;
     return { ...listing, index: at };
   },
 

@@ -1,13 +1,12 @@
 import { formatAge, formatBytes, formatTokens, plural } from '../../../base/text/format';
 import type { Marked } from '../../../base/text/roles';
 import { baseName } from '../../../events/paths';
-import { type SessionSummary, statusOf } from '../../../store/catalog/summary';
+import { type SessionSummary, shareOf, statusOf } from '../../../store/catalog/summary';
 import type { App } from '../../app';
 import { type BoxContent, indented, listRow, type Size } from '../../text/box';
 import { inputRow } from '../../text/input-row';
 import { highlighted, piece, type Row, rowOf, space, spread } from '../../text/row';
 import { percent, STATUS_LOOKS, shareRole } from '../../text/status';
-import { shareOf } from './alerts';
 import type { PickerRow } from './listing';
 
 export const ROWS_PER_SESSION = 2;
@@ -37,7 +36,7 @@ function useOf(summary: SessionSummary, app: App): Marked {
   const use = summary.id === app.session?.ref.id && summary.hasPrompt ? app.session.index.use : undefined;
   const known = use ? { ...summary, tokens: use.used, model: use.model, loggedLimit: use.loggedLimit } : summary;
   const isEstimated = use?.estimated ?? summary.isEstimated;
-  const share = shareOf(known, app.settings);
+  const share = shareOf(known, app.limitSources);
   if (share !== undefined) return [percent(share, isEstimated), shareRole(share, app.settings) ?? 'muted'];
   return [known.tokens === undefined ? '' : `${isEstimated ? '~' : ''}${formatTokens(known.tokens)}`, 'muted'];
 }
@@ -71,7 +70,7 @@ function sessionRows({ summary, terms }: PickerRow, app: App, width: number, now
 function footOf({ picker, session }: App): Row {
   if (picker.marked.size > 0) return rowOf([`${picker.marked.size} marked`, 'key']);
   if (!session?.summary) return [];
-  const turns = session.index.isReady ? plural(session.index.digest.turns.length, 'turn') : '… turns';
+  const turns = session.index.view ? plural(session.index.view.turnOffsets.length, 'turn') : '… turns';
   return rowOf([`${formatBytes(session.summary.bytes)} · ${turns}`, 'muted']);
 }
 
