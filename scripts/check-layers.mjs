@@ -7,7 +7,7 @@ const LAYERS = [
   ['main.ts', 'load.ts'],
   ['cli'],
   ['ui'],
-  ['demo'],
+  ['demo', 'operations'],
   ['agent'],
   ['compaction'],
   ['sessions'],

@@ -28,6 +28,14 @@ const trimmedBlessed = {
     build.onLoad({ filter: /blessed[\\/]lib[\\/]program\.js$/ }, ({ path }) => ({
       contents: fs.readFileSync(path, 'utf8').replace('!!process.env.TMUX', 'false'),
     }));
+    // blessed-contrib's line chart loads all of lodash for one function.
+    build.onLoad({ filter: /charts[\\/]line\.js$/ }, ({ path }) => ({
+      contents: fs.readFileSync(path, 'utf8').replace("require('lodash')", "{ max: require('lodash/max') }"),
+    }));
+    // Its canvas calls Buffer(), for which Node would print a warning over the screen.
+    build.onLoad({ filter: /drawille-blessed-contrib[\\/]index\.js$/ }, ({ path }) => ({
+      contents: fs.readFileSync(path, 'utf8').replace('new Buffer(', 'Buffer.alloc('),
+    }));
     build.onResolve({ filter: /^blessed\/usr\/xterm-256color$/ }, ({ path }) => ({ path: require.resolve(path) }));
     build.onLoad({ filter: /xterm-256color$/ }, ({ path }) => ({ contents: fs.readFileSync(path), loader: 'base64' }));
   },

@@ -11,15 +11,26 @@ declare module 'blessed/usr/xterm-256color' {
 
 declare module 'blessed-contrib/lib/widget/gauge' {
   import type { Widgets } from 'blessed';
+
+  interface Canvas {
+    height: number;
+    color: string;
+    content: string[];
+    getCoord(x: number, y: number): number;
+    set(x: number, y: number): void;
+  }
+
   export default function Gauge(options: Widgets.BoxOptions & { showLabel: boolean }): Widgets.BoxElement & {
-    setStack(stack: { percent: number; stroke: number }[]): void;
-    ctx: { canvas: { content: (string | null | undefined)[]; getCoord(x: number, y: number): number } };
+    calcSize(): void;
+    setStack(stack: { percent: number; stroke: string }[]): void;
+    ctx: { canvas: Canvas };
   };
 }
 
-declare module 'blessed-contrib/lib/widget/sparkline' {
+declare module 'blessed-contrib/lib/widget/charts/line' {
   import type { Widgets } from 'blessed';
-  export default function Sparkline(options: Widgets.BoxOptions): Widgets.BoxElement & {
-    setData(titles: string[], data: number[][]): void;
+  export default function Line(options: Widgets.BoxOptions): Widgets.BoxElement & {
+    calcSize(): void;
+    setData(series: { x: string[]; y: number[]; style: { line: number | string } }[]): void;
   };
 }

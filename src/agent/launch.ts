@@ -1,6 +1,6 @@
 import type { Environment } from '../base/environment';
 import { UserError } from '../base/errors';
-import { tidyName } from '../sessions/housekeeping';
+import { tidyName } from '../sessions/names';
 import { resolveSession } from '../store/catalog/resolve';
 import type { SessionSummary } from '../store/catalog/summary';
 import { createSession } from '../store/home/create';
@@ -59,7 +59,7 @@ async function continued(
   if (!checkpoint) return ref;
   const [{ forkFromCheckpoint }, { tidyName }] = await Promise.all([
     import('../compaction/new-sessions'),
-    import('../sessions/housekeeping'),
+    import('../sessions/names'),
   ]);
   return forkFromCheckpoint(ref, checkpoint, tidyName(name ?? '') || undefined);
 }

@@ -7,9 +7,8 @@ import { loadTheme } from '../base/settings/theme';
 import { inert } from '../base/text/inert';
 import { keepDraft } from '../store/home/drafts';
 import { locateSession, type SessionRef } from '../store/home/layout';
-import type { Pane } from '../ui/app';
 import { Dashboard } from '../ui/dashboard';
-import type { WorkOptions } from '../ui/panes/prompt/prompting';
+import type { WorkOptions } from '../ui/panes/prompt/agents';
 import { cachedListing, newestListing } from '../ui/panes/sessions/first-listing';
 import type { Listing } from '../ui/panes/sessions/listing';
 import { reportFailure } from './failure';
@@ -44,11 +43,11 @@ async function firstSession(
   );
 }
 
-/** `focus` is where the keys go if the flags name a session. */
+/** `pane` is where the keys go if the flags name a session. */
 export async function openDashboard(
   environment: Environment,
   flags: DashboardFlags,
-  focus: Pane = 'prompt',
+  pane = 'prompt',
 ): Promise<Dashboard> {
   const settings = await loadSettings(environment);
   const theme = await loadTheme(environment, flags.theme ?? settings.theme);
@@ -61,27 +60,30 @@ export async function openDashboard(
   const sort = flags.resume === true ? 'last-used' : 'relevance';
   const cached = sort === 'relevance' ? cachedListing(environment) : undefined;
   const listing = cached ?? (first ? NOT_LOADED : await newestListing(environment, MAX_FIRST_ROWS, sort));
-  const dashboard = new Dashboard({ environment, settings, theme, listing, first });
-  const { app } = dashboard;
-  app.picker.filter = { ...app.picker.filter, sort };
-  app.prompting.options = { engine: flags.engine, allowAll: flags.allowAll };
+  const work = { engine: flags.engine, allowAll: flags.allowAll };
+  const dashboard = new Dashboard({ environment, settings, listing, first, work }, theme);
+  const { picker, focus, prompting } = dashboard.parts;
+  picker.filter = { ...picker.filter, sort };
   if (first) {
-    app.focus = focus;
-    app.prompting.recoverDraft();
-    app.prompting.draft.caution = caution;
+    focus.moveTo(pane);
+    prompting.draft.caution = caution;
   }
-
   process.on('uncaughtException', (error) => {
     dashboard.leave();
     reportFailure(error);
     process.exit();
   });
   process.on('exit', () => {
-    for (const { id, text } of app.prompting.unsent) {
+    for (const { id, text } of prompting.unsent) {
       if (dashboard.hasLostTerminal) keepDraft(environment.home, id, text);
       else process.stderr.write(`This prompt was not sent:\n${inert(text)}\n\n`);
     }
   });
-  await dashboard.start().catch((error) => process.emit('uncaughtException', error));
+  try {
+    dashboard.start();
+  } catch (error) {
+    dashboard.leave();
+    throw error;
+  }
   return dashboard;
 }

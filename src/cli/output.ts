@@ -50,27 +50,35 @@ export async function ask(question: string): Promise<string | undefined> {
   return typedAhead.shift();
 }
 
-export const noAnswer = (): UserError =>
-  new UserError('Nothing was changed, because no one answered. Give --yes to go ahead without the question.');
+export const isYes = (answer = ''): boolean => /^y(?:es)?$/i.test(answer);
+
+/** Asks, and gives the answer in lower case. No answer at all is an error. */
+export async function answerTo(question: string): Promise<string> {
+  const answer = await ask(question);
+  if (answer === undefined)
+    throw new UserError('Nothing was changed, because no one answered. Give --yes to go ahead without the question.');
+  return answer.toLowerCase();
+}
+
+export const declined = (): UserError => new UserError('Nothing was changed.');
 
 export interface Preview {
   text: string;
   /** What `--dry-run --json` prints. */
   json: object;
-  question: string;
 }
 
-/** Shows what a command will do, and asks. False after a dry run. A "no" throws, so that the status is not 0. */
-export async function confirm(flags: CommonFlags, { text, json, question }: Preview): Promise<boolean> {
-  if (flags.dryRun) {
-    await report(flags, { dryRun: true, ...json }, text);
-    return false;
-  }
-  if (!flags.json) await print(text);
+/** Shows what a command will do. With `--json`, standard output is for the result alone. */
+export async function showPreview(flags: CommonFlags, { text, json }: Preview): Promise<void> {
+  if (flags.dryRun) await report(flags, { dryRun: true, ...json }, text);
+  else if (!flags.json) await print(text);
   else if (!flags.yes) warn(text);
-  if (flags.yes) return true;
-  const answer = await ask(`${question} [y/N]`);
-  if (answer === undefined) throw noAnswer();
-  if (!/^y(?:es)?$/i.test(answer)) throw new UserError('Nothing was changed.');
-  return true;
+}
+
+/** Shows a preview, and asks. False after a dry run. A "no" throws, so that the status is not 0. */
+export async function confirm(flags: CommonFlags, preview: Preview & { question: string }): Promise<boolean> {
+  await showPreview(flags, preview);
+  if (flags.dryRun) return false;
+  if (flags.yes || isYes(await answerTo(`${preview.question} [y/N]`))) return true;
+  throw declined();
 }

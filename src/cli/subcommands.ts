@@ -86,13 +86,13 @@ export const SUBCOMMANDS: Subcommand[] = [
     usage: 'rename <session> [name...]',
     description: 'rename a session; with no name, make one from its first prompt',
     asks: true,
-    load: async () => (await import('./commands/housekeeping')).rename,
+    load: async () => (await import('./commands/rename')).rename,
   },
   {
     usage: 'delete <session...>',
     description: 'move sessions to the trash',
     asks: true,
-    load: async () => (await import('./commands/housekeeping')).remove,
+    load: async () => (await import('./commands/delete')).remove,
   },
   {
     usage: 'restore <session>',

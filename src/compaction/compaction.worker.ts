@@ -6,7 +6,7 @@ import { learnKeys } from '../model/request';
 import { keysOf } from '../model/secrets';
 import { summarize } from '../store/catalog/summarize';
 import { findCheckpoint, readCheckpoints } from '../store/home/checkpoints';
-import { type ForkOptions, forkSession } from '../store/home/copy';
+import { copySession, type ForkOptions } from '../store/home/copy';
 import type { SessionRef } from '../store/home/layout';
 import { type Log, withMaskedLog } from '../store/home/log';
 import { readPlan } from '../store/home/notes';
@@ -23,7 +23,7 @@ function forkAtCheckpoint(ref: SessionRef, given: string, chosenName?: string): 
   const { number, title, summary, endOffset } = findCheckpoint(readCheckpoints(ref), given);
   const { name: sourceName, model } = summarize(ref);
   const name = chosenName ?? `${sourceName.slice(0, 80)} (from checkpoint ${number})`;
-  if (endOffset !== undefined) return forkSession(ref, { upTo: endOffset, name });
+  if (endOffset !== undefined) return copySession(ref, { upTo: endOffset, name });
   if (!summary.trim()) throw new UserError(`Checkpoint ${number} has no file, and the log holds no copy of it.`);
   return seedSession(ref, { name, title, summary, model, plan: mask(readPlan(ref) ?? '') });
 }
@@ -43,7 +43,7 @@ const service = {
   draftHandoff: (job: SummaryJob) => draftFrom(job, draftHandoff),
   hurry: () => hurry.abort(),
   count: async (text: string) => (await loadTokenizer())(text),
-  fork: (ref: SessionRef, options: Omit<ForkOptions, 'tail'>) => forkSession(ref, options),
+  fork: (ref: SessionRef, options: Omit<ForkOptions, 'tail'>) => copySession(ref, options),
   unwrittenCheckpoints,
   forkAtCheckpoint,
   makeHandoff,

@@ -1,4 +1,5 @@
 import { UserError } from '../base/errors';
+import { formatTokens } from '../base/text/format';
 import type { Provider } from '../model/provider';
 import type { CacheFolders } from '../store/cache';
 import type { SessionRef } from '../store/home/layout';
@@ -56,6 +57,9 @@ export interface CompactionPreview {
     verbatim: string;
   };
 }
+
+export const describeSizes = ({ before, after, isBeforeEstimated }: CompactionPreview): string =>
+  `${isBeforeEstimated ? '~' : ''}${formatTokens(before)} → ~${formatTokens(after)} tokens`;
 
 /** Compacting would not help. A handoff may. */
 export class CannotCompact extends UserError {

@@ -6,7 +6,7 @@ import { type Entry, type EntryOf, startsTurn, type ToolCall } from '../events/e
 import { summaryMarkdown } from '../events/summary-text';
 import { outcomeOf } from '../store/index/chronicle';
 import { Timeline } from '../store/index/timeline';
-import { callPassages, compactionLabel, damageText } from './blocks';
+import { callPassages, compactionLabel, damageText } from './passages';
 
 const ticksAround = (text: string, least: number) =>
   '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));

@@ -1,76 +1,65 @@
-import { nextTurnOfLoop } from '../base/async';
+import fs from 'node:fs';
+import path from 'node:path';
 import type { Environment } from '../base/environment';
-import { explain, isExpected, UserError } from '../base/errors';
-import { plural } from '../base/text/format';
-import { withThread } from '../base/threads';
-import { forgetSessions } from '../store/catalog/forget';
-import { SessionInUse } from '../store/home/hold';
-import { locateSession, type SessionRef } from '../store/home/layout';
-import { holdersOf } from '../store/home/locks';
-import { isPinned } from '../store/home/pins';
-import { statQuietly } from '../store/home/stamp';
-import { trashSession } from './housekeeping';
-import type { PruneService } from './prune.worker';
-import type { PruneCandidate, PruneCriteria, PrunePlan, Skipped } from './prune-plan';
+import { namesIn } from '../base/files';
+import { readCatalog } from '../store/catalog/catalog';
+import type { SessionSummary } from '../store/catalog/summary';
+import { checkpointFiles } from '../store/home/checkpoints';
+import { lastUseOf } from '../store/home/last-use';
+import { type SessionRef, sessionRef, workspaceFile } from '../store/home/layout';
+import { filesDir, planFile } from '../store/home/notes';
+import { readPins } from '../store/home/pins';
+import { recoveryBackups } from '../store/home/recovery-backups';
+import { diskUse } from './trash';
 
-/** The sessions that meet the criteria, less those that are pinned or in use. It changes nothing. */
-export const planPrune = (
-  environment: Environment,
-  criteria: PruneCriteria,
-  signal?: AbortSignal,
-): Promise<PrunePlan> =>
-  withThread<PruneService, PrunePlan>('prune', (thread) => thread.call('selectSessions', environment, criteria), {
-    signal,
-  });
+/** A session has to meet all that are given. With none, every session is selected, as delete-all needs. */
+export interface PruneCriteria {
+  /** Last used before this time. */
+  before?: number;
+  /** Its log has more bytes than this. */
+  largerThan?: number;
+  empty?: boolean;
+}
 
-export interface Pruned {
-  deleted: PruneCandidate[];
-  /** Those of the plan's sessions that should no longer go. */
+export type PruneCandidate = Pick<SessionSummary, 'id' | 'flat' | 'name' | 'bytes' | 'updatedAt'>;
+export type Skipped = PruneCandidate & { reason: 'pinned' | 'in use' | 'used since the preview' };
+
+export interface PrunePlan {
+  /** Last used first. */
+  sessions: PruneCandidate[];
   skipped: Skipped[];
+  bytes: number;
 }
 
-function reasonToKeep(ref: SessionRef, planned: PruneCandidate): Skipped['reason'] | undefined {
-  if (isPinned(ref.home, ref.id)) return 'pinned';
-  if (holdersOf(ref).length > 0) return 'in use';
-  return (statQuietly(ref.log)?.size ?? 0) === planned.bytes ? undefined : 'used since the preview';
-}
+/** What Copilot leaves in a folder that it never used. */
+const MAX_LEFTOVER_BYTES = 300;
 
-/** Moves the plan's sessions to the trash, one at a time. Aborting stops after the current one. */
-export async function applyPrune(
-  environment: Environment,
-  plan: PrunePlan,
-  { signal, onProgress }: { signal?: AbortSignal; onProgress?: (done: number, total: number) => void } = {},
-): Promise<Pruned> {
-  const pruned: Pruned = { deleted: [], skipped: [] };
-  try {
-    for (const [done, session] of plan.sessions.entries()) {
-      if (signal?.aborted) break;
-      const ref = locateSession(environment.home, session.id);
-      if (!ref) continue;
-      const reason = reasonToKeep(ref, session) ?? (await trashUnlessTaken(ref));
-      if (reason) pruned.skipped.push({ ...session, reason });
-      else pruned.deleted.push(session);
-      onProgress?.(done + 1, plan.sessions.length);
-      await nextTurnOfLoop();
+/** A session with no prompt in its log may still have a plan, files, or messages that doctor can recover. A folder may also be no session at all. */
+const holdsWork = (ref: SessionRef) =>
+  !ref.flat &&
+  (fs.existsSync(planFile(ref)) ||
+    [filesDir(ref), path.join(ref.dir, 'research')].some((dir) => namesIn(dir).length > 0) ||
+    checkpointFiles(ref).size > 0 ||
+    recoveryBackups(ref).length > 0 ||
+    (![ref.log, workspaceFile(ref)].some(fs.existsSync) && diskUse(ref.dir) > MAX_LEFTOVER_BYTES));
+
+/** This may read every session: not for the thread that paints. */
+export function selectSessions(environment: Environment, criteria: PruneCriteria): PrunePlan {
+  const { before = Number.POSITIVE_INFINITY, largerThan = -1, empty } = criteria;
+  const pins = readPins(environment.home);
+  const plan: PrunePlan = { sessions: [], skipped: [], bytes: 0 };
+  for (const summary of readCatalog(environment)) {
+    const { id, flat, name, bytes, updatedAt, hasPrompt, holders } = summary;
+    if (updatedAt >= before || bytes <= largerThan) continue;
+    if (criteria.before !== undefined && lastUseOf(environment.home, summary) >= before) continue;
+    if (empty && (hasPrompt || holdsWork(sessionRef(environment.home, id, flat)))) continue;
+    const candidate = { id, flat, name, bytes, updatedAt };
+    if (pins.has(id)) plan.skipped.push({ ...candidate, reason: 'pinned' });
+    else if (holders.length > 0) plan.skipped.push({ ...candidate, reason: 'in use' });
+    else {
+      plan.sessions.push(candidate);
+      plan.bytes += bytes;
     }
-  } catch (error) {
-    if (pruned.deleted.length === 0 || !isExpected(error)) throw error;
-    throw new UserError(`${explain(error)} ${plural(pruned.deleted.length, 'session')} went to the trash before that.`);
-  } finally {
-    forgetSessions(
-      environment,
-      pruned.deleted.map(({ id }) => id),
-    );
   }
-  return pruned;
-}
-
-async function trashUnlessTaken(ref: SessionRef): Promise<'in use' | undefined> {
-  try {
-    await trashSession(ref);
-    return undefined;
-  } catch (error) {
-    if (error instanceof SessionInUse) return 'in use';
-    throw error;
-  }
+  return plan;
 }

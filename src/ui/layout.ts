@@ -1,36 +1,145 @@
-import type { App, Pane } from './app';
-import { promptHeight } from './panes/prompt/rows';
-import type { Rect, Size } from './text/box';
+import { moveIn } from './dialogs/dialog';
+import type { Dialogs } from './dialogs/dialogs';
+import { clickDialog, drawDialog } from './dialogs/draw';
+import type { Focus } from './focus';
+import { keysRow, statusRows } from './footer';
+import type { Keyboard } from './keyboard';
+import type { Pane } from './panes/pane';
+import type { Picker } from './panes/sessions/picker';
+import type { Position } from './screen/boxes';
+import { FramedBox, RowsBox } from './screen/boxes';
+import type { Mouse } from './screen/keys';
+import type { Point, Screen, Size } from './screen/screen';
+import type { Viewer } from './session/viewer';
+import type { StatusBar } from './status-bar';
+import { wrap } from './text/wrap';
 
-export const MIN_SIZE: Size = { width: 40, height: 10 };
-const GAUGE_HEIGHT = 10;
+const MIN_SIZE: Size = { width: 40, height: 10 };
 const THREE_COLUMNS = 118;
 const TWO_COLUMNS = 72;
+/** A pane that would get fewer rows than this is left out. */
+const MIN_PANE_ROWS = 4;
 
-/** The panes that are in sight. */
-export type Layout = Partial<Record<Pane, Rect>>;
+interface Needs {
+  panes: readonly Pane[];
+  focus: Focus;
+  dialogs: Dialogs;
+  status: StatusBar;
+  picker: Picker;
+  viewer: Viewer;
+}
 
 const clamp = (value: number, min: number, max: number) => Math.round(Math.max(min, Math.min(max, value)));
 
-/** A narrow screen shows the conversation and, beside it, whichever column has the focus. */
-export function layoutOf(app: App, { width, height }: Size): Layout {
-  const { focus, isZoomed, session } = app;
-  const isSide = focus === 'gauge' || focus === 'chronicle';
-  const whole = { x: 0, y: 0, width, height };
-  if ((isZoomed || width < TWO_COLUMNS) && (focus === 'picker' || isSide)) return { [focus]: whole };
-  const isWide = width >= THREE_COLUMNS && !isZoomed;
-  const left = isWide || focus === 'picker' ? clamp(width * (isWide ? 0.26 : 0.44), 34, 52) : 0;
-  const right = isWide || isSide ? clamp(width * (isWide ? 0.21 : 0.42), 30, 44) : 0;
-  const middle = width - left - right;
-  const below = session ? promptHeight(app, middle, height) : 0;
-  const layout: Layout = { conversation: { x: left, y: 0, width: middle, height: height - below } };
-  if (below) layout.prompt = { x: left, y: height - below, width: middle, height: below };
-  if (left) layout.picker = { ...whole, width: left };
-  const column = { x: width - right, y: 0, width: right, height };
-  if (right && height < GAUGE_HEIGHT + 4) layout[focus === 'chronicle' ? focus : 'gauge'] = column;
-  else if (right) {
-    layout.gauge = { ...column, height: GAUGE_HEIGHT };
-    layout.chronicle = { ...column, y: GAUGE_HEIGHT, height: height - GAUGE_HEIGHT };
+/** Where each column that is in sight goes. A narrow screen has the centre and, beside it, the column with the focus. */
+function columnsFor(focused: Pane['column'], isZoomed: boolean, width: number): [Pane['column'], Position][] {
+  if (isZoomed || width < TWO_COLUMNS) return [[focused, { left: 0, right: 0 }]];
+  const isWide = width >= THREE_COLUMNS;
+  const left = isWide || focused === 'left' ? clamp(width * (isWide ? 0.26 : 0.44), 34, 52) : 0;
+  const right = isWide || focused === 'right' ? clamp(width * (isWide ? 0.21 : 0.42), 30, 44) : 0;
+  const columns: [Pane['column'], Position][] = [
+    ['left', { left: 0, width: left }],
+    ['centre', { left, right }],
+    ['right', { right: 0, width: right }],
+  ];
+  return columns.filter(([, position]) => position.width !== 0);
+}
+
+/** The boxes on the screen: one for each pane, and over them the dialog and the footer. */
+export class Layout {
+  readonly #boxes: Map<Pane, FramedBox>;
+  readonly #dialog: FramedBox;
+  readonly #footer: RowsBox;
+  readonly #notice: RowsBox;
+
+  constructor(
+    private readonly screen: Screen,
+    private readonly keyboard: Keyboard,
+    private readonly needs: Needs,
+  ) {
+    this.#boxes = new Map(needs.panes.map((pane) => [pane, new FramedBox(screen)]));
+    this.#dialog = new FramedBox(screen);
+    this.#footer = new RowsBox(screen);
+    this.#notice = new RowsBox(screen);
+    for (const [pane, box] of this.#boxes) box.onMouse((action, row) => this.#onMouse(pane, action, row));
+    this.#dialog.onMouse((action, row) => this.#onMouse(undefined, action, row));
   }
-  return layout;
+
+  /** Places the boxes and gives each its rows. The result is where the caret is, if a text box has the keys. */
+  update(): Point | undefined {
+    const { panes, focus, dialogs, status, viewer } = this.needs;
+    const { width, height } = this.screen.size;
+    for (const pane of panes) pane.beforeFrame?.();
+    for (const box of [...this.#boxes.values(), this.#dialog, this.#footer, this.#notice]) box.place(undefined);
+    if (width < MIN_SIZE.width || height < MIN_SIZE.height) {
+      this.#notice.place({ left: 0, right: 0, top: 0, bottom: 0 });
+      this.#notice.rows = wrap([[`ctxdeck needs at least ${MIN_SIZE.width}×${MIN_SIZE.height}.`, 'warning']], width);
+      return undefined;
+    }
+    const message = statusRows(status, width);
+    // A message may cover the prompt's border, but not the text that it is about.
+    this.#placePanes(focus.pane === 'prompt' && status.message ? Math.max(1, message.length) : 1);
+    focus.inSight = new Set(panes.filter((pane) => this.#boxOf(pane).isShown).map(({ name }) => name));
+    const focused = dialogs.top ? this.#dialog : this.#boxOf(this.keyboard.focusedPane as Pane);
+    for (const box of [...this.#boxes.values(), this.#dialog]) box.isFocused = box === focused;
+    for (const [pane, box] of this.#boxes) if (box.isShown) pane.draw(box);
+    if (dialogs.top)
+      drawDialog(dialogs.top, this.#dialog, { width, height: height - 1 }, message.length, viewer.blockView);
+    this.#footer.rows = [...message, keysRow(this.keyboard.bindings, this.keyboard.textBox !== undefined, width)];
+    this.#footer.place({ left: 0, right: 0, bottom: 0, height: this.#footer.rows.length });
+    return focused.caret;
+  }
+
+  #boxOf(pane: Pane): FramedBox {
+    return this.#boxes.get(pane) as FramedBox;
+  }
+
+  #placePanes(footerRows: number): void {
+    const { panes, focus } = this.needs;
+    const { width, height } = this.screen.size;
+    const focused = this.keyboard.focusedPane as Pane;
+    const columns = columnsFor(focused.column, focus.isZoomed, width);
+    for (const [column, sides] of columns) {
+      const members = panes.filter((pane) => pane.column === column);
+      const room = {
+        width: Number(sides.width ?? width - Number(sides.left) - Number(sides.right)),
+        height: height - footerRows,
+      };
+      const heights = members.map((pane) => pane.height?.(room));
+      const rowsOf = (some: typeof heights) => some.reduce((sum: number, rows) => sum + (rows ?? 0), 0);
+      const isAlone = column !== 'centre' && (columns.length === 1 || room.height - rowsOf(heights) < MIN_PANE_ROWS);
+      if (isAlone) {
+        const pane = members.includes(focused) ? focused : (members[0] as Pane);
+        this.#boxOf(pane).place({ ...sides, top: 0, bottom: footerRows });
+        continue;
+      }
+      for (const [at, pane] of members.entries()) {
+        const [top, bottom] = [rowsOf(heights.slice(0, at)), footerRows + rowsOf(heights.slice(at + 1))];
+        const own = heights[at];
+        const ends =
+          own === undefined
+            ? { top, bottom }
+            : at < heights.indexOf(undefined)
+              ? { top, height: own }
+              : { bottom, height: own };
+        if (own !== 0) this.#boxOf(pane).place({ ...sides, ...ends });
+      }
+    }
+  }
+
+  /** With a dialog open, the wheel is the dialog's wherever the pointer is. */
+  #onMouse(pane: Pane | undefined, action: Mouse['action'], row: number): void {
+    const { focus, dialogs, picker, viewer } = this.needs;
+    const direction = action === 'wheel-up' ? -1 : 1;
+    if (!picker.isSettled) return;
+    if (dialogs.top) {
+      if (action !== 'click') moveIn(dialogs.top, direction);
+      else if (!pane) clickDialog(dialogs.top, row);
+    } else if (action !== 'click') (pane?.wheel ?? pane?.move)?.(direction);
+    else if (pane && (viewer.session || pane.name === 'sessions')) {
+      const wasFocused = focus.pane === pane.name;
+      focus.moveTo(pane.name);
+      pane.click?.(row, wasFocused);
+    }
+  }
 }

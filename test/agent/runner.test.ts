@@ -5,7 +5,7 @@ import { chooseEngine } from '../../src/agent/choose';
 import { startSession } from '../../src/agent/launch';
 import { Runner } from '../../src/agent/runner';
 import { summarize } from '../../src/store/catalog/summarize';
-import { forkSession } from '../../src/store/home/copy';
+import { copySession } from '../../src/store/home/copy';
 import { locksOf } from '../../src/store/home/locks';
 import { eventsOf, turn } from '../support/events';
 import { PROVIDER_TYPES, RATE_LIMITED } from '../support/providers';
@@ -233,7 +233,7 @@ test('a fork keeps its choices, and reads its own copy of saved output unasked',
   const saved = box.write(`${runner.ref.dir}/files/output-1.txt`, 'saved text');
   await runner.submit('one');
   await runner.choose({ model: 'other', isPlanMode: true, addedFolders: ['/elsewhere'] });
-  const fork = runners.open(forkSession(runner.ref));
+  const fork = runners.open(copySession(runner.ref));
   expect(fork.state).toMatchObject({ model: 'other', isPlanMode: true, addedFolders: ['/elsewhere'] });
   fs.rmSync(saved);
   await fork.submit(calling(['view', { path: saved }]));

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { SUBCOMMANDS } from '../../src/cli/subcommands';
 import { referenceSections } from '../../src/ui/commands/reference';
+import { commands, panes } from '../support/commands';
 import { ROOT, sandbox } from '../support/sandbox';
 
 const cell = (text: string) => text.replaceAll('|', '\\|');
@@ -14,7 +15,7 @@ const code = (text: string) =>
 const GENERATED = '<!-- Generated from the command table: npm run docs -->';
 
 test('docs/keys.md is what the command table says', async () => {
-  const sections = referenceSections().map(
+  const sections = referenceSections(commands, panes).map(
     ({ title, rows }) =>
       `## ${title}\n\n${table(
         [title.startsWith('Commands') ? 'Command' : 'Key', 'Does'],

@@ -2,15 +2,19 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { encodeEvents } from '../../src/events/encode';
-import { diagnose, repair } from '../../src/repair/doctor';
+import { repairSessions } from '../../src/operations/repair';
 import { diagnoseNow, repairNow } from '../../src/repair/examine';
 import { sessionRef } from '../../src/store/home/layout';
 import { withLog } from '../../src/store/home/log';
 import { readWorkspace } from '../../src/store/home/workspace';
 import { restoreSession } from '../../src/store/journal/change';
 import { append, call, eventsOf, prompt, reply, turn } from '../support/events';
+import { operatorOf } from '../support/operator';
 import { faultAt, fixtureNames, sandbox, treeOf } from '../support/sandbox';
 import { schemaFaults } from '../support/schema';
+
+const diagnose = (ref) => diagnoseNow(ref, { includeUnused: true });
+const repair = (box, ref) => repairSessions(operatorOf(box), [ref], { includeUnused: true }, async () => ({}));
 
 const linesOf = (ref) => fs.readFileSync(ref.log, 'utf8').split(/(?<=\n)/);
 const editLog = (ref, change) => fs.writeFileSync(ref.log, change(linesOf(ref)).join(''));
@@ -75,7 +79,7 @@ test('what is left of a torn message is kept, but not half a summary', async () 
     prompt('登录|'),
   ]);
   editLog(ref, (lines) => lines.map((line) => line.replace(/\|.*/, '')));
-  await repair(box.environment, ref);
+  await repair(box, ref);
   expect(eventsOf(ref).map(({ type }) => type)).not.toContain('session.compaction_complete');
   expect([textsOf(ref), schemaFaults(eventsOf(ref))]).toEqual([['one', 'Done.', '登录'], []]);
 });
@@ -84,7 +88,7 @@ test.for(['say "hi" now', 'a 5" disk', '"好"'])('a prompt with bare quotes, %s,
   const box = sandbox();
   const ref = box.addSession([...turn('TEXT'), ...turn('two')]);
   editLog(ref, (lines) => lines.map((line) => line.replace('TEXT', text)));
-  await repair(box.environment, ref);
+  await repair(box, ref);
   expect([textsOf(ref), faultsOf(ref)]).toEqual([[text, 'Done.', 'two', 'Done.'], []]);
 });
 
@@ -160,7 +164,7 @@ test('a call and its result find each other when either has lost the id', async 
   editLog(ref, (lines) =>
     lines.map((line, at) => (at === 2 || at === 7 ? line.replace(/"toolCallId":"\w+",/, '') : line)),
   );
-  await repair(box.environment, ref);
+  await repair(box, ref);
   const events = eventsOf(ref);
   expect([4, 7].map((at) => events[at].data.toolCallId)).toEqual(
     [2, 5].map((at) => events[at].data.toolRequests[0].toolCallId),
@@ -172,7 +176,7 @@ test('a byte-order mark does not move down with the line that was first', async 
   const box = sandbox();
   const ref = box.addSession(turn('one'));
   editLog(ref, (lines) => ['\ufeff', ...lines.slice(1)]);
-  await repair(box.environment, ref);
+  await repair(box, ref);
   expect(textsOf(ref)).toEqual(['one', 'Done.']);
 });
 
@@ -199,10 +203,8 @@ describe('recovery from a backup', () => {
   test('puts a message back in its place, once', async () => {
     const { box, ref } = dropped();
     append(ref, turn('four', 'd'));
-    expect((await diagnose(box.environment, ref)).faults).toMatchObject([
-      { file: 'events.jsonl.backup-before-recovery-1f', line: 4 },
-    ]);
-    await repair(box.environment, ref);
+    expect(diagnose(ref).faults).toMatchObject([{ file: 'events.jsonl.backup-before-recovery-1f', line: 4 }]);
+    await repair(box, ref);
     expect([textsOf(ref).join(' '), faultsOf(ref)]).toEqual(['one a two b three c four d', []]);
   });
 
@@ -217,7 +219,7 @@ describe('recovery from a backup', () => {
   test('fills a log that was emptied', async () => {
     const { box, ref } = dropped();
     fs.writeFileSync(ref.log, '');
-    await repair(box.environment, ref);
+    await repair(box, ref);
     expect(textsOf(ref).join(' ')).toBe('one a two b three c');
   });
 });
@@ -252,7 +254,7 @@ test.each([
   const ref = box.addSession(turn('one'));
   const file = path.join(ref.dir, 'workspace.yaml');
   fs.writeFileSync(file, text);
-  await repair(box.environment, ref);
+  await repair(box, ref);
   expect([readWorkspace(file), faultsOf(ref)]).toMatchObject([{ id: ref.id, ...values }, []]);
 });
 
@@ -291,7 +293,7 @@ test('a session in use is not written to, its unfinished line is no fault, and t
   const [busy, free] = [box.addSession(turn('one')), box.addSession(turn('two'))];
   const { pid } = box.lockByOther(busy);
   fs.appendFileSync(busy.log, '{"type":"user.mess');
-  expect(await diagnose(box.environment, busy)).toMatchObject({ faults: [], inUseBy: pid });
+  expect(diagnose(busy)).toMatchObject({ faults: [], inUseBy: pid });
   for (const ref of [busy, free]) editLog(ref, (lines) => lines.toSpliced(1, 0, 'junk\n'));
   const { stderr, exitCode } = await box.run(['doctor', '--fix', '--yes']);
   expect([exitCode, stderr, faultsOf(busy), faultsOf(free)]).toEqual([
@@ -306,7 +308,7 @@ test('turns that were added after a repair outlive its restore', async () => {
   const box = sandbox();
   const { ref } = box.addDamaged('glued-whole-records');
   const original = fs.readFileSync(ref.log, 'utf8');
-  await repair(box.environment, ref);
+  await repair(box, ref);
   const added = encodeEvents(turn('later'), null);
   fs.appendFileSync(ref.log, added);
   await restoreSession(box.home, ref.id);
@@ -337,7 +339,7 @@ test.each(['kill', 'ENOSPC', 'EROFS'])(
       if (!stderr.includes('fault\n') && stderr !== 'fault') break;
       expect(fs.readFileSync(ref.log, 'utf8').replace('junk\n', '')).toBe(sound);
       for (const kind of faultsOf(ref)) seen.add(kind);
-      await repair(box.environment, ref);
+      await repair(box, ref);
       expect([fs.readFileSync(ref.log, 'utf8'), faultsOf(ref)]).toEqual([sound, []]);
     }
     expect([...seen]).toContain(fault === 'kill' ? 'interrupted' : 'workspace');

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { forkSession } from '../../src/store/home/copy';
+import { copySession } from '../../src/store/home/copy';
 import { call as calling, copilotSession } from '../agent/copilot/support';
 import { append, call, prompt, turn } from '../support/events';
 import { scriptedReply } from '../support/loopback-model.mjs';
@@ -51,7 +51,7 @@ test('a command that Copilot runs by itself casts doubt only on what changed in 
     await sleep(50);
     for (const other of [near, far]) append(other, [end]);
   });
-  forkSession(ref);
+  copySession(ref);
   expect((await plan()).files).toMatchObject([
     { name: 'before', isOptional: false },
     { name: 'during', isOptional: true },

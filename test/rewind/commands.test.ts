@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { beginCapture } from '../../src/rewind/capture/capture';
-import { trashSession } from '../../src/sessions/housekeeping';
+import { trashSession } from '../../src/sessions/trash';
 import { listBlobs } from '../../src/store/captures/blobs';
 import { holdSession } from '../../src/store/home/hold';
 import { append, call, turn as loggedTurn } from '../support/events';

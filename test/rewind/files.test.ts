@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { moveSession } from '../../src/agent/session-changes';
 import { applyRewind, redo } from '../../src/rewind/rewind';
 import { listBlobs } from '../../src/store/captures/blobs';
-import { forkSession } from '../../src/store/home/copy';
+import { copySession } from '../../src/store/home/copy';
 import { readWorkspace } from '../../src/store/home/workspace';
 import { changeSession } from '../../src/store/journal/change';
 import { append, call, turn } from '../support/events';
@@ -155,7 +155,7 @@ test("an undo in a fork takes back its own plan and what was captured, and leave
   const planOf = ({ dir }) => path.join(dir, 'plan.md');
   await turn('one', [planOf(ref), 'v1']);
   await turn('two', [planOf(ref), 'v2'], 'echo new > f');
-  const fork = forkSession(ref);
+  const fork = copySession(ref);
   await workbench(box, fork).rewind();
   expect([read(planOf(fork)), read(planOf(ref)), fs.readdirSync(box.project)]).toEqual(['v1', 'v2', []]);
 });

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { parseCommand } from '../../src/ui/commands/completion';
+import { parseCommand } from '../../src/ui/commands/slash';
+import { commands } from '../support/commands';
 import { command, dashboard, KEYS, launch } from '../support/dashboard';
 import { turn } from '../support/events';
 import { startProvider } from '../support/providers';
@@ -33,7 +34,7 @@ test.each([
   ['/session ch 2', 'session checkpoints [N]', '2'],
   ['session delete', 'session delete [ID]', ''],
 ])('%s runs /%s', (line, slash, argument) => {
-  expect(parseCommand(line)).toMatchObject({ command: { slash }, argument });
+  expect(parseCommand(commands, line)).toMatchObject({ command: { slash }, argument });
 });
 
 test.each([
@@ -45,8 +46,9 @@ test.each([
   ['/session del', '/session delete-all'],
   ['/undo that please', '/undo takes no argument'],
   ['/', '/help'],
+  ['/udno', 'mean /undo'],
 ])('%s is not a command', (line, advice) => {
-  expect(() => parseCommand(line)).toThrow(new RegExp(`is not a command.*${advice}`));
+  expect(() => parseCommand(commands, line)).toThrow(new RegExp(`is not a command.*${advice}`));
 });
 
 test('in the prompt and after :, Enter runs no guess and keeps the text, but runs what was chosen', async () => {

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { forkSession } from '../../src/store/home/copy';
+import { copySession } from '../../src/store/home/copy';
 import { inheritedBy } from '../../src/store/home/inherited';
 import { sessionRef } from '../../src/store/home/layout';
 import { append, call, eventsOf, turn } from '../support/events';
@@ -44,8 +44,8 @@ function plainCopyOf(source) {
 test('a fork of a fork of a plain copy has its image once all its sources are gone', async () => {
   const { box, source, imagesSent } = await withImage();
   const copy = plainCopyOf(source);
-  const parent = forkSession(copy);
-  const fork = forkSession(parent);
+  const parent = copySession(copy);
+  const fork = copySession(parent);
   for (const { id } of [source, copy, parent]) await box.json(['delete', id, '--yes']);
   expect(await imagesSent(fork)).toEqual({ builtin: 1, copilot: 1 });
 });
@@ -72,7 +72,7 @@ test('all that a history names in its folder is in the fork, and what a tool wro
     ...turn('Go', 'Done.', call('create', script), ...views),
     { type: 'session.compaction_complete', data: { success: true, summaryContent: 'Kept.', checkpointNumber: 1 } },
   ]);
-  const fork = forkSession(forkSession(source));
+  const fork = copySession(copySession(source));
   const calls = eventsOf(fork).flatMap(({ type, data }) => (type === 'tool.execution_start' ? data.arguments : []));
   expect(calls).toEqual([script, ...[...inFolder(fork), `${stranger.dir}/plan.md`].map((file) => ({ path: file }))]);
   expect(inFolder(fork).map((file) => fs.readFileSync(file, 'utf8').trim())).toEqual(names.map(() => 'Kept.'));
@@ -83,7 +83,7 @@ test("a path in a source's folder stands for the fork's own, and no other path d
   const box = sandbox();
   const [source, stranger] = [box.addSession([]), box.addSession([])];
   append(source, [{ type: 'system.message', data: { role: 'system', content: `Session folder: ${source.dir}` } }]);
-  const [fork, copy] = [forkSession(forkSession(source)), plainCopyOf(source)];
+  const [fork, copy] = [copySession(copySession(source)), plainCopyOf(source)];
   const planOf = ({ dir }) => path.join(dir, 'plan.md');
   for (const ref of [fork, copy]) {
     const others = [planOf(stranger), source.log, source.dir, 'plan.md'];

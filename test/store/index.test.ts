@@ -95,7 +95,7 @@ test('an index that is resumed reads only what is new', async () => {
   withLog(ref.log, (log) => {
     const starts = [];
     const index = new SessionIndex(box.environment, ref);
-    index.update({ ...log, entries: (from, to) => (starts.push(from), log.entries(from, to)) });
+    index.update({ ...log, entries: (from, to) => starts.push(from) && log.entries(from, to) });
     expect([starts, index.list('turns').map(({ excerpt }) => excerpt)]).toEqual([[size - 1], ['First', 'Second']]);
   });
 });

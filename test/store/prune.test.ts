@@ -1,10 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { applyPrune, planPrune } from '../../src/sessions/prune';
+import { pruneSessions } from '../../src/operations/delete';
+import { selectSessions } from '../../src/sessions/prune';
 import { listSessions, workspaceFile } from '../../src/store/home/layout';
 import { readPins, setPinned } from '../../src/store/home/pins';
 import { append, turn } from '../support/events';
+import { operatorOf } from '../support/operator';
 import { faultAt, sandbox, treeOf } from '../support/sandbox';
 
 const namesOf = (sessions) => sessions.map(({ name }) => name).sort();
@@ -68,13 +70,17 @@ test('prune skips what is pinned or in use, and restore brings back the rest', a
 
 test('what is pinned, opened or used between the preview and the yes stays', async () => {
   const { box, old, oldLarge, large, empty } = store();
-  expect(namesOf((await planPrune(box.environment, { ids: [old.id] })).sessions)).toEqual(['old']);
-  const plan = await planPrune(box.environment, {});
-  await setPinned(box.home, old.id, true);
-  box.lockByOther(oldLarge);
-  append(empty, turn('now in use'));
-  fs.rmSync(large.dir, { recursive: true });
-  const { deleted, skipped } = await applyPrune(box.environment, plan);
+  const { deleted, skipped } = await pruneSessions(
+    operatorOf(box),
+    () => selectSessions(box.environment, {}),
+    async () => {
+      await setPinned(box.home, old.id, true);
+      box.lockByOther(oldLarge);
+      append(empty, turn('now in use'));
+      fs.rmSync(large.dir, { recursive: true });
+      return true;
+    },
+  );
   expect([namesOf(deleted), namesOf(skipped)]).toEqual([['planned'], ['empty', 'old', 'oldLarge']]);
 });
 

@@ -1,20 +1,20 @@
 import { UserError } from '../../base/errors';
 import { programOf } from '../../base/processes';
 import { formatTokens } from '../../base/text/format';
-import { acceptCompaction, acceptInFork } from '../../compaction/accept';
 import type { CompactionPreview } from '../../compaction/job';
-import { previewCompaction, revisePreview } from '../../compaction/preview';
+import { describeSizes } from '../../compaction/job';
 import { summaryMarkdown } from '../../events/summary-text';
+import { compactSession } from '../../operations/compact';
 import { resolveSession } from '../../store/catalog/resolve';
 import { otherHolderOf } from '../../store/home/hold';
 import type { SessionRef } from '../../store/home/layout';
-import { ask, report, warn } from '../output';
+import { commandLineOperator } from '../operator';
+import { answerTo, ask, declined, isYes, report, showPreview, warn } from '../output';
 import type { CommonFlags, Invocation } from '../subcommands';
-import { answerTo, declined, edit, isEdit, isYes, type SummaryFlags, show, summaryOptions } from './summary';
 
-function figures({ before, after, isBeforeEstimated, limit }: CompactionPreview): string {
-  const share = limit ? ` (~${Math.round((100 * after) / limit)}% of ${formatTokens(limit)})` : '';
-  return `${isBeforeEstimated ? '~' : ''}${formatTokens(before)} → ~${formatTokens(after)} tokens${share}`;
+function figures(preview: CompactionPreview): string {
+  const { after, limit } = preview;
+  return describeSizes(preview) + (limit ? ` (~${Math.round((100 * after) / limit)}% of ${formatTokens(limit)})` : '');
 }
 
 const textOf = (preview: CompactionPreview) =>
@@ -36,40 +36,32 @@ async function needsFork(ref: SessionRef, flags: CommonFlags): Promise<boolean> 
   if (pid === undefined) return false;
   const inUse = `Session ${ref.id.slice(0, 8)} is in use by ${programOf(pid) ?? 'process'} ${pid}, which would not see a compaction.`;
   if (flags.dryRun) warn(`${inUse} --fork compacts a fork.`);
-  else if (flags.yes || !isYes((await ask(`${inUse} Compact a fork? [y/N]`))?.toLowerCase() ?? ''))
+  else if (flags.yes || !isYes(await ask(`${inUse} Compact a fork? [y/N]`)))
     throw new UserError(`${inUse} Close it there, or give --fork to compact a fork.`);
   return true;
 }
 
-export async function compact(invocation: Invocation<SummaryFlags & { fork?: boolean }>): Promise<void> {
+export async function compact(
+  invocation: Invocation<{ edit?: boolean; model: boolean; fork?: boolean }>,
+): Promise<void> {
   const { environment, args, flags } = invocation;
   const ref = await resolveSession(environment, args[0] as string);
   const inFork = flags.fork || (await needsFork(ref, flags));
-  let preview = await previewCompaction(environment, ref, await summaryOptions(invocation, ref));
-  const { notice } = preview;
-  const revise = async () => revisePreview(preview, await edit(environment, preview.summary));
-  if (flags.edit) preview = await revise();
-  if (flags.dryRun) await report(flags, { dryRun: true, id: ref.id, ...jsonOf(preview) }, textOf(preview));
-  else await show(flags, textOf(preview));
-  if (notice) warn(notice);
-  if (flags.dryRun) return;
-  while (!flags.yes) {
-    const answer = await answerTo(`Compact${inFork ? ' a fork' : ''}? [y]es, [e]dit, [N]o`);
-    if (isYes(answer)) break;
-    if (!isEdit(answer)) throw declined();
-    try {
-      preview = await revise();
-      await show(flags, textOf(preview));
-    } catch (error) {
-      // The summary so far may have taken a model a minute, or the user longer.
-      if (!(error instanceof UserError)) throw error;
-      warn(error.message);
-    }
-  }
-  const { ref: compacted, checkpoint } = await (inFork ? acceptInFork : acceptCompaction)(ref, preview);
+  const request = { focus: args.slice(1).join(' '), useModel: flags.model, editsFirst: flags.edit };
+  const done = await compactSession(commandLineOperator(invocation), ref, request, async (preview) => {
+    await showPreview(flags, { text: textOf(preview), json: { id: ref.id, ...jsonOf(preview) } });
+    if (preview.notice) warn(preview.notice);
+    if (flags.dryRun) return undefined;
+    const answer = flags.yes ? 'y' : await answerTo(`Compact${inFork ? ' a fork' : ''}? [y]es, [e]dit, [N]o`);
+    if (isYes(answer)) return inFork ? 'fork' : 'accept';
+    if (/^e(?:dit)?$/.test(answer)) return 'edit';
+    throw declined();
+  });
+  if (!done) return;
+  const { id } = done.ref;
   await report(
     flags,
-    { id: compacted.id, forkedFrom: inFork ? ref.id : null, checkpoint, ...jsonOf(preview) },
-    `Wrote checkpoint ${checkpoint}${inFork ? ` in the fork ${compacted.id}` : ''}. \`ctxdeck restore ${compacted.id.slice(0, 8)}\` takes it back.`,
+    { id, forkedFrom: inFork ? ref.id : null, checkpoint: done.checkpoint, ...jsonOf(done.preview) },
+    `Wrote checkpoint ${done.checkpoint}${inFork ? ` in the fork ${id}` : ''}. \`ctxdeck restore ${id.slice(0, 8)}\` takes it back.`,
   );
 }

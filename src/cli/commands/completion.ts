@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { Environment } from '../../base/environment';
 import { UserError } from '../../base/errors';
 import { themeNames } from '../../base/settings/theme';
-import { listTrash } from '../../sessions/housekeeping';
+import { listTrash } from '../../sessions/trash';
 import { readCatalog } from '../../store/catalog/catalog';
 import { report, write } from '../output';
 import type { Invocation } from '../subcommands';

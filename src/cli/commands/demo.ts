@@ -7,12 +7,16 @@ const PAUSE_MS = 1500;
 export async function demo({ environment: own, flags }: Invocation<{ theme?: string }>): Promise<void> {
   assertTerminal();
   const { environment, sessionId, script } = await startDemo(own);
-  const { app } = await openDashboard(environment, { resume: sessionId, allowAll: true, theme: flags.theme }, 'picker');
-  app.say(
+  const { parts } = await openDashboard(
+    environment,
+    { resume: sessionId, allowAll: true, theme: flags.theme },
+    'sessions',
+  );
+  parts.status.say(
     'A demo: a throwaway store, and the real agent on a scripted model. Nothing of yours is read or changed.',
     'warning',
   );
-  const runner = await app.prompting.runner();
+  const runner = await parts.prompting.runner();
   for (const prompt of script) {
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
     if ((await runner.submit(prompt)) !== 'done') return;

@@ -1,15 +1,14 @@
-import { UserError } from '../../base/errors';
+import { explain, UserError } from '../../base/errors';
 import { formatTokens } from '../../base/text/format';
 import { oneLine } from '../../base/text/inert';
 import type { HandoffPlan } from '../../compaction/fresh-session';
-import { handOff, planHandoff } from '../../compaction/new-sessions';
 import { summaryMarkdown } from '../../events/summary-text';
-import { chooseName } from '../../sessions/housekeeping';
+import { handOffSession } from '../../operations/handoff';
 import { resolveSession } from '../../store/catalog/resolve';
-import { report, table, warn } from '../output';
+import { commandLineOperator } from '../operator';
+import { answerTo, declined, isYes, showPreview, table, warn } from '../output';
 import type { Invocation } from '../subcommands';
 import { reportNewSession } from './fork';
-import { answerTo, declined, edit, isEdit, isYes, type SummaryFlags, show, summaryOptions } from './summary';
 
 /** The turns that `1,4-6`, `all` or `none` stand for. */
 function parseTurns(given: string, { prompts }: HandoffPlan): number[] {
@@ -34,35 +33,42 @@ function textOf({ summary, prompts, before, after }: HandoffPlan, turns: number[
   return `${summaryMarkdown(summary)}\n\n## Prompts to carry\n\n${table(rows, [1])}\n\n~${formatTokens(before)} → ~${formatTokens(tokens)} tokens`;
 }
 
+const QUESTION = 'Hand off? [y]es, [e]dit the summary, turns to carry such as 1,4-6, [N]o';
+
 export async function handoff(
-  invocation: Invocation<SummaryFlags & { prompts?: string; name?: string }>,
+  invocation: Invocation<{ edit?: boolean; model: boolean; prompts?: string; name?: string }>,
 ): Promise<void> {
   const { environment, args, flags } = invocation;
   const ref = await resolveSession(environment, args[0] as string);
-  const name = flags.name === undefined ? undefined : chooseName(ref, flags.name);
-  const plan = await planHandoff(environment, ref, await summaryOptions(invocation, ref));
-  let turns =
-    flags.prompts === undefined
-      ? plan.prompts.filter((prompt) => prompt.suggested).map(({ turn }) => turn)
-      : parseTurns(flags.prompts, plan);
-  if (flags.edit) plan.summary = (await edit(environment, plan.summary)).trim();
-  const json = () => ({ handedOffFrom: ref.id, summary: plan.summary, prompts: turns, notice: plan.notice ?? null });
-  if (flags.dryRun) await report(flags, { dryRun: true, ...json() }, textOf(plan, turns));
-  else await show(flags, textOf(plan, turns));
-  if (plan.notice) warn(plan.notice);
-  if (flags.dryRun) return;
-  while (!flags.yes) {
-    const answer = await answerTo('Hand off? [y]es, [e]dit the summary, turns to carry such as 1,4-6, [N]o');
-    if (isYes(answer)) break;
-    if (/^(?:no?)?$/.test(answer)) throw declined();
-    try {
-      if (isEdit(answer)) plan.summary = (await edit(environment, plan.summary)).trim();
-      else turns = parseTurns(answer, plan);
-      await show(flags, textOf(plan, turns));
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-      warn(error.message);
+  const jsonOf = ({ summary, notice }: HandoffPlan, prompts: number[]) => ({
+    handedOffFrom: ref.id,
+    summary,
+    prompts,
+    notice: notice ?? null,
+  });
+  const { prompts, name } = flags;
+  const request = {
+    focus: args.slice(1).join(' '),
+    useModel: flags.model,
+    editsFirst: flags.edit,
+    name,
+    chooseTurns: prompts === undefined ? undefined : (plan: HandoffPlan) => parseTurns(prompts, plan),
+  };
+  const done = await handOffSession(commandLineOperator(invocation), ref, request, async (plan, suggested) => {
+    for (let turns = suggested; ; ) {
+      await showPreview(flags, { text: textOf(plan, turns), json: jsonOf(plan, turns) });
+      if (plan.notice) warn(plan.notice);
+      if (flags.dryRun) return undefined;
+      const answer = flags.yes ? 'y' : await answerTo(QUESTION);
+      if (isYes(answer)) return { verdict: 'accept', turns };
+      if (/^e(?:dit)?$/.test(answer)) return { verdict: 'edit', turns };
+      if (/^(?:no?)?$/.test(answer)) throw declined();
+      try {
+        turns = parseTurns(answer, plan);
+      } catch (error) {
+        warn(explain(error));
+      }
     }
-  }
-  await reportNewSession(flags, await handOff({ ...plan, name: name ?? plan.name }, turns), json());
+  });
+  if (done) await reportNewSession(flags, done.ref, jsonOf(done.plan, done.turns));
 }

@@ -1,17 +1,16 @@
 import path from 'node:path';
 import { UserError } from '../../base/errors';
+import { rewindSession } from '../../operations/rewind';
 import { describeNothingDone, describeRewound } from '../../rewind/describe';
 import { directPath } from '../../rewind/observe';
+import type { RewindChoice, RewindPlan } from '../../rewind/plan';
 import { filesIn, type PlannedFile, type Scope } from '../../rewind/plan';
-import { applyRewind, assertIdle, planRewind } from '../../rewind/rewind';
 import { resolveSession } from '../../store/catalog/resolve';
 import { summarize } from '../../store/catalog/summarize';
-import type { SessionRef } from '../../store/home/layout';
-import { interruptedChange, recoverSession } from '../../store/journal/change';
-import { remarksOn } from '../../store/journal/restore';
 import { contains } from '../../workspace/containment';
-import { ask, confirm, report, warn } from '../output';
-import type { CommonFlags, Invocation } from '../subcommands';
+import { commandLineOperator } from '../operator';
+import { ask, confirm, isYes, report } from '../output';
+import type { Invocation } from '../subcommands';
 import { nameOf, previewText } from './rewind-preview';
 
 interface Flags {
@@ -42,32 +41,30 @@ function pick(files: readonly PlannedFile[], given: readonly string[] | undefine
   });
 }
 
-/** The preview has to start from a whole session. */
-async function settle(ref: SessionRef, flags: CommonFlags): Promise<void> {
-  const interrupted = interruptedChange(ref);
-  if (flags.dryRun) return interrupted && warn(interrupted.text);
-  assertIdle(ref);
-  if (!interrupted) return;
-  for (const restored of await recoverSession(ref))
-    warn([`An interrupted ${restored.entry.action} was taken back first.`, ...remarksOn(restored)].join(' '));
-}
+const jsonOf = (id: string, plan: RewindPlan, scope: Scope, kept: ReadonlySet<PlannedFile>) => ({
+  id,
+  scope,
+  turn: plan.turn,
+  turns: scope === 'files' ? 0 : plan.turns,
+  checkpoints: scope === 'files' ? 0 : plan.checkpoints.length,
+  prompt: plan.prompt,
+  files: filesIn(plan, scope).map((file) => {
+    const { path, action, why = null, fromScan, isOutside, isOptional, added, removed, diff } = file;
+    const shown = kept.has(file) ? 'keep' : isOptional ? 'leave' : action;
+    return { path, action: shown, why, fromScan, isOutside, isOptional, added, removed, diff: diff.join('\n') };
+  }),
+  gaps: plan.gaps,
+});
 
-async function goBack({ environment, args, flags }: Invocation<Flags>, turn: number | 'last'): Promise<void> {
+/** Shows the plan as the flags narrow it, and asks. */
+async function choose(
+  { environment, flags }: Invocation<Flags>,
+  plan: RewindPlan,
+  kept: ReadonlySet<PlannedFile>,
+  json: object,
+): Promise<RewindChoice | undefined> {
   const scope = scopeOf(flags);
-  const ref = await resolveSession(environment, args[0] as string);
-  await settle(ref, flags);
-  const isInProject = flags.file !== undefined && contains(summarize(ref).cwd, environment.cwd);
-  const only = isInProject ? path.resolve(environment.cwd, flags.file as string) : flags.file;
-  const keptIn = (files: readonly PlannedFile[]) => [
-    ...pick(files, flags.keep, environment.cwd),
-    ...files.filter((file) => flags.keepScanned && file.fromScan),
-  ];
-  const whole = await planRewind(environment, ref, turn, { only });
-  const keptPaths = keptIn(filesIn(whole, scope)).map(({ path }) => path);
-  // A file that is kept from coming back can make another one the last copy.
-  const plan = keptPaths.length > 0 ? await planRewind(environment, ref, turn, { only, kept: keptPaths }) : whole;
   const files = filesIn(plan, scope);
-  const kept = new Set(keptIn(files));
   const agreed = new Set(pick(files, flags.outside, environment.cwd));
   const wanted = files.filter((file) => file.action !== 'leave' && !file.isOptional && !kept.has(file));
   if (scope === 'files' && wanted.length + plan.folders === 0 && !flags.dryRun) {
@@ -76,42 +73,37 @@ async function goBack({ environment, args, flags }: Invocation<Flags>, turn: num
     );
     throw new UserError([describeNothingDone({ turn: plan.turn, left }), ...plan.gaps].join(' '));
   }
-  const json = {
-    id: ref.id,
-    scope,
-    turn: plan.turn,
-    turns: scope === 'files' ? 0 : plan.turns,
-    checkpoints: scope === 'files' ? 0 : plan.checkpoints.length,
-    prompt: plan.prompt,
-    files: files.map((file) => {
-      const { path, action, why = null, fromScan, isOutside, isOptional, added, removed, diff } = file;
-      return {
-        path,
-        action: kept.has(file) ? 'keep' : isOptional ? 'leave' : action,
-        why,
-        fromScan,
-        isOutside,
-        isOptional,
-        added,
-        removed,
-        diff: diff.join('\n'),
-      };
-    }),
-    gaps: plan.gaps,
-  };
   const text = previewText(plan, scope, kept, Boolean(flags.diff));
-  if (!(await confirm(flags, { text: `${text}\n`, json, question: 'Go back?' }))) return;
+  if (!(await confirm(flags, { text: `${text}\n`, json, question: 'Go back?' }))) return undefined;
   for (const file of flags.yes ? [] : wanted.filter((file) => file.isOutside && !agreed.has(file)))
-    if (/^y(?:es)?$/i.test((await ask(`Also ${file.action} ${nameOf(file)}? [y/N]`)) ?? '')) agreed.add(file);
-  const rewound = await applyRewind(environment, ref, plan, {
+    if (isYes(await ask(`Also ${file.action} ${nameOf(file)}? [y/N]`))) agreed.add(file);
+  return {
     scope,
     paths: wanted.map(({ path }) => path),
     confirmedOutside: wanted.filter((file) => agreed.has(file)).map(({ path }) => path),
+  };
+}
+
+async function goBack(invocation: Invocation<Flags>, turn: number | 'last'): Promise<void> {
+  const { environment, args, flags } = invocation;
+  const scope = scopeOf(flags);
+  const ref = await resolveSession(environment, args[0] as string);
+  const isInProject = flags.file !== undefined && contains(summarize(ref).cwd, environment.cwd);
+  const only = isInProject ? path.resolve(environment.cwd, flags.file as string) : flags.file;
+  const keptIn = (plan: RewindPlan) => {
+    const files = filesIn(plan, scope);
+    return [...pick(files, flags.keep, environment.cwd), ...files.filter((file) => flags.keepScanned && file.fromScan)];
+  };
+  let json = {};
+  const rewound = await rewindSession(commandLineOperator(invocation), ref, { turn, only, keptIn }, (plan) => {
+    const kept = new Set(keptIn(plan));
+    json = jsonOf(ref.id, plan, scope, kept);
+    return choose(invocation, plan, kept, json);
   });
-  const left = rewound.left.map(({ path, why }) => ({ path, why }));
+  if (!rewound) return;
   await report(
     flags,
-    { ...json, restored: rewound.restored, left },
+    { ...json, restored: rewound.restored, left: rewound.left.map(({ path, why }) => ({ path, why })) },
     `${describeRewound(rewound)} \`ctxdeck redo ${ref.id}\` takes it back.`,
   );
 }

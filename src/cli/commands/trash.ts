@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Environment } from '../../base/environment';
 import { UserError } from '../../base/errors';
 import { formatBytes, formatDateTime, plural } from '../../base/text/format';
-import { destroyEntries, diskUse, listTrash } from '../../sessions/housekeeping';
+import { destroyEntries, diskUse, listTrash } from '../../sessions/trash';
 import { type Blob, listBlobs, totalBytes } from '../../store/captures/blobs';
 import { collectBlobs, unusedBlobs } from '../../store/captures/unused-blobs';
 import { forgetDestroyedText } from '../../store/catalog/forget';

@@ -2,7 +2,7 @@ import { plural } from '../../base/text/format';
 import { oneLine } from '../../base/text/inert';
 import type { CountTokens } from '../../base/text/tokens';
 import { textWidth } from '../../base/text/width';
-import { nameFromPrompt } from '../../sessions/housekeeping';
+import { nameFromPrompt } from '../../sessions/names';
 import type { Todo } from '../../store/home/notes';
 import { citeTurns, clip, section } from '../clip';
 import type { Observations } from '../history';

@@ -146,7 +146,7 @@ function writeCheckpoints(source: SessionRef, dir: string, paths: Repointer): nu
 }
 
 /** A new session with a copy of the log and of what lies beside it. The source is only read, so it may be in use. */
-export function forkSession(source: SessionRef, options: ForkOptions = {}): SessionRef {
+export function copySession(source: SessionRef, options: ForkOptions = {}): SessionRef {
   const summary = summarize(source);
   const sources = sourcesOf(source).add(source.id);
   return publishSession(source.home, (dir, { id }) => {

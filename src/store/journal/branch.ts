@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { makePrivateDir } from '../../base/files';
 import { CAPTURE_SUFFIX, capturesDir } from '../captures/records';
-import { type ForkOptions, forkSession } from '../home/copy';
+import { copySession, type ForkOptions } from '../home/copy';
 import { type SessionRef, sessionRef, sessionsDir } from '../home/layout';
 import { databaseFile, filesDir, planFile } from '../home/notes';
 import { type JournalEntry, saveEntry } from './entries';
@@ -41,7 +41,7 @@ export function branchOff(
     const { source, options } = describe();
     fs.rmSync(stage, { recursive: true, force: true });
     const name = `${entry.sessionName.slice(0, 80)} (before ${entry.action})`;
-    const staged = forkSession({ ...source, home: stage }, { name, ...options });
+    const staged = copySession({ ...source, home: stage }, { name, ...options });
     copySideFiles(home, entry, source, staged);
     saveEntry({ ...entry, fork: staged.id }, entry.state);
     entry.fork = staged.id;

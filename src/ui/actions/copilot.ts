@@ -1,27 +1,38 @@
 import fs from 'node:fs';
 import { execa } from 'execa';
+import type { Environment } from '../../base/environment';
 import { UserError } from '../../base/errors';
 import { findCommand } from '../../base/programs';
 import { assertSoleWriter } from '../../store/home/hold';
-import type { App } from '../app';
-import { confirm } from '../dialogs/ask';
 import { plain } from '../dialogs/dialog';
-import { changing } from './changing';
+import type { Dialogs } from '../dialogs/dialogs';
+import type { DashboardOperator } from '../operator';
+import type { Viewer } from '../session/viewer';
+import type { Shell } from '../shell';
+import type { StatusBar } from '../status-bar';
 
-export async function openInCopilot(app: App): Promise<void> {
-  const { environment } = app;
-  const { ref, cwd } = app.current;
+export interface Needs {
+  environment: Environment;
+  viewer: Viewer;
+  dialogs: Dialogs;
+  status: StatusBar;
+  shell: Shell;
+  operator: DashboardOperator;
+}
+
+export async function openInCopilot({ viewer, environment, dialogs, operator, shell, status }: Needs): Promise<void> {
+  const { ref, cwd } = viewer.current;
   const copilot = findCommand('copilot', environment, cwd);
   if (!copilot) throw new UserError('Copilot CLI is not on the PATH. Install it with: npm install -g @github/copilot');
   if (ref.flat)
     throw new UserError('Copilot no longer opens a session that is one flat file. /doctor moves it into a folder.');
   const hasFolder = cwd !== '' && fs.existsSync(cwd);
   const gone = `The session's folder ${cwd ? `${cwd} is gone` : 'is not known'}. Open it in ${environment.cwd}?`;
-  if (!hasFolder && !(await confirm(app, 'Open in Copilot', 'open here', plain(gone)))) return;
-  const { failed, exitCode, signal, shortMessage } = await changing(app, [ref], () => {
+  if (!hasFolder && !(await dialogs.confirm('Open in Copilot', 'open here', plain(gone)))) return;
+  const { failed, exitCode, signal, shortMessage } = await operator.change([ref.id], 'Copilot has the terminal', () => {
     assertSoleWriter(ref);
     const env = { ...copilot.env, COPILOT_HOME: environment.home };
-    return app.shell.suspend(() =>
+    return shell.suspend(() =>
       execa(copilot.file, [...copilot.args, `--resume=${ref.id}`], {
         cwd: hasFolder ? cwd : environment.cwd,
         env,
@@ -32,7 +43,7 @@ export async function openInCopilot(app: App): Promise<void> {
     );
   });
   if (failed && signal !== 'SIGINT')
-    app.say(
+    status.say(
       exitCode ? `Copilot exited with status ${exitCode}. /doctor checks the session.` : (shortMessage ?? ''),
       'error',
     );

@@ -6,18 +6,24 @@ import { formatBytes, formatDateTime, formatTokens } from '../../base/text/forma
 import { statusOf } from '../../store/catalog/summary';
 import { type Checkpoint, checkpointMarkdown, findCheckpoint } from '../../store/home/checkpoints';
 import { filesDir } from '../../store/home/notes';
-import type { App } from '../app';
-import { type Binding, from } from '../commands/command';
+import { limitOf } from '../../store/index/models';
+import type { Binding } from '../commands/command';
 import { bodyOf, DialogList, markdown, pairs, plain } from '../dialogs/dialog';
+import type { Shell } from '../shell';
+import type { Needs as ForkNeeds } from './compaction';
 
 const MAX_SHOWN_BYTES = 2_000_000;
 const TODO_MARKS: Record<string, string> = { done: '[✓]', in_progress: '[▸]', blocked: '[!]' };
 
-export function showSession(app: App): void {
-  const { ref, summary, index, name, cwd, trouble } = app.current;
+export interface Needs extends ForkNeeds {
+  shell: Shell;
+}
+
+export function showSession({ viewer, prompting, shell, status, dialogs }: Needs): void {
+  const { ref, summary, index, name, cwd, trouble } = viewer.current;
   const { use, view } = index;
   const facts = view?.facts;
-  const limit = use && app.limitFor(use);
+  const limit = use && limitOf(use, prompting.limitSources);
   const counted = (value?: string | number) => (view ? String(value) : 'still being counted');
   const recorded = (tokens = 0) => counted(tokens > 0 ? formatTokens(tokens) : 'not recorded');
   const rows: [string, string | undefined][] = [
@@ -46,8 +52,8 @@ export function showSession(app: App): void {
     ['Begun by', facts?.producer === 'copilot-agent' ? `Copilot CLI ${facts?.version ?? ''}` : facts?.producer],
     ['Trouble', trouble],
   ];
-  const copyId = () => app.shell.copy(ref.id).then(() => app.say('Copied the id.'));
-  app.openDialog({
+  const copyId = () => shell.copy(ref.id).then(() => status.say('Copied the id.'));
+  dialogs.open({
     title: 'Session',
     isSmall: true,
     body: bodyOf(pairs(rows.flatMap(([label, value]) => (value ? [[label, value] as const] : [])))),
@@ -55,17 +61,18 @@ export function showSession(app: App): void {
   });
 }
 
-export async function showCheckpoints(app: App, given: string): Promise<void> {
-  const { ref, thread } = app.current;
-  const all = await app.runJob('Reading the checkpoints', () => thread().call('checkpoints', ref));
+export async function showCheckpoints(needs: Needs, given: string): Promise<void> {
+  const { viewer, status, dialogs } = needs;
+  const { ref, thread } = viewer.current;
+  const all = await status.runJob('Reading the checkpoints', () => thread().call('checkpoints', ref));
   const forkFrom = (pick: () => Checkpoint | undefined): Binding => ({
     keys: ['f'],
     label: 'fork from here',
     when: () => pick() !== undefined,
-    run: () => from(() => import('./compaction'))('forkFromCheckpoint')(app, String(pick()?.number)),
+    run: async () => (await import('./compaction')).forkAt(needs, pick()?.number),
   });
   const show = (checkpoint: Checkpoint) =>
-    app.openDialog({
+    dialogs.open({
       title: `Checkpoint ${checkpoint.number}`,
       body: bodyOf(markdown(checkpointMarkdown(checkpoint))),
       bindings: [forkFrom(() => checkpoint)],
@@ -85,12 +92,12 @@ export async function showCheckpoints(app: App, given: string): Promise<void> {
     when: () => all.length > 0,
     run: () => show(list.selected as Checkpoint),
   };
-  app.openDialog({ title: 'Checkpoints', isSmall: true, list, bindings: [open, forkFrom(() => list.selected)] });
+  dialogs.open({ title: 'Checkpoints', isSmall: true, list, bindings: [open, forkFrom(() => list.selected)] });
 }
 
-export async function showPlan(app: App): Promise<void> {
-  const { ref, thread } = app.current;
-  const { plan, todos } = await app.runJob('Reading the plan', () => thread().call('plan', ref));
+export async function showPlan({ viewer, status, dialogs }: Needs): Promise<void> {
+  const { ref, thread } = viewer.current;
+  const { plan, todos } = await status.runJob('Reading the plan', () => thread().call('plan', ref));
   const todoRows = todos.map(
     ({ status, title, description }) =>
       [
@@ -102,12 +109,12 @@ export async function showPlan(app: App): Promise<void> {
     plan?.trim() ? markdown(plan) : plain('This session has no plan.', 'muted'),
     ...(todos.length > 0 ? [plain('Todos', 'heading'), pairs(todoRows)] : []),
   ];
-  app.openDialog({ title: 'Plan', body: bodyOf(...passages) });
+  dialogs.open({ title: 'Plan', body: bodyOf(...passages) });
 }
 
-export async function showFiles(app: App): Promise<void> {
-  const { ref, thread } = app.current;
-  const files = await app.runJob('Listing the files', () => thread().call('files', ref));
+export async function showFiles({ viewer, status, dialogs }: Needs): Promise<void> {
+  const { ref, thread } = viewer.current;
+  const files = await status.runJob('Listing the files', () => thread().call('files', ref));
   const list = new DialogList(
     files,
     ({ name, bytes }) => ({ left: [[name]], right: [[formatBytes(bytes), 'muted']] }),
@@ -120,9 +127,9 @@ export async function showFiles(app: App): Promise<void> {
     const text = isShown
       ? (readText(file) ?? '')
       : `It is binary or larger than ${formatBytes(MAX_SHOWN_BYTES)}. Open it at ${file}`;
-    app.openDialog({ title: name, body: bodyOf(isShown && name.endsWith('.md') ? markdown(text) : plain(text)) });
+    dialogs.open({ title: name, body: bodyOf(isShown && name.endsWith('.md') ? markdown(text) : plain(text)) });
   };
-  app.openDialog({
+  dialogs.open({
     title: 'Session files',
     note: filesDir(ref),
     isSmall: true,

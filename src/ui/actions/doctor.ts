@@ -1,9 +1,20 @@
 import { plural } from '../../base/text/format';
-import { diagnose, type Finding, repair } from '../../repair/doctor';
-import type { App } from '../app';
-import { awaitAnswer } from '../dialogs/ask';
+import { repairSessions } from '../../operations/repair';
+import type { RepairOptions } from '../../repair/examine';
+import type { Diagnosis, Finding } from '../../repair/findings';
+import type { Dialog } from '../dialogs/dialog';
 import { bodyOf, pairs, plain } from '../dialogs/dialog';
-import { changing, recordChange } from './changing';
+import type { Dialogs } from '../dialogs/dialogs';
+import type { DashboardOperator } from '../operator';
+import type { Viewer } from '../session/viewer';
+import type { StatusBar } from '../status-bar';
+
+export interface Needs {
+  viewer: Viewer;
+  dialogs: Dialogs;
+  status: StatusBar;
+  operator: DashboardOperator;
+}
 
 const LISTED_FINDINGS = 500;
 
@@ -21,13 +32,9 @@ function section(title: string, findings: readonly Finding[]) {
     : [];
 }
 
-export async function doctor(app: App): Promise<void> {
-  const { ref, name } = app.current;
-  const { faults, oversized, remarks, inUseBy } = await app.runJob('Checking', ({ signal }) =>
-    diagnose(app.environment, ref, signal),
-  );
-  if (faults.length + oversized.length + remarks.length === 0) return app.say('This session is sound.');
-  const removeOversized = await awaitAnswer<boolean>(app, (answer) => ({
+function findingsDialog(diagnosis: Diagnosis, answer: (options: RepairOptions) => void): Dialog {
+  const { name, faults, oversized, remarks, inUseBy } = diagnosis;
+  return {
     title: `Doctor · ${name}`,
     isSmall: true,
     note: inUseBy ? `process ${inUseBy} has it open` : undefined,
@@ -41,19 +48,24 @@ export async function doctor(app: App): Promise<void> {
         keys: ['enter', 'y'],
         label: `repair ${plural(faults.length, 'fault')}`,
         when: () => faults.length > 0,
-        run: () => answer(false),
+        run: () => answer({}),
       },
       {
         keys: ['o'],
         label: 'repair, and take the large items out',
         when: () => oversized.length > 0,
-        run: () => answer(true),
+        run: () => answer({ removeOversized: true }),
       },
     ],
-  }));
-  if (removeOversized === undefined) return;
-  const { entry } = await changing(app, [ref], () =>
-    app.runJob('Repairing', () => repair(app.environment, ref, { removeOversized }), { stopsItself: true }),
-  );
-  recordChange(app, entry ? [ref.id] : [], entry ? 'Repaired.' : 'There was nothing to change.');
+  };
+}
+
+export async function doctor({ viewer, dialogs, status, operator }: Needs): Promise<void> {
+  const done = await repairSessions(operator, [viewer.current.ref], { includeUnused: true }, async ([found]) => {
+    if (found && found.faults.length + found.oversized.length + found.remarks.length > 0)
+      return dialogs.ask<RepairOptions>((answer) => findingsDialog(found, answer));
+    status.say('This session is sound.');
+    return undefined;
+  });
+  if (done) operator.reportChange(done.repaired, 'Repaired.');
 }

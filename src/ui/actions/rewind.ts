@@ -1,18 +1,32 @@
 import { UserError } from '../../base/errors';
 import { formatLineCounts, plural } from '../../base/text/format';
 import type { Marked } from '../../base/text/roles';
+import { prepareRewind, rewindSession } from '../../operations/rewind';
 import { describeCut, describeRedone, describeRewound } from '../../rewind/describe';
 import { filesIn, type PlannedFile, type RewindChoice, type RewindPlan, type Scope, scopeOf } from '../../rewind/plan';
 import * as rewind from '../../rewind/rewind';
-import type { Passage } from '../../sessions/blocks';
+import type { Passage } from '../../sessions/passages';
 import type { SessionRef } from '../../store/home/layout';
 import type { Turn } from '../../store/index/fold';
-import { recoverSession } from '../../store/journal/change';
-import type { App } from '../app';
-import { awaitAnswer } from '../dialogs/ask';
-import { bodyOf, type Dialog, DialogList, diff, type ListLine, plain } from '../dialogs/dialog';
-import { changing, forgetChange } from './changing';
-import { turnNumbered, turnPicker } from './reading';
+import { bodyOf, type Dialog, DialogList, diff, type ListLine, plain, tickBox } from '../dialogs/dialog';
+import type { Dialogs } from '../dialogs/dialogs';
+import { turnNumbered, turnPicker } from '../dialogs/turn-list';
+import type { Focus } from '../focus';
+import type { DashboardOperator } from '../operator';
+import type { Prompting } from '../panes/prompt/prompting';
+import type { Viewer } from '../session/viewer';
+import type { Shell } from '../shell';
+import type { StatusBar } from '../status-bar';
+
+export interface Needs {
+  viewer: Viewer;
+  focus: Focus;
+  dialogs: Dialogs;
+  status: StatusBar;
+  shell: Shell;
+  prompting: Prompting;
+  operator: DashboardOperator;
+}
 
 const SCOPES: Scope[] = ['both', 'conversation', 'files'];
 const SCOPE_TITLES: Record<Scope, string> = {
@@ -22,17 +36,6 @@ const SCOPE_TITLES: Record<Scope, string> = {
 };
 const PREVIEW_AFTER_MS = 80;
 const PREVIEWED_FILES = 40;
-
-async function planFor(app: App, ref: SessionRef, turn: number | 'last', only?: string): Promise<RewindPlan> {
-  await app.prompting.release(ref.id);
-  rewind.assertIdle(ref);
-  const plan = await app.runJob('Working out the changes', ({ signal }) =>
-    rewind.planRewind(app.environment, ref, turn, { signal, only }),
-  );
-  if (!plan.interrupted) return plan;
-  await changing(app, [ref], () => recoverSession(ref));
-  return planFor(app, ref, turn, only);
-}
 
 const remarkOn = ({ action, why, fromScan, isOutside, isOptional }: PlannedFile) =>
   [
@@ -55,7 +58,7 @@ const cutPassages = (plan: RewindPlan, scope: Scope): Passage[] => [
 ];
 
 function fileLine(file: PlannedFile, isTicked: boolean): ListLine {
-  const box: Marked = file.action === 'leave' ? [' !  ', 'warning'] : isTicked ? ['[✓] ', 'ok'] : ['[ ] ', 'muted'];
+  const box: Marked = file.action === 'leave' ? [' !  ', 'warning'] : tickBox(isTicked);
   return {
     left: [box, [file.name], [`  ${remarkOn(file)}`, 'muted']],
     right: [[formatLineCounts(file.added, file.removed), 'muted']],
@@ -109,26 +112,28 @@ function choiceDialog(plan: RewindPlan, answer: (choice: RewindChoice) => void):
   return dialog;
 }
 
-async function previewAndApply(app: App, ref: SessionRef, turn: number | 'last', only?: string): Promise<void> {
-  const plan = await planFor(app, ref, turn, only);
-  const choice = await awaitAnswer<RewindChoice>(app, (answer) => choiceDialog(plan, answer));
-  if (!choice) return;
-  const rewound = await changing(app, [ref], () =>
-    app.runJob('Going back', () => rewind.applyRewind(app.environment, ref, plan, choice), { stopsItself: true }),
-  );
-  app.changes.push([ref.id]);
+async function previewAndApply(
+  { dialogs, operator, prompting, viewer, focus, status }: Needs,
+  ref: SessionRef,
+  turn: number | 'last',
+  only?: string,
+): Promise<void> {
+  const review = (plan: RewindPlan) => dialogs.ask<RewindChoice>((answer) => choiceDialog(plan, answer));
+  const rewound = await rewindSession(operator, ref, { turn, only }, review);
+  if (!rewound) return;
+  operator.changes.push([ref.id]);
   if (rewound.prompt !== undefined) {
-    app.prompting.draftOf(ref.id).restoreUndone(rewound.prompt);
-    if (app.session?.ref.id === ref.id) app.focusOn('prompt', false);
+    prompting.draftOf(ref.id).restoreUndone(rewound.prompt);
+    if (viewer.session?.ref.id === ref.id) focus.moveTo('prompt', false);
   }
-  app.say(`${describeRewound(rewound)} /redo takes it back.`, rewound.left.length > 0 ? 'warning' : 'ok');
+  status.say(`${describeRewound(rewound)} /redo takes it back.`, rewound.left.length > 0 ? 'warning' : 'ok');
 }
 
-export const undo = (app: App): Promise<void> => previewAndApply(app, app.current.ref, 'last');
+export const undo = (needs: Needs): Promise<void> => previewAndApply(needs, needs.viewer.current.ref, 'last');
 
 /** The turns, with what going back to the selected one would do. That is worked out once the selection rests. */
 function chooseTurn(
-  app: App,
+  { dialogs, shell, operator }: Needs,
   ref: SessionRef,
   title: string,
   turns: readonly Turn[],
@@ -141,10 +146,10 @@ function chooseTurn(
     clearTimeout(timer);
     controller.abort();
   };
-  return awaitAnswer<Turn | undefined>(app, (answer) => {
+  return dialogs.ask<Turn | undefined>((answer) => {
     const show = (...passages: Passage[]) => {
       Object.assign(dialog, { body: bodyOf(...passages), top: undefined });
-      app.changed();
+      shell.requestPaint();
     };
     const preview = () => {
       const turn = picker.list.selected;
@@ -154,7 +159,7 @@ function chooseTurn(
       if (!turn) return;
       timer = setTimeout(async () => {
         try {
-          const plan = await rewind.planRewind(app.environment, ref, turn.number, { signal, only });
+          const plan = await rewind.planRewind(operator.environment, ref, turn.number, { signal, only });
           const more = plan.files.length - PREVIEWED_FILES;
           const files = plan.files.slice(0, PREVIEWED_FILES).flatMap(filePassages);
           if (!signal.aborted)
@@ -185,36 +190,35 @@ function chooseTurn(
   });
 }
 
-export async function openTimeline(app: App, given: string): Promise<void> {
-  const { ref, thread } = app.current;
+export async function openTimeline(needs: Needs, given: string): Promise<void> {
+  const { viewer, operator } = needs;
+  const { ref, thread } = viewer.current;
   const turns = await thread().call('turns', ref);
   if (turns.length === 0) throw new UserError('There is nothing to undo: this session has no turns.');
-  await app.prompting.release(ref.id);
-  rewind.assertIdle(ref);
-  const turn = given ? turnNumbered(turns, given) : await chooseTurn(app, ref, 'Go back to before which turn?', turns);
-  if (turn) await previewAndApply(app, ref, turn.number);
+  await prepareRewind(operator, ref);
+  const turn = given
+    ? turnNumbered(turns, given)
+    : await chooseTurn(needs, ref, 'Go back to before which turn?', turns);
+  if (turn) await previewAndApply(needs, ref, turn.number);
 }
 
-export async function revertFile(app: App): Promise<void> {
-  const { ref, thread, chronicle } = app.current;
-  const item = chronicle.selected;
-  if (item?.kind === 'change') return previewAndApply(app, ref, item.change.turn, item.change.path);
-  if (item?.kind !== 'file') throw new UserError('Select a file first.');
-  const { path } = item.file;
+/** Without a turn, the user chooses among those that changed the file. */
+export async function revertFile(needs: Needs, path: string, given?: number): Promise<void> {
+  const { viewer } = needs;
+  const { ref, thread } = viewer.current;
+  if (given !== undefined) return previewAndApply(needs, ref, given, path);
   const [changes, all] = await Promise.all([thread().call('changesTo', ref, path), thread().call('turns', ref)]);
   const turns = [...new Set(changes.flatMap(({ turn }) => all[turn - 1] ?? []))];
   const turn =
-    turns.length === 1 ? turns[0] : await chooseTurn(app, ref, 'Revert the file to before which turn?', turns, path);
-  if (turn) await previewAndApply(app, ref, turn.number, path);
+    turns.length === 1 ? turns[0] : await chooseTurn(needs, ref, 'Revert the file to before which turn?', turns, path);
+  if (turn) await previewAndApply(needs, ref, turn.number, path);
 }
 
-export async function redo(app: App): Promise<void> {
-  const { ref } = app.current;
-  const restored = await changing(app, [ref], () =>
-    app.runJob('Redoing', () => rewind.redo(ref), { stopsItself: true }),
-  );
-  forgetChange(app, ref.id);
-  app.prompting.draftOf(ref.id).restoreUndone('');
-  if (restored.fork) await app.show(restored.fork);
-  app.say(describeRedone(restored), restored.left.length > 0 ? 'warning' : 'ok');
+export async function redo({ viewer, operator, prompting, status }: Needs): Promise<void> {
+  const { ref } = viewer.current;
+  const restored = await operator.change([ref.id], 'Redoing', () => rewind.redo(ref));
+  operator.forgetChange(ref.id);
+  prompting.draftOf(ref.id).restoreUndone('');
+  if (restored.fork) await viewer.show(restored.fork);
+  status.say(describeRedone(restored), restored.left.length > 0 ? 'warning' : 'ok');
 }

@@ -1,12 +1,22 @@
+import type { Environment } from '../../base/environment';
 import { explain, UserError } from '../../base/errors';
 import { formatAge, plural } from '../../base/text/format';
 import { ellipsize, padColumns } from '../../base/text/width';
 import { parseQuery } from '../../search/query';
 import { type Hit, Searcher } from '../../search/searcher';
 import { locateSession } from '../../store/home/layout';
-import type { App } from '../app';
 import { type Dialog, DialogList } from '../dialogs/dialog';
+import type { Dialogs } from '../dialogs/dialogs';
+import type { Viewer } from '../session/viewer';
+import type { Shell } from '../shell';
 import { Editor } from '../text/editor';
+
+export interface Needs {
+  environment: Environment;
+  viewer: Viewer;
+  dialogs: Dialogs;
+  shell: Shell;
+}
 
 const NAME_COLUMNS = 22;
 const LEAD = 16;
@@ -24,8 +34,8 @@ function lineOf({ name, turn, updatedAt, excerpt, range }: Hit) {
   } satisfies ReturnType<DialogList<Hit>['lineOf']>;
 }
 
-export function searchAll(app: App, given: string): void {
-  const last = (kept ??= { searcher: new Searcher(app.environment), query: '', tools: false });
+export function searchAll({ environment, shell, dialogs, viewer }: Needs, given: string): void {
+  const last = (kept ??= { searcher: new Searcher(environment), query: '', tools: false });
   const input = new Editor();
   const list = new DialogList<Hit>([], lineOf, HINT);
   let controller = new AbortController();
@@ -36,7 +46,7 @@ export function searchAll(app: App, given: string): void {
     const show = (note: string, whenEmpty: string) => {
       Object.assign(list, { items: hits, whenEmpty });
       dialog.note = note;
-      app.changed();
+      shell.requestPaint();
     };
     last.query = input.text;
     list.position.index = 0;
@@ -61,10 +71,10 @@ export function searchAll(app: App, given: string): void {
     if (!list.selected) await searching;
     const hit = list.selected;
     if (!hit) return;
-    const ref = locateSession(app.environment.home, hit.id);
+    const ref = locateSession(environment.home, hit.id);
     if (!ref) throw new UserError('That session no longer exists.');
-    app.closeDialog();
-    const { conversation } = await app.show(ref, 'conversation');
+    dialogs.close();
+    const { conversation } = await viewer.show(ref, 'conversation');
     conversation.query = parseQuery(input.text).phrase;
     conversation.jumpTo(hit.offset);
   }
@@ -88,6 +98,6 @@ export function searchAll(app: App, given: string): void {
     ],
   };
   input.set(given || last.query);
-  app.openDialog(dialog);
+  dialogs.open(dialog);
   search();
 }

@@ -1,54 +1,69 @@
-import type { App } from '../app';
-import { type Command, from } from './command';
+import type { Needs as GeneralNeeds } from '../actions/general';
+import type { Focus } from '../focus';
+import type { Viewer } from '../session/viewer';
+import type { Typing } from '../typing';
+import type { Command } from './command';
+import { lazily } from './command';
 
-const general = from(() => import('../actions/general'));
-const rewind = from(() => import('../actions/rewind'));
-
-function goBack(app: App): unknown {
-  if (app.job) return app.job.cancel();
-  if (app.prompting.isRunning && app.focus !== 'picker') return app.prompting.cancel();
-  if (app.prompting.isSecondEscape && app.session?.index.view) return rewind('openTimeline')(app, '');
-  app.prompting.noteIdleEscape();
-  if (app.focus === 'prompt') return app.focusOn('conversation');
-  return app.isZoomed ? app.focusOn(app.focus, false) : app.focusOn('picker');
+interface Needs extends GeneralNeeds {
+  viewer: Viewer;
+  focus: Focus;
+  typing: Typing;
 }
 
-function escapeLabel({ job, prompting, focus, isZoomed }: App): string {
-  if (job || (prompting.isRunning && focus !== 'picker')) return 'cancel';
-  return focus === 'picker' && !isZoomed ? '' : 'back';
-}
+export function generalCommands(needs: Needs): Command[] {
+  const { viewer, focus, typing, status, dialogs, shell, prompting } = needs;
+  const general = lazily(() => import('../actions/general'), needs);
+  const palette = lazily(() => import('../actions/palette'), needs);
+  const rewind = lazily(() => import('../actions/rewind'), needs);
+  const isWatchingTurn = () => prompting.isRunning && focus.pane !== 'sessions';
 
-export const GENERAL: Command[] = [
-  { scope: 'panes', keys: [':'], label: 'commands', description: 'Run a command', run: general('openPalette') },
-  {
-    scope: 'panes',
-    slash: 'theme [NAME]',
-    description: 'Try another theme, until you quit',
-    run: general('chooseTheme'),
-  },
-  {
-    scope: 'panes',
-    keys: ['?'],
-    slash: 'help',
-    label: 'help',
-    description: 'List every key and command',
-    run: general('showHelp'),
-  },
-  { scope: 'panes', keys: ['q'], slash: 'exit', label: 'quit', description: 'Quit', run: general('quit') },
-  {
-    scope: 'everywhere',
-    keys: ['escape'],
-    label: escapeLabel,
-    description: 'Cancel what is running, or go back. Twice: open the timeline',
-    when: (app) => !app.dialog,
-    run: goBack,
-  },
-  {
-    scope: 'everywhere',
-    keys: ['ctrl+c'],
-    description: 'Cancel what is running, or quit',
-    run: (app) => (app.job ? app.job.cancel() : general('quit')(app, '')),
-  },
-  { scope: 'everywhere', keys: ['ctrl+z'], description: 'Suspend to the shell', run: (app) => app.shell.background() },
-  { scope: 'everywhere', keys: ['ctrl+l'], description: 'Draw the screen again', run: (app) => app.shell.redraw() },
-];
+  function goBack(): unknown {
+    if (status.job) return status.job.cancel();
+    if (isWatchingTurn()) return prompting.cancel();
+    if (typing.isSecondEscape && viewer.session?.index.view) return rewind('openTimeline')();
+    typing.noteIdleEscape();
+    if (focus.pane === 'prompt') return focus.moveTo('conversation');
+    return focus.isZoomed ? focus.moveTo(focus.pane, false) : focus.moveTo('sessions');
+  }
+
+  function escapeLabel(): string {
+    if (status.job || isWatchingTurn()) return 'cancel';
+    return focus.pane === 'sessions' && !focus.isZoomed ? '' : 'back';
+  }
+
+  return [
+    { scope: 'panes', keys: [':'], label: 'commands', description: 'Run a command', run: palette('openPalette') },
+    {
+      scope: 'panes',
+      slash: 'theme [NAME]',
+      description: 'Try another theme, until you quit',
+      run: general('chooseTheme'),
+    },
+    {
+      scope: 'panes',
+      keys: ['?'],
+      slash: 'help',
+      label: 'help',
+      description: 'List every key and command',
+      run: general('showHelp'),
+    },
+    { scope: 'panes', keys: ['q'], slash: 'exit', label: 'quit', description: 'Quit', run: general('quit') },
+    {
+      scope: 'everywhere',
+      keys: ['escape'],
+      label: escapeLabel,
+      description: 'Cancel what is running, or go back. Twice: open the timeline',
+      when: () => !dialogs.top,
+      run: goBack,
+    },
+    {
+      scope: 'everywhere',
+      keys: ['ctrl+c'],
+      description: 'Cancel what is running, or quit',
+      run: () => (status.job ? status.job.cancel() : general('quit')()),
+    },
+    { scope: 'everywhere', keys: ['ctrl+z'], description: 'Suspend to the shell', run: () => shell.background() },
+    { scope: 'everywhere', keys: ['ctrl+l'], description: 'Draw the screen again', run: () => shell.redraw() },
+  ];
+}

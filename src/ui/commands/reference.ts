@@ -1,6 +1,7 @@
+import type { Pane } from '../panes/pane';
 import { keyLabel } from '../screen/keys';
-import type { KeyScope } from './command';
-import { COMMANDS, SCOPE_TITLES, SLASH_COMMANDS } from './table';
+import type { Command } from './command';
+import { byName, slashCommands } from './command';
 
 export interface ReferenceSection {
   title: string;
@@ -17,17 +18,20 @@ const EDITING: ReferenceSection['rows'] = [
 ];
 
 /** Every key and command, for the help and for the manual. */
-export function referenceSections(): ReferenceSection[] {
+export function referenceSections(commands: readonly Command[], panes: readonly Pane[]): ReferenceSection[] {
+  const scopes = [
+    ...panes.flatMap((pane) => Object.entries(pane.scopes)),
+    ['panes', 'Any pane but the prompt'],
+    ['everywhere', 'Everywhere'],
+  ] as const;
   const keysIn = (scope: string): ReferenceSection['rows'] =>
-    COMMANDS.flatMap(({ keys, description, scope: own }) =>
+    commands.flatMap(({ keys, description, scope: own }) =>
       own === scope && keys ? [[keys.map(keyLabel).join('  '), description]] : [],
     );
-  const commands = SLASH_COMMANDS.map(({ slash, description }): [string, string] => [`/${slash}`, description]).sort(
-    ([a], [b]) => (a < b ? -1 : 1),
-  );
+  const slashes = slashCommands(commands).sort(byName);
   return [
-    ...Object.keys(SCOPE_TITLES).map((scope) => ({ title: SCOPE_TITLES[scope as KeyScope], rows: keysIn(scope) })),
+    ...scopes.map(([scope, title]) => ({ title, rows: keysIn(scope) })),
     { title: 'Text boxes', rows: EDITING },
-    { title: 'Commands, after : or in the prompt', rows: commands },
+    { title: 'Commands, after : or in the prompt', rows: slashes.map((it) => [`/${it.slash}`, it.description]) },
   ];
 }

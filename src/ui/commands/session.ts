@@ -1,152 +1,182 @@
-import { type Command, from, needsIndex, needsSession } from './command';
+import type { Needs as CompactionNeeds } from '../actions/compaction';
+import type { Needs as CopilotNeeds } from '../actions/copilot';
+import type { Needs as DetailsNeeds } from '../actions/details';
+import type { Needs as DoctorNeeds } from '../actions/doctor';
+import type { Needs as RewindNeeds } from '../actions/rewind';
+import type { Needs as SearchNeeds } from '../actions/search';
+import type { Needs as SessionsNeeds } from '../actions/sessions';
+import type { Needs as TrashNeeds } from '../actions/trash';
+import type { Command } from './command';
+import { lazily } from './command';
 
-const housekeeping = from(() => import('../actions/housekeeping'));
-const details = from(() => import('../actions/details'));
-const copilot = from(() => import('../actions/copilot'));
-const compaction = from(() => import('../actions/compaction'));
-const rewind = from(() => import('../actions/rewind'));
-const upkeep = from(() => import('../actions/housekeeping'));
-const doctor = from(() => import('../actions/doctor'));
+type Needs = SessionsNeeds &
+  TrashNeeds &
+  DetailsNeeds &
+  CopilotNeeds &
+  CompactionNeeds &
+  RewindNeeds &
+  DoctorNeeds &
+  SearchNeeds;
 
-export const SESSION: Command[] = [
-  {
-    scope: 'panes',
-    keys: ['u'],
-    slash: 'restore',
-    label: 'restore',
-    description: 'Take back the last delete, rename, compaction, rewind or repair',
-    run: housekeeping('restoreLast'),
-  },
-  {
-    scope: 'panes',
-    keys: ['o'],
-    slash: 'copilot',
-    label: 'open in Copilot',
-    description: 'Hand the terminal to Copilot CLI on this session, and come back',
-    disabled: needsSession,
-    run: copilot('openInCopilot'),
-  },
-  {
-    scope: 'panes',
-    keys: ['c'],
-    slash: 'compact [FOCUS]',
-    label: 'compact',
-    description: 'Preview a compaction, then accept, edit or cancel it',
-    disabled: needsSession,
-    run: compaction('compact'),
-  },
-  {
-    scope: 'panes',
-    keys: ['r'],
-    label: 'rename',
-    description: 'Rename the session',
-    disabled: needsSession,
-    run: housekeeping('askForName'),
-  },
-  {
-    scope: 'panes',
-    slash: 'rename [NAME]',
-    description: 'Rename the session. With no name, make one from its first prompt',
-    disabled: needsSession,
-    run: housekeeping('rename'),
-  },
-  {
-    scope: 'panes',
-    keys: ['S'],
-    slash: 'session',
-    description: "Show the session's id, times, tokens and paths",
-    disabled: needsSession,
-    run: details('showSession'),
-  },
-  {
-    scope: 'panes',
-    keys: ['C'],
-    slash: 'session checkpoints [N]',
-    description: 'List the checkpoints, or show one',
-    disabled: needsSession,
-    run: details('showCheckpoints'),
-  },
-  {
-    scope: 'panes',
-    keys: ['P'],
-    slash: 'session plan',
-    description: 'Show the plan and the todos',
-    disabled: needsSession,
-    run: details('showPlan'),
-  },
-  {
-    scope: 'panes',
-    slash: 'session todos',
-    description: 'Show the plan and the todos',
-    disabled: needsSession,
-    run: details('showPlan'),
-  },
-  {
-    scope: 'panes',
-    slash: 'session files',
-    description: "List the session's own files",
-    disabled: needsSession,
-    run: details('showFiles'),
-  },
-  {
-    scope: 'panes',
-    slash: 'session delete [ID]',
-    description: 'Move a session to the trash',
-    run: housekeeping('deleteNamed'),
-  },
-  {
-    scope: 'panes',
-    slash: 'session delete-all',
-    description: 'Move all sessions to the trash, but for those pinned or in use',
-    run: upkeep('deleteAll'),
-  },
-  {
-    scope: 'panes',
-    slash: 'resume [SESSION]',
-    description: 'Go to the picker, or to a session',
-    run: housekeeping('resume'),
-  },
-  {
-    scope: 'panes',
-    slash: 'fork [NAME]',
-    description: 'Copy the session into a new one',
-    disabled: needsSession,
-    run: compaction('fork'),
-  },
-  {
-    scope: 'panes',
-    slash: 'handoff',
-    description: 'Start a fresh session with the summary, the plan and the prompts that you tick',
-    disabled: needsSession,
-    run: compaction('handOff'),
-  },
-  {
-    scope: 'panes',
-    slash: 'undo',
-    description: 'Take back the last turn and its file changes',
-    disabled: needsSession,
-    run: rewind('undo'),
-  },
-  {
-    scope: 'panes',
-    slash: 'rewind [TURN]',
-    description: 'Open the timeline, to go back to before any turn. Esc twice does the same',
-    disabled: needsIndex,
-    run: rewind('openTimeline'),
-  },
-  {
-    scope: 'panes',
-    slash: 'redo',
-    description: 'Reverse the last undo or rewind',
-    disabled: needsSession,
-    run: rewind('redo'),
-  },
-  {
-    scope: 'panes',
-    slash: 'doctor',
-    description: 'Check the session, and repair it',
-    disabled: needsSession,
-    run: doctor('doctor'),
-  },
-  { scope: 'panes', slash: 'trash', description: 'List all that can be restored', run: housekeeping('showTrash') },
-];
+/** What can be done to a session, from any pane. */
+export function sessionCommands(needs: Needs): Command[] {
+  const { needsSession, needsIndex } = needs.viewer;
+  const sessions = lazily(() => import('../actions/sessions'), needs);
+  const trash = lazily(() => import('../actions/trash'), needs);
+  const details = lazily(() => import('../actions/details'), needs);
+  const copilot = lazily(() => import('../actions/copilot'), needs);
+  const compaction = lazily(() => import('../actions/compaction'), needs);
+  const rewind = lazily(() => import('../actions/rewind'), needs);
+  const doctor = lazily(() => import('../actions/doctor'), needs);
+  const search = lazily(() => import('../actions/search'), needs);
+  return [
+    {
+      scope: 'panes',
+      keys: ['u'],
+      slash: 'restore',
+      label: 'restore',
+      description: 'Take back the last delete, rename, compaction, rewind or repair',
+      run: trash('restoreLast'),
+    },
+    {
+      scope: 'panes',
+      keys: ['o'],
+      slash: 'copilot',
+      label: 'open in Copilot',
+      description: 'Hand the terminal to Copilot CLI on this session, and come back',
+      disabled: needsSession,
+      run: copilot('openInCopilot'),
+    },
+    {
+      scope: 'panes',
+      keys: ['c'],
+      slash: 'compact [FOCUS]',
+      label: 'compact',
+      description: 'Preview a compaction, then accept, edit or cancel it',
+      disabled: needsSession,
+      run: compaction('compact'),
+    },
+    {
+      scope: 'panes',
+      keys: ['r'],
+      label: 'rename',
+      description: 'Rename the session',
+      disabled: needsSession,
+      run: sessions('askForName'),
+    },
+    {
+      scope: 'panes',
+      keys: ['f'],
+      slash: 'search [TEXT]',
+      label: 'find text',
+      description: 'Find text in all sessions',
+      run: search('searchAll'),
+    },
+    {
+      scope: 'panes',
+      slash: 'rename [NAME]',
+      description: 'Rename the session. With no name, make one from its first prompt',
+      disabled: needsSession,
+      run: sessions('rename'),
+    },
+    {
+      scope: 'panes',
+      keys: ['S'],
+      slash: 'session',
+      description: "Show the session's id, times, tokens and paths",
+      disabled: needsSession,
+      run: details('showSession'),
+    },
+    {
+      scope: 'panes',
+      keys: ['C'],
+      slash: 'session checkpoints [N]',
+      description: 'List the checkpoints, or show one',
+      disabled: needsSession,
+      run: details('showCheckpoints'),
+    },
+    {
+      scope: 'panes',
+      keys: ['P'],
+      slash: 'session plan',
+      description: 'Show the plan and the todos',
+      disabled: needsSession,
+      run: details('showPlan'),
+    },
+    {
+      scope: 'panes',
+      slash: 'session todos',
+      description: 'Show the plan and the todos',
+      disabled: needsSession,
+      run: details('showPlan'),
+    },
+    {
+      scope: 'panes',
+      slash: 'session files',
+      description: "List the session's own files",
+      disabled: needsSession,
+      run: details('showFiles'),
+    },
+    {
+      scope: 'panes',
+      slash: 'session delete [ID]',
+      description: 'Move a session to the trash',
+      run: sessions('deleteNamed'),
+    },
+    {
+      scope: 'panes',
+      slash: 'session delete-all',
+      description: 'Move all sessions to the trash, but for those pinned or in use',
+      run: sessions('deleteAll'),
+    },
+    {
+      scope: 'panes',
+      slash: 'resume [SESSION]',
+      description: 'Go to the picker, or to a session',
+      run: sessions('resume'),
+    },
+    {
+      scope: 'panes',
+      slash: 'fork [NAME]',
+      description: 'Copy the session into a new one',
+      disabled: needsSession,
+      run: compaction('fork'),
+    },
+    {
+      scope: 'panes',
+      slash: 'handoff [FOCUS]',
+      description: 'Start a fresh session with the summary, the plan and the prompts that you tick',
+      disabled: needsSession,
+      run: compaction('handOff'),
+    },
+    {
+      scope: 'panes',
+      slash: 'undo',
+      description: 'Take back the last turn and its file changes',
+      disabled: needsSession,
+      run: rewind('undo'),
+    },
+    {
+      scope: 'panes',
+      slash: 'rewind [TURN]',
+      description: 'Open the timeline, to go back to before any turn. Esc twice does the same',
+      disabled: needsIndex,
+      run: rewind('openTimeline'),
+    },
+    {
+      scope: 'panes',
+      slash: 'redo',
+      description: 'Reverse the last undo or rewind',
+      disabled: needsSession,
+      run: rewind('redo'),
+    },
+    {
+      scope: 'panes',
+      slash: 'doctor',
+      description: 'Check the session, and repair it',
+      disabled: needsSession,
+      run: doctor('doctor'),
+    },
+    { scope: 'panes', slash: 'trash', description: 'List all that can be restored', run: trash('showTrash') },
+  ];
+}

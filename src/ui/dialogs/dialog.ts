@@ -1,10 +1,14 @@
 import type { Marked } from '../../base/text/roles';
-import { type Block, type Passage, passageBlocks } from '../../sessions/blocks';
+import type { Passage } from '../../sessions/passages';
 import type { Binding } from '../commands/command';
-import type { Viewport } from '../panes/conversation/conversation';
 import type { Key } from '../screen/keys';
+import type { Viewport } from '../text/block-view';
+import { heightsOf } from '../text/block-view';
+import { type Block, passageBlocks } from '../text/blocks';
 import type { Editor } from '../text/editor';
-import { advance, type Heights, ListPosition, type ScrollPosition } from '../text/scroll';
+import type { Row } from '../text/row';
+import { highlighted, rowOf, spread } from '../text/row';
+import { advance, FAR, ListPosition, lastScreen, type ScrollPosition, scrolled } from '../text/scroll';
 
 export interface ListLine {
   left: Marked[];
@@ -12,6 +16,11 @@ export interface ListLine {
   /** Pieces of text to highlight. */
   terms?: string[];
 }
+
+export const lineRow = ({ left, right = [], terms }: ListLine, width: number): Row =>
+  spread(highlighted(rowOf(...left), terms), rowOf(...right), width);
+
+export const tickBox = (isTicked: boolean): Marked => (isTicked ? ['[✓] ', 'ok'] : ['[ ] ', 'muted']);
 
 export class DialogList<T> {
   readonly position = new ListPosition();
@@ -39,6 +48,8 @@ export interface Dialog {
   list?: DialogList<any>;
   body?: Block[];
   top?: ScrollPosition;
+  /** Where the body was last drawn. */
+  viewport?: Viewport;
   /** It takes only the room that it needs, so that the panes stay in sight. */
   isSmall?: boolean;
   /** How much of the body has been on screen. */
@@ -54,17 +65,24 @@ export interface Dialog {
   onClose?(): void;
 }
 
-export const heightsOf = (body: readonly Block[], viewport: Viewport): Heights => ({
-  count: body.length,
-  heightAt: (index) => viewport.heightOf(body[index] as Block, body[index - 1]),
-});
-
 export const hasMoreBelow = ({ body = [], top = { index: 0, row: 0 } }: Dialog, viewport: Viewport): boolean =>
   advance(top, viewport.height, heightsOf(body, viewport)).index < body.length;
 
-/** The dialog is about to be painted in this viewport. */
-export function noteShown(dialog: Dialog, viewport: Viewport): void {
-  if (dialog.shown !== 'end') dialog.shown = hasMoreBelow(dialog, viewport) ? 'start' : 'end';
+export function scrollDialog(dialog: Dialog, rows: number): void {
+  const { body = [], top = { index: 0, row: 0 }, viewport } = dialog;
+  if (!viewport) return;
+  const heights = heightsOf(body, viewport);
+  if (Math.abs(rows) < FAR) dialog.top = scrolled(top, rows, viewport.height, heights);
+  else dialog.top = rows > 0 ? lastScreen(viewport.height, heights) : undefined;
+}
+
+/** Moves the selection or, in a dialog with no list, scrolls. */
+export function moveIn(dialog: Dialog, steps: number): void {
+  const { list } = dialog;
+  const before = list?.position.index;
+  if (list) list.position.moveTo(list.position.index + steps, list.items.length);
+  else scrollDialog(dialog, steps);
+  if (list?.position.index !== before) dialog.onMove?.();
 }
 
 /** Whether the user has had the chance to read what a yes would agree to. */

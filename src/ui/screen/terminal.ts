@@ -1,7 +1,7 @@
 import fs from 'node:fs';
-import type { Size } from '../text/box';
 import { KeyDecoder } from './key-decoder';
 import type { Key, Mouse } from './keys';
+import type { Size } from './screen';
 
 const ESCAPE_WAIT_MS = 12;
 /** The alternate screen, no wrapping, bracketed paste, and keys such as Shift+Enter in a form of their own. */

@@ -7,25 +7,21 @@ import type { SessionSummary } from '../../store/catalog/summary';
 import type { SessionRef } from '../../store/home/layout';
 import { fileStamp, statQuietly } from '../../store/home/stamp';
 import { countUpTo } from '../../store/index/timeline';
-import { ChronicleList } from '../panes/chronicle/list';
 import { Conversation } from '../panes/conversation/conversation';
 import { Transcript } from '../panes/conversation/transcript';
-import { ListPosition } from '../text/scroll';
+import type { Viewport } from '../text/block-view';
+import type { Block } from '../text/blocks';
 import { IndexClient } from './index-client';
 import type { SessionService } from './session.worker';
 
 /** For file systems that report no changes. */
 const POLL_MS = 1000;
-/** A session that a held key only passes over is not indexed. */
-const INDEX_AFTER_MS = 40;
 
 /** The session that the panes show, kept up with its log. */
 export class OpenSession {
   summary?: SessionSummary;
   readonly conversation: Conversation;
   readonly index: IndexClient;
-  readonly chronicle: ChronicleList;
-  readonly heaviestPosition = new ListPosition();
   /** Why the log cannot be read. */
   failure?: string;
   #stamp = '';
@@ -43,7 +39,6 @@ export class OpenSession {
       new Transcript(ref.log, { ...host, readLargePage: (request) => thread().call('page', ref, request) }),
     );
     this.index = new IndexClient(ref, thread, host);
-    this.chronicle = new ChronicleList(this.index);
     this.#stamp = fileStamp(statQuietly(ref.log));
     this.#guarded(() => this.conversation.transcript.moveTo());
   }
@@ -73,16 +68,27 @@ export class OpenSession {
     return this.index.view && countUpTo(this.index.view.turnOffsets, offset);
   }
 
-  /** Starts all that the first frame can do without. */
-  follow(): void {
-    if (this.#timer) return;
+  showTurn(offset: number): void {
+    this.conversation.query = '';
+    this.conversation.jumpTo(offset);
+  }
+
+  /** Brings the conversation in line with its view. False if it needs another frame to finish. */
+  settle(view: Viewport, overlay: Block[]): boolean {
+    if (this.failure) return true;
+    Object.assign(this.conversation, { cwd: this.cwd, isLive: Boolean(this.summary?.holders.length), overlay });
+    return this.#guarded(() => this.conversation.settle(view)) ?? true;
+  }
+
+  /** Watches the log, and begins to index it after `delayMs`. */
+  follow(delayMs: number): void {
     const onEvent = () => {
       if (!this.#isDue) setImmediate(() => this.check(true));
       this.#isDue = true;
     };
     this.#watcher = watchPath(this.ref.flat ? this.ref.log : this.ref.dir, onEvent);
     this.#timer = setInterval(() => this.check(), POLL_MS).unref();
-    setTimeout(() => this.#timer && this.check(true), INDEX_AFTER_MS);
+    setTimeout(() => this.#timer && this.check(true), delayMs);
   }
 
   check(isForced = false): void {
@@ -112,11 +118,18 @@ export class OpenSession {
     this.index.close();
   }
 
-  #guarded(read: () => void): void {
+  #guarded<T>(read: () => T): T | undefined {
     try {
-      read();
+      return read();
     } catch (error) {
       this.fail(error);
+      return undefined;
     }
   }
+}
+
+/** A pane's own state for each session, which is made when it is first asked for. */
+export function perSession<T>(make: (session: OpenSession) => T): (session: OpenSession) => T {
+  const made = new WeakMap<OpenSession, T>();
+  return (session) => made.get(session) ?? (made.set(session, make(session)).get(session) as T);
 }

@@ -1,158 +1,203 @@
-import { formatClock, formatDateTime, formatTokens } from '../../base/text/format';
-import { oneLine } from '../../base/text/inert';
-import type { Marked, Role } from '../../base/text/roles';
-import { estimateTokens } from '../../base/text/tokens';
-import { textWidth } from '../../base/text/width';
-import { hasFailed, subjectOf } from '../../events/calls';
-import { countDiff, editsOf } from '../../events/edits';
-import type { Block, Passage } from '../../sessions/blocks';
-import { outcomeOf } from '../../store/index/chronicle';
-import type { Highlight, markdownRows } from './markdown';
-import { fill, fit, piece, type Row, rowOf, space, spread, truncate, widthOf } from './row';
-import { lineCounts } from './status';
-import { prefixed, wrap } from './wrap';
+import { plural } from '../../base/text/format';
+import { splitParts } from '../../base/text/parts';
+import type { Role } from '../../base/text/roles';
+import type { Entry, EntryOf, ToolCall } from '../../events/entry';
+import { summaryMarkdown } from '../../events/summary-text';
+import type { Passage } from '../../sessions/passages';
+import { callPassages, compactionLabel, damageText } from '../../sessions/passages';
 
-export interface BlockContext {
-  width: number;
+export type BlockBody =
+  /** `isFirst` marks the part that begins its message. */
+  | ({ kind: 'text' | 'prompt'; isFirst: boolean } & Passage)
+  | { kind: 'call'; call?: ToolCall; result?: EntryOf<'callEnd'> }
+  | { kind: 'line'; text: string; role: Role; mark: string }
+  | { kind: 'rule'; text: string };
+
+/** The unit of scrolling and selecting. Laying one out takes a bounded time. */
+export type Block = BlockBody & {
+  key: string;
+  /** What it belongs to, where its kind does not say. */
+  tag?: 'call' | 'agent' | 'reasoning' | 'attachment' | 'queued' | 'streaming';
+  /** The entries that it shows. */
+  entries: Entry[];
+  depth: number;
+  /** Absent on a block that does not fold. */
+  isOpen?: boolean;
+};
+
+export const passageBlocks = (
+  key: string,
+  passage: Passage,
+  more: Partial<Pick<Block, 'depth' | 'entries' | 'tag'>> & { kind?: 'prompt' } = {},
+): Block[] =>
+  splitParts(passage.text, passage.format).map((text, part) => ({
+    ...{ depth: 0, entries: [], ...passage, ...more },
+    kind: more.kind ?? 'text',
+    text,
+    isFirst: part === 0,
+    key: `${key}.${part}`,
+  }));
+
+/** Bookkeeping that says nothing to a reader. Any other type that ctxdeck does not know is named on screen. */
+const QUIET_EVENTS =
+  /^(?:hook|model|subagent|assistant|human_response|permission|tool)\.|^session\.(?:usage_\w+|binary_asset|permissions_changed|plan_changed|workspace_file_changed|task_complete|mode_\w+|tools_updated|title_changed|idle)$/;
+
+export interface BlockOptions {
   cwd: string;
-  /** An open call may still finish. */
-  isLive: boolean;
-  now: number;
-  turnAt(offset: number): number | undefined;
-  highlight: Highlight;
-  /** Until the parser has loaded, Markdown is drawn as it was written. */
-  markdown?: typeof markdownRows;
+  isOpen(key: string): boolean;
 }
 
-const DIFF_ROLES: Record<string, Role> = { '+': 'added', '-': 'removed', '@': 'tool', '\\': 'muted' };
-const MAX_LINE_LENGTH = 4000;
-const DAY_MS = 86_400_000;
+/** A block whose contents are only worked out if it is open. */
+type Fold = { block: Block; contents?: () => Block[] };
 
-function passageRows({ text, format, role }: Passage, width: number, { markdown, highlight }: BlockContext): Row[] {
-  switch (format) {
-    case 'markdown':
-      return markdown?.(text, width, highlight) ?? wrap([[text]], width);
-    case 'plain':
-      return wrap([[text, role]], width);
-    case 'diff':
-      return text.split('\n').flatMap((line) => {
-        const lineRole = DIFF_ROLES[line.charAt(0)];
-        const mark = line.charAt(0) === '\\' ? '' : line.charAt(0);
-        return prefixed(
-          wrap([[line.slice(1).replace(/\r$/, ''), lineRole]], width - 1, false),
-          [piece(mark, lineRole)],
-          [space(1)],
-        );
-      });
-    case 'pairs': {
-      const lines = text.split('\n').map((line) => line.split('\t') as [string, string?]);
-      const columns = Math.min(width >> 1, Math.max(...lines.map(([label]) => textWidth(label))) + 2);
-      return lines.flatMap(([label, value = '']) =>
-        prefixed(wrap([[value]], width - columns), fit([piece(label, 'key')], columns), [space(columns)]),
-      );
-    }
-  }
-}
+/** One row stands for at most this much of a sub-agent's log, so that a screen never needs all of it. */
+const AGENT_RUN_BYTES = 500_000;
 
-function callRow(
-  { call, result, isOpen }: Extract<Block, { kind: 'call' }>,
-  width: number,
-  { cwd, isLive }: BlockContext,
-): Row {
-  const failed = result && hasFailed(result);
-  const mark: Marked = failed ? ['✗ ', 'error'] : [isOpen ? '▾ ' : '▸ ', 'muted'];
-  const left = rowOf(
-    mark,
-    [`${oneLine(call?.name ?? 'result', 40)} `, failed ? 'error' : 'tool'],
-    [call ? subjectOf(call, cwd) : oneLine(result?.text ?? '')],
-  );
-  if (!result) return spread(left, rowOf(isLive ? ['running', 'warning'] : ['no result', 'muted']), width);
-  const { added, removed } = countDiff(editsOf(call, result, cwd).flatMap((edit) => edit.diff));
-  const outcome = failed ? rowOf([outcomeOf(result), 'error']) : lineCounts(added, removed);
-  const cost = result.tokens ? formatTokens(result.tokens) : `~${formatTokens(estimateTokens(result.text))}`;
-  return spread(left, [...outcome, piece(cost.padStart(7), 'muted')], width);
-}
-
-function promptLabel(block: Block, { turnAt, now }: BlockContext): string {
-  const [entry] = block.entries;
-  if (!entry) return block.key.startsWith('queued') ? 'queued' : 'sending';
-  const turn = turnAt(entry.offset);
-  const time = now - entry.time < DAY_MS / 2 ? formatClock(entry.time) : formatDateTime(entry.time);
-  return [`turn ${turn ?? '…'}`, entry.time && time].filter(Boolean).join(' · ');
-}
-
-function ownRows(block: Block, context: BlockContext): Row[] {
-  const width = context.width - 2 * block.depth;
-  switch (block.kind) {
-    case 'text':
-      return passageRows(block, width, context);
-    case 'prompt': {
-      const rows = prefixed(
-        wrap([[block.text, block.role ?? 'prompt']], width - 2),
-        [block.isFirst ? piece('❯ ', 'prompt') : space(2)],
-        [space(2)],
-      );
-      const label = piece(` ${promptLabel(block, context)}`, 'muted');
-      return block.isFirst ? [[fill('╌', width - label.width, 'border'), label], ...rows] : rows;
-    }
-    case 'call':
-      return [callRow(block, width, context)];
-    case 'line': {
-      if (block.isOpen !== undefined)
-        return [truncate(rowOf([block.isOpen ? '▾ ' : '▸ ', 'muted'], [oneLine(block.text), block.role]), width)];
-      return prefixed(
-        wrap([[block.text.slice(0, MAX_LINE_LENGTH).trim(), block.role]], width - 2),
-        [piece(`${block.mark} `, block.role)],
-        [space(2)],
-      );
-    }
-    case 'rule': {
-      const label = truncate(
-        rowOf([block.isOpen ? '▾─ ' : '── ', 'system'], [`${oneLine(block.text)} `, 'system']),
-        width,
-      );
-      return [[...label, fill('─', width - widthOf(label), 'system')]];
-    }
-  }
-}
-
-/** Whether a blank row sets a block off from the one before. */
-export function hasGap(block: Block, previous: Block | undefined): boolean {
-  if (!previous || ('isFirst' in block && !block.isFirst) || block.depth > previous.depth) return false;
-  if (block.kind === 'text') return block.depth === 0 && !(previous.kind === 'text' && previous.role === 'heading');
-  if (block.kind === 'prompt' || block.kind === 'rule' || previous.kind === 'rule') return true;
-  return previous.kind === 'prompt' && !block.key.startsWith('attachment');
-}
-
-const KEPT_LAYOUTS = 1500;
-const layouts = new Map<string, { inputs: unknown[]; rows: Row[]; awaited: [string, string][] }>();
-
-/** A block's rows. They are kept, since scrolling asks for the same ones in every frame. */
-export function blockRows(block: Block, context: BlockContext): Row[] {
-  const inputs = [
-    context.width,
-    context.markdown,
-    block.isOpen,
-    block.entries[0]?.id,
-    ...(block.kind === 'call' ? [block.call, block.result, context.isLive, context.cwd] : [block.text]),
-    block.kind === 'prompt' && promptLabel(block, context),
-  ];
-  const kept = layouts.get(block.key);
-  if (
-    kept?.inputs.every((input, at) => input === inputs[at]) &&
-    !kept.awaited.some((code) => context.highlight(...code))
-  )
-    return kept.rows;
-  const awaited: [string, string][] = [];
-  const highlight: Highlight = (...code) => {
-    // Text that is still streaming would ask again with every word.
-    const marked = block.key.startsWith('stream') ? [[code[0]] as Marked] : context.highlight(...code);
-    if (!marked) awaited.push(code);
-    return marked;
+function foldsOf(entries: readonly Entry[], depth: number, options: BlockOptions): Fold[] {
+  const folds: Fold[] = [];
+  const calls = new Map<string, Extract<Block, { kind: 'call' }>>();
+  const callKeys = new Set<string>();
+  const agentNames = new Map<string, string>();
+  const runs = new Map<string, Entry[]>();
+  const add = (entry: Entry, key: string, body: BlockBody & Pick<Block, 'tag'>, passages?: () => Passage[]) => {
+    const block: Block = { ...body, key, entries: [entry], depth };
+    const inner = { depth: depth + 1, entries: block.entries, tag: block.tag };
+    const contents =
+      passages && (() => passages().flatMap((passage, at) => passageBlocks(`${key}/${at}`, passage, inner)));
+    folds.push({ block, contents });
+    runs.clear();
+    return block;
   };
-  const own = ownRows(block, { ...context, highlight });
-  const rows = prefixed(own.length > 0 ? own : [[]], [space(2 * block.depth)]);
-  if (layouts.size >= KEPT_LAYOUTS) layouts.delete(layouts.keys().next().value as string);
-  layouts.set(block.key, { inputs, rows, awaited });
-  return rows;
+  const addText = (entry: Entry, passage: Passage, kind?: 'prompt') => {
+    for (const block of passageBlocks(`text@${entry.offset}`, passage, { depth, entries: [entry], kind }))
+      folds.push({ block });
+    runs.clear();
+  };
+  const addLine = (entry: Entry, mark: string, text: string, role: Role = 'muted') =>
+    add(entry, `line@${entry.offset}`, { kind: 'line', mark, text, role });
+  const addFolded = (entry: Entry, name: string, text: string, tag?: 'reasoning') =>
+    add(
+      entry,
+      `${name}@${entry.offset}`,
+      { kind: 'line', mark: '', text: `${name}: ${text.slice(0, 400)}`, role: 'muted', tag },
+      () => [{ text, format: 'plain', role: 'muted' }],
+    );
+  const addCall = (entry: Entry, callId: string, call?: ToolCall) => {
+    const key = callKeys.has(callId) ? `call:${callId}@${entry.offset}:${folds.length}` : `call:${callId}`;
+    const block = add(entry, key, { kind: 'call', call, tag: 'call' }, () =>
+      callPassages(call, block.result, options.cwd),
+    ) as Extract<Block, { kind: 'call' }>;
+    callKeys.add(callId);
+    calls.set(callId, block);
+    return block;
+  };
+  const addToRun = (entry: Entry, agent: string) => {
+    const id = `${agent}:${Math.floor(entry.offset / AGENT_RUN_BYTES)}`;
+    if (!runs.has(id)) {
+      const run: Entry[] = [];
+      runs.set(id, run);
+      const block: Block = {
+        kind: 'line',
+        mark: '',
+        role: 'tool',
+        text: agent,
+        tag: 'agent',
+        key: `agent@${entry.offset}`,
+        entries: run,
+        depth,
+      };
+      folds.push({ block, contents: () => blocksOf(run, options, depth + 1) });
+    }
+    runs.get(id)?.push(entry);
+  };
+
+  let model: string | undefined;
+  for (const entry of entries) {
+    if (entry.kind === 'agentStart') agentNames.set(entry.agent ?? entry.callId, entry.name);
+    if (entry.agent && depth === 0) {
+      if (['prompt', 'reply', 'callStart', 'callEnd', 'error'].includes(entry.kind)) addToRun(entry, entry.agent);
+      continue;
+    }
+    switch (entry.kind) {
+      case 'prompt':
+        if (entry.human && !entry.agent) addText(entry, { text: entry.text.trimEnd(), format: 'plain' }, 'prompt');
+        else addFolded(entry, entry.agent ? 'task' : 'system', entry.text || entry.sent);
+        for (const [at, { name, type }] of entry.attachments.entries())
+          add(entry, `attachment${at}@${entry.offset}`, {
+            kind: 'line',
+            mark: '+',
+            text: `${name} (${type || 'attachment'})`,
+            role: 'muted',
+            tag: 'attachment',
+          });
+        break;
+      case 'reply':
+        if (entry.reasoning.trim()) addFolded(entry, 'reasoning', entry.reasoning.trim(), 'reasoning');
+        if (entry.text.trim()) addText(entry, { text: entry.text.trimEnd(), format: 'markdown' });
+        for (const call of entry.calls) addCall(entry, call.callId, call);
+        break;
+      case 'callStart':
+        if (calls.has(entry.call.callId)) calls.get(entry.call.callId)?.entries.push(entry);
+        else addCall(entry, entry.call.callId, entry.call);
+        break;
+      case 'callEnd': {
+        const block = calls.get(entry.callId) ?? addCall(entry, entry.callId);
+        block.result = entry;
+        block.entries.push(entry);
+        calls.delete(entry.callId);
+        break;
+      }
+      case 'compactionEnd':
+        if (entry.ok)
+          add(entry, `compaction@${entry.offset}`, { kind: 'rule', text: compactionLabel(entry) }, () => [
+            { text: summaryMarkdown(entry.summary), format: 'markdown' },
+          ]);
+        else addLine(entry, '!', `A compaction did not finish. ${entry.error}`, 'warning');
+        break;
+      case 'cleared':
+        add(entry, `cleared@${entry.offset}`, { kind: 'rule', text: 'context cleared' });
+        break;
+      case 'error':
+        addLine(entry, '✗', entry.text, 'error');
+        break;
+      case 'abort':
+        addLine(entry, '■', 'Cancelled', 'warning');
+        break;
+      case 'notice':
+        if (entry.text) addLine(entry, '·', entry.text);
+        break;
+      case 'model':
+        if (model && entry.model !== model && entry.model !== 'auto') addLine(entry, '·', `Model: ${entry.model}`);
+        if (entry.model !== 'auto') model = entry.model;
+        break;
+      case 'moved': {
+        const text = `Folder: ${entry.place.cwd}`;
+        const last = folds.at(-1)?.block;
+        if (last?.kind !== 'line' || last.text !== text) addLine(entry, '·', text);
+        break;
+      }
+      case 'damage':
+        addLine(entry, '!', damageText(entry), 'warning');
+        if (entry.text) addText(entry, { text: entry.text, format: 'plain', role: 'muted' });
+        break;
+      case 'other':
+        if (!QUIET_EVENTS.test(entry.type)) addLine(entry, '·', `${entry.type} event`);
+        break;
+    }
+  }
+  for (const { block } of folds) {
+    if (block.kind !== 'line' || block.tag !== 'agent') continue;
+    const steps = block.entries.filter((entry) => entry.kind === 'reply').length;
+    block.text = `${['sub-agent', agentNames.get(block.text)].filter(Boolean).join(' ')} · ${plural(steps, 'step')}`;
+  }
+  return folds;
+}
+
+/** A stretch of the log as a reader sees it: calls joined with their results, and the rest folded away. */
+export function blocksOf(entries: readonly Entry[], options: BlockOptions, depth = 0): Block[] {
+  return foldsOf(entries, depth, options).flatMap(({ block, contents }) => {
+    if (!contents) return block;
+    block.isOpen = options.isOpen(block.key);
+    return block.isOpen ? [block, ...contents()] : block;
+  });
 }

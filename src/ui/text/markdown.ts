@@ -142,22 +142,6 @@ function blocks(tokens: Token[], width: number, highlight: Highlight): Row[] {
   return rows;
 }
 
-/** V8 compiles each of the parser's large patterns when it is first used, for each of its two kinds of string. */
-const WARM_UP = ['a', '中'].flatMap((word) =>
-  ['W\nW', '`W` [W](W) W', '**W**', '*W*', '_W_', '~~W~~', '- W\n1. W', '# W', '> W', '|W|\n|-|\n|W|', '<W>'].map(
-    (text) => text.replaceAll('W', word),
-  ),
-);
-
-/** Has that done a little at a time, so that no key waits for all of it. */
-export async function warmUp(pause: () => Promise<void>): Promise<void> {
-  // A pattern's second use compiles it again, to machine code.
-  for (const text of [...WARM_UP, ...WARM_UP]) {
-    await pause();
-    parser.lexer(text);
-  }
-}
-
 export function markdownRows(text: string, width: number, highlight: Highlight): Row[] {
   try {
     return [...blocks(parser.lexer(inert(text)), width, highlight), ...(text.endsWith('\n\n') ? [[]] : [])];

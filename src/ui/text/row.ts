@@ -37,10 +37,6 @@ export const space = (width: number): Piece => fill(' ', width);
 
 export const widthOf = (row: Row): number => row.reduce((sum, { width }) => sum + width, 0);
 
-export const isSameRow = (a: Row, b: Row | undefined): boolean =>
-  a.length === b?.length &&
-  a.every(({ text, role, over }, at) => text === b[at]?.text && role === b[at].role && over === b[at].over);
-
 /** The columns from `from` up to `to`. Half of a wide character becomes a space. */
 export function slice(row: Row, from: number, to: number): Row {
   const sliced: Row = [];

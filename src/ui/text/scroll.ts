@@ -10,6 +10,9 @@ export interface Heights {
   heightAt(index: number): number;
 }
 
+/** More steps than any list has. */
+export const FAR = Number.MAX_SAFE_INTEGER / 4;
+
 export const isBefore = (a: ScrollPosition, b: ScrollPosition): boolean =>
   a.index < b.index || (a.index === b.index && a.row < b.row);
 
@@ -41,6 +44,8 @@ export function scrolled(from: ScrollPosition, rows: number, height: number, hei
 export class ListPosition {
   index = 0;
   top = 0;
+  /** How many rows were last in view. */
+  visible = 1;
 
   moveTo(index: number, count: number): void {
     this.index = Math.max(0, Math.min(index, count - 1));
@@ -48,6 +53,7 @@ export class ListPosition {
 
   /** Scrolls just enough to show the selection among `visible` rows. */
   reveal(count: number, visible: number): void {
+    this.visible = visible;
     this.moveTo(this.index, count);
     this.top = Math.max(0, this.index - visible + 1, Math.min(this.top, this.index, count - visible));
   }

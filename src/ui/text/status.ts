@@ -1,5 +1,7 @@
 import type { Settings } from '../../base/settings/settings';
 import type { Role } from '../../base/text/roles';
+import { baseName } from '../../events/paths';
+import type { SessionSummary } from '../../store/catalog/summary';
 import type { Status } from '../../store/index/activity';
 import { piece, type Row } from './row';
 
@@ -22,3 +24,6 @@ export const lineCounts = (added: number, removed: number): Row => [
   ...(added ? [piece(`+${added}`, 'added')] : []),
   ...(removed ? [piece(`${added ? ' ' : ''}−${removed}`, 'removed')] : []),
 ];
+
+export const placeText = ({ repository, cwd, gitRoot, branch }: SessionSummary, isShort: boolean): string =>
+  [repository && !isShort ? repository : baseName(repository ?? gitRoot ?? cwd), branch].filter(Boolean).join(' · ');

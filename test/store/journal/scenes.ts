@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { renameSession, trashSession } from '../../../src/sessions/housekeeping';
+import { renameSession } from '../../../src/sessions/names';
+import { trashSession } from '../../../src/sessions/trash';
 import { sessionRef, sessionsDir } from '../../../src/store/home/layout';
 import { restoreSession } from '../../../src/store/journal/change';
 import { compaction, stateOf } from '../../rewind/support';

@@ -1,6 +1,7 @@
 import type { FileTotals, TurnActivity } from '../../../store/index/chronicle';
 import type { Change, FinishedCall, Turn } from '../../../store/index/fold';
 import type { IndexClient } from '../../session/index-client';
+import { perSession } from '../../session/open-session';
 import { ListPosition } from '../../text/scroll';
 
 export type ChronicleItem =
@@ -9,6 +10,8 @@ export type ChronicleItem =
   | { kind: 'change'; change: Change }
   | { kind: 'command'; command: FinishedCall }
   | { kind: 'caveat' };
+
+export const MAKERS = { tool: '', agent: 'by a sub-agent', shell: 'by a command' };
 
 function identityOf(item: ChronicleItem | undefined): unknown {
   if (item?.kind === 'file') return item.file.path;
@@ -38,6 +41,12 @@ export class ChronicleList {
 
   constructor(private readonly index: IndexClient) {}
 
+  toggleByTurn(): void {
+    this.isByTurn = !this.isByTurn;
+    this.position.index = 0;
+    this.index.want('activity', this.isByTurn);
+  }
+
   get isReady(): boolean {
     return (this.isByTurn ? this.index.activity : this.index.files) !== undefined;
   }
@@ -62,3 +71,5 @@ export class ChronicleList {
     return this.items[this.position.index];
   }
 }
+
+export const chronicleOf = perSession(({ index }) => new ChronicleList(index));

@@ -1,13 +1,10 @@
 import type { Entry } from '../../../events/entry';
 import { endOf } from '../../../events/record';
-import { type Block, blocksOf } from '../../../sessions/blocks';
+import type { Viewport } from '../../text/block-view';
+import { heightsOf } from '../../text/block-view';
+import { type Block, blocksOf } from '../../text/blocks';
 import { advance, type Heights, isBefore, lastScreen, type ScrollPosition, scrolled } from '../../text/scroll';
 import type { Transcript } from './transcript';
-
-export interface Viewport {
-  height: number;
-  heightOf(block: Block, previous: Block | undefined): number;
-}
 
 /**
  * A block by its key or, once that has gone, by its offset. A block of the overlay gets another key when it reaches
@@ -62,16 +59,18 @@ export class Conversation {
     return this.blocks[this.selected];
   }
 
+  /** How far a page key scrolls. */
+  get pageRows(): number {
+    return Math.max(2, this.#viewport.height - 2);
+  }
+
   /** Where in the log the reader is. */
   get offset(): number {
     return this.#target ?? Math.min(offsetOf(this.selectedBlock), this.transcript.size);
   }
 
   get #heights(): Heights {
-    return {
-      count: this.blocks.length,
-      heightAt: (index) => this.#viewport.heightOf(this.blocks[index] as Block, this.blocks[index - 1]),
-    };
+    return heightsOf(this.blocks, this.#viewport);
   }
 
   /** Loads what the view needs and works out what it shows. False if it ran out of time and wants another frame. */

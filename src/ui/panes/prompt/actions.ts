@@ -1,14 +1,28 @@
 import type { Runner } from '../../../agent/runner';
+import type { Environment } from '../../../base/environment';
 import { otherHolderOf } from '../../../store/home/hold';
 import { isFolder } from '../../../workspace/place';
-import type { App } from '../../app';
+import type { Command } from '../../commands/command';
 import { isCommandLine, run } from '../../commands/command';
-import { parseCommand } from '../../commands/completion';
-import { askText, confirm } from '../../dialogs/ask';
+import { parseCommand } from '../../commands/slash';
 import { plain } from '../../dialogs/dialog';
+import type { Dialogs } from '../../dialogs/dialogs';
+import type { DashboardOperator } from '../../operator';
+import type { Viewer } from '../../session/viewer';
+import type { StatusBar } from '../../status-bar';
+import type { Prompting } from './prompting';
 
-export async function complete(app: App): Promise<void> {
-  const { prompting } = app;
+export interface Needs {
+  environment: Environment;
+  commands: readonly Command[];
+  viewer: Viewer;
+  dialogs: Dialogs;
+  status: StatusBar;
+  operator: DashboardOperator;
+  prompting: Prompting;
+}
+
+export async function complete({ prompting }: Needs): Promise<void> {
   const { draft } = prompting;
   // The list may have been closed, or Tab typed before the editor had loaded.
   if (draft.completions.length === 0) {
@@ -24,24 +38,24 @@ export async function complete(app: App): Promise<void> {
 }
 
 /** Undefined if the user would rather not go on: in a fork of a session that is in use, or in another folder. */
-async function runnerToSendOn(app: App): Promise<Runner | undefined> {
-  const { ref } = app.current;
+async function runnerToSendOn({ viewer, dialogs, status, prompting, environment }: Needs): Promise<Runner | undefined> {
+  const { ref } = viewer.current;
   const holder = otherHolderOf(ref);
   if (holder !== undefined) {
     const text = `Process ${holder} has this session open, and two writers would corrupt it. Send the prompt to a fork?`;
-    if (!(await confirm(app, 'The session is in use', 'fork', plain(text)))) return undefined;
+    if (!(await dialogs.confirm('The session is in use', 'fork', plain(text)))) return undefined;
     const { forkWhole } = await import('../../../compaction/new-sessions');
-    await app.show(await app.runJob('Forking', () => forkWhole(ref), { holdsKeys: true }));
+    await viewer.show(await status.runJob('Forking', () => forkWhole(ref), { holdsKeys: true }));
   }
-  const runner = await app.prompting.runner();
+  const runner = await prompting.runner();
   const { cwd, engine } = runner.state;
   if (!engine || isFolder(cwd)) return runner;
-  const text = `${cwd} no longer exists. Move the session to ${app.environment.cwd}? /cd chooses another folder.`;
-  return (await confirm(app, 'The folder is gone', 'move it here', plain(text))) ? runner : undefined;
+  const text = `${cwd} no longer exists. Move the session to ${environment.cwd}? /cd chooses another folder.`;
+  return (await dialogs.confirm('The folder is gone', 'move it here', plain(text))) ? runner : undefined;
 }
 
-export async function submit(app: App): Promise<void> {
-  const { prompting } = app;
+export async function submit(needs: Needs): Promise<void> {
+  const { prompting, commands, status, viewer } = needs;
   const { draft } = prompting;
   const { editor } = draft;
 
@@ -49,100 +63,107 @@ export async function submit(app: App): Promise<void> {
   // Enter takes a completion only if the user went to it, since what was typed may be meant as it is.
   const chosen = draft.hasChosen ? draft.completions[draft.position.index] : undefined;
   if (chosen) {
-    await complete(app);
+    await complete(needs);
     if (!chosen.isCommand) return;
   }
   const typed = editor.text;
   const text = typed.trimEnd();
   if (!text) return;
-  const slash = isCommandLine(text) ? parseCommand(text, 'To send it as a prompt, begin with a space.') : undefined;
-  const runner = slash ? undefined : await runnerToSendOn(app);
+  const slash = isCommandLine(text)
+    ? parseCommand(commands, text, 'To send it as a prompt, begin with a space.')
+    : undefined;
+  const runner = slash ? undefined : await runnerToSendOn(needs);
   if (!slash && !runner) return;
   (await prompting.load()).composer.history.push(text);
   draft.removeSent(typed);
   prompting.onInput();
-  if (slash) await run(app, slash.command, slash.argument);
+  if (slash) await run(status, slash.command, slash.argument);
   else {
     draft.caution = undefined;
-    app.current.conversation.follow();
+    viewer.current.conversation.follow();
   }
   void runner?.submit(text);
 }
 
 /** This run's prompts come first, then the session's own, which are read when they are reached. */
-async function promptBefore(app: App, steps: number): Promise<string | undefined> {
-  const { history } = (await app.prompting.load()).composer;
+async function promptBefore({ prompting, viewer }: Needs, steps: number): Promise<string | undefined> {
+  const { history } = (await prompting.load()).composer;
   if (steps <= history.length) return history.at(-steps);
-  const { thread, ref } = app.current;
+  const { thread, ref } = viewer.current;
   return thread().call('promptBefore', ref, steps - history.length);
 }
 
-async function recall(app: App, direction: 1 | -1): Promise<void> {
-  const { draft } = app.prompting;
-  const { history } = (await app.prompting.load()).composer;
+async function recall(needs: Needs, direction: 1 | -1): Promise<void> {
+  const { prompting } = needs;
+  const { draft } = prompting;
+  const { history } = (await prompting.load()).composer;
   const own = draft.recalled?.own ?? draft.editor.text;
   for (let steps = (draft.recalled?.steps ?? 0) + direction; steps >= 0; steps += direction) {
-    const text = steps === 0 ? own : await promptBefore(app, steps);
+    const text = steps === 0 ? own : await promptBefore(needs, steps);
     if (text === undefined) return;
     if (steps > 0 && (text === draft.editor.text || (steps > history.length && history.includes(text)))) continue;
     draft.editor.set(text);
     draft.recalled = steps > 0 ? { steps, own } : undefined;
-    return app.prompting.refreshDraft();
+    return prompting.refreshDraft();
   }
 }
 
-export const recallEarlier = (app: App): Promise<void> => recall(app, 1);
-export const recallLater = (app: App): Promise<void> => recall(app, -1);
+export const recallEarlier = (needs: Needs): Promise<void> => recall(needs, 1);
+export const recallLater = (needs: Needs): Promise<void> => recall(needs, -1);
 
-export async function editOutside(app: App): Promise<void> {
-  const { editor } = app.prompting.draft;
-  const { editInEditor } = await import('../../../base/editor');
-  editor.set((await app.shell.suspend(() => editInEditor(app.environment, editor.text, 'prompt.md'))).trimEnd());
-  app.prompting.onInput();
+export async function editOutside({ prompting, operator }: Needs): Promise<void> {
+  const { editor } = prompting.draft;
+  editor.set((await operator.edit(editor.text, 'prompt.md')).trimEnd());
+  prompting.onInput();
 }
 
-export async function startSession(app: App, name: string): Promise<void> {
-  const { runners } = await app.prompting.load();
-  await app.show(runners.start({ name: name || undefined }).ref, 'prompt');
+export async function startSession({ prompting, viewer }: Needs, name: string): Promise<void> {
+  const { runners } = await prompting.load();
+  await viewer.show(runners.start({ name: name || undefined }).ref, 'prompt');
 }
 
-export async function clear(app: App): Promise<void> {
-  const { runners } = await app.prompting.load();
-  await app.show((await runners.clear(await app.prompting.runner())).ref, 'prompt');
-  app.say('This is a new session. The old one stays in the list.');
+export async function clear({ prompting, viewer, status }: Needs): Promise<void> {
+  const { runners } = await prompting.load();
+  await viewer.show((await runners.clear(await prompting.runner())).ref, 'prompt');
+  status.say('This is a new session. The old one stays in the list.');
 }
 
-async function foldersChanged(app: App, text: string): Promise<void> {
-  (await app.prompting.load()).composer.refresh(await app.prompting.runner());
-  app.say(text);
+async function foldersChanged({ prompting, status }: Needs, text: string): Promise<void> {
+  (await prompting.load()).composer.refresh(await prompting.runner());
+  status.say(text);
 }
 
-export async function changeFolder(app: App, given: string): Promise<void> {
-  const runner = await app.prompting.runner();
-  const typed = given || (await askText(app, 'Folder', 'a path', runner.state.cwd));
+export async function changeFolder(needs: Needs, given: string): Promise<void> {
+  const { prompting, dialogs } = needs;
+  const runner = await prompting.runner();
+  const typed = given || (await dialogs.askText('Folder', 'a path', runner.state.cwd));
   if (!typed) return;
   const folder = await runner.changeFolder(typed);
-  app.prompting.draftOf(runner.ref.id).caution = undefined;
-  await foldersChanged(app, `The session's folder is now ${folder}.`);
+  prompting.draftOf(runner.ref.id).caution = undefined;
+  await foldersChanged(needs, `The session's folder is now ${folder}.`);
 }
 
-export async function addFolder(app: App, given: string): Promise<void> {
-  const runner = await app.prompting.runner();
-  const typed = given || (await askText(app, 'Add a folder', 'a path'));
-  if (typed) await foldersChanged(app, `Added ${await runner.addFolder(typed)}.`);
+export async function addFolder(needs: Needs, given: string): Promise<void> {
+  const { prompting, dialogs } = needs;
+  const runner = await prompting.runner();
+  const typed = given || (await dialogs.askText('Add a folder', 'a path'));
+  if (typed) await foldersChanged(needs, `Added ${await runner.addFolder(typed)}.`);
 }
 
-export async function chooseModel(app: App, given: string): Promise<void> {
-  const runner = await app.prompting.runner();
-  const name = given || (await askText(app, 'Model', 'a name, or nothing for the configured one', runner.state.model));
+export async function chooseModel({ prompting, dialogs, status }: Needs, given: string): Promise<void> {
+  const runner = await prompting.runner();
+  const name =
+    given || (await dialogs.askText('Model', 'a name, or nothing for the configured one', runner.state.model));
   if (name === undefined) return;
   await runner.setModel(name);
-  app.say(`The next turn uses ${runner.state.model ?? 'the configured model'}.`);
+  status.say(`The next turn uses ${runner.state.model ?? 'the configured model'}.`);
 }
 
-export async function plan(app: App, prompt: string): Promise<void> {
-  const runner = await app.prompting.runner();
+export async function plan({ prompting, status }: Needs, prompt: string): Promise<void> {
+  const runner = await prompting.runner();
   await runner.setPlanMode(prompt !== '' || !runner.state.isPlanMode);
-  app.say(runner.state.isPlanMode ? 'Plan mode is on: only plan.md can change. /plan ends it.' : 'Plan mode is off.');
+  status.say(
+    runner.state.isPlanMode ? 'Plan mode is on: only plan.md can change. /plan ends it.' : 'Plan mode is off.',
+  );
   void runner.submit(prompt);
 }

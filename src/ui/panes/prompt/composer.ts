@@ -2,17 +2,19 @@ import { ReferenceAssistant } from '../../../agent/references/assistant';
 import { mentionAt } from '../../../agent/references/mentions';
 import type { ReferenceOptions } from '../../../agent/references/reference';
 import type { Runner } from '../../../agent/runner';
-import type { App } from '../../app';
+import type { Environment } from '../../../base/environment';
+import type { Command } from '../../commands/command';
 import { isCommandLine } from '../../commands/command';
-import { completeLine, hasArgument } from '../../commands/completion';
-import type { Draft, Suggestion } from './draft';
+import { completeLine, hasArgument } from '../../commands/slash';
+import type { Shell } from '../../shell';
+import type { StatusBar } from '../../status-bar';
+import type { Draft, Drafts, Suggestion } from './draft';
 
-/** A command's name is not offered again once its argument has begun. */
-function commandCompletions(app: App, text: string): Suggestion[] {
-  if (!isCommandLine(text) || text.includes('\n')) return [];
-  return completeLine(app, text)
-    .filter(({ isCommand }) => !isCommand || !hasArgument(text))
-    .map(({ line, text: whole, isCommand }) => ({ line, insert: `/${whole}`, from: 0, to: text.length, isCommand }));
+export interface ComposerNeeds {
+  environment: Environment;
+  commands: readonly Command[];
+  status: StatusBar;
+  shell: Shell;
 }
 
 /** Completes and prices the draft as it is typed. */
@@ -23,7 +25,10 @@ export class Composer {
   #runner?: Runner;
   #options?: Promise<ReferenceOptions>;
 
-  constructor(private readonly app: App) {}
+  constructor(
+    private readonly needs: ComposerNeeds,
+    private readonly drafts: Drafts,
+  ) {}
 
   /** The folders, the files in them or the room in the window may have changed. */
   refresh(runner: Runner): void {
@@ -33,14 +38,14 @@ export class Composer {
   }
 
   update(): void {
-    const { draft } = this.app.prompting;
+    const draft = this.drafts.shown;
     const { text, caret } = draft.editor;
     const mention = draft.recalled ? undefined : mentionAt(text, caret);
     const runner = this.#runner;
     const isCurrent = () => draft.editor.text === text;
     // What was offered for other text must not be taken for this.
     draft.isCompleting = Boolean(mention && runner);
-    if (!draft.isCompleting) this.#offer(draft, draft.recalled ? [] : commandCompletions(this.app, text));
+    if (!draft.isCompleting) this.#offer(draft, draft.recalled ? [] : this.#commandsFor(text));
     if (mention && runner) {
       draft.completed = this.#assistant
         .complete(runner.state.cwd, mention.query, runner.state.addedFolders)
@@ -63,14 +68,23 @@ export class Composer {
     else void this.#price(draft, text, runner);
   }
 
+  /** A command's name is not offered again once its argument has begun. */
+  #commandsFor(text: string): Suggestion[] {
+    const { commands, environment } = this.needs;
+    if (!isCommandLine(text) || text.includes('\n')) return [];
+    return completeLine(commands, text, this.#runner?.state.cwd || environment.cwd, environment)
+      .filter(({ isCommand }) => !isCommand || !hasArgument(commands, text))
+      .map(({ line, text: whole, isCommand }) => ({ line, insert: `/${whole}`, from: 0, to: text.length, isCommand }));
+  }
+
   async #price(draft: Draft, text: string, runner: Runner): Promise<void> {
     try {
       const options = await (this.#options ??= runner.referenceOptions());
       const price = await this.#assistant.price(text, options);
       if (price && draft.editor.text === text) draft.price = price;
-      this.app.changed();
+      this.needs.shell.requestPaint();
     } catch (error) {
-      this.app.fail(error);
+      this.needs.status.fail(error);
     }
   }
 
@@ -78,6 +92,6 @@ export class Composer {
     draft.completions = completions;
     draft.position.index = draft.position.top = 0;
     draft.hasChosen = false;
-    this.app.changed();
+    this.needs.shell.requestPaint();
   }
 }

@@ -1,5 +1,6 @@
 import type { Price } from '../../../agent/references/reference';
 import type { ListLine } from '../../dialogs/dialog';
+import type { Viewer } from '../../session/viewer';
 import { Editor } from '../../text/editor';
 import { ListPosition } from '../../text/scroll';
 
@@ -63,5 +64,25 @@ export class Draft {
     const wasEmpty = this.editor.text === '';
     this.restore(text);
     this.#undone = wasEmpty ? this.editor.text : undefined;
+  }
+}
+
+/** A draft for each session that has been written in. */
+export class Drafts {
+  readonly #byId = new Map<string, Draft>();
+
+  constructor(private readonly viewer: Viewer) {}
+
+  get shown(): Draft {
+    return this.of(this.viewer.session?.ref.id ?? '');
+  }
+
+  of(id: string): Draft {
+    if (!this.#byId.has(id)) this.#byId.set(id, new Draft());
+    return this.#byId.get(id) as Draft;
+  }
+
+  get unsent(): { id: string; text: string }[] {
+    return [...this.#byId].flatMap(([id, draft]) => draft.unsent.map((text) => ({ id, text })));
   }
 }

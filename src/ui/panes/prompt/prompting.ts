@@ -1,26 +1,20 @@
-import type { EngineName } from '../../../agent/engine';
 import type { Runner, RunnerState } from '../../../agent/runner';
 import type { Runners } from '../../../agent/runners';
 import { UserError } from '../../../base/errors';
-import { type Block, passageBlocks } from '../../../sessions/blocks';
+import type { Settings } from '../../../base/settings/settings';
+import { providerOf } from '../../../model/provider';
 import { takeDraft } from '../../../store/home/drafts';
-import type { App } from '../../app';
-import type { Key } from '../../screen/keys';
+import type { LimitSources } from '../../../store/index/models';
+import { type Block, passageBlocks } from '../../text/blocks';
+import type { AgentNeeds, WorkOptions } from './agents';
 import type { Composer } from './composer';
-import { Draft } from './draft';
+import { type Draft, Drafts } from './draft';
 
-const DOUBLE_ESCAPE_MS = 500;
-const TYPING_PAUSE_MS = 1200;
 const REASONING_TAIL = 200;
 
-export interface WorkOptions {
-  engine?: EngineName;
-  allowAll?: boolean;
-}
-
 function overlayOf({ sending, reasoning, text, queue }: RunnerState): Block[] {
-  const waiting = (prompt: string, key: string) =>
-    passageBlocks(key, { text: prompt, format: 'plain', role: 'muted' }, 0, [], 'prompt');
+  const waiting = (prompt: string, key: string, tag?: 'queued') =>
+    passageBlocks(key, { text: prompt, format: 'plain', role: 'muted' }, { kind: 'prompt', tag });
   const thinking: Block = {
     kind: 'line',
     mark: '…',
@@ -33,37 +27,41 @@ function overlayOf({ sending, reasoning, text, queue }: RunnerState): Block[] {
   return [
     ...(sending ? waiting(sending, 'sending') : []),
     ...(reasoning && !text ? [thinking] : []),
-    ...(text ? passageBlocks('stream', { text, format: 'markdown' }) : []),
-    ...queue.flatMap((prompt, at) => waiting(prompt, `queued${at}`)),
+    ...(text ? passageBlocks('stream', { text, format: 'markdown' }, { tag: 'streaming' }) : []),
+    ...queue.flatMap((prompt, at) => waiting(prompt, `queued${at}`, 'queued')),
   ];
 }
 
 /** The working side of the dashboard: each session's draft, and the runners. The engines load when a prompt is first wanted. */
 export class Prompting {
-  options: WorkOptions = {};
-  /** The progress of a compaction that the user asked for, by session. */
-  readonly compactions = new Map<string, string>();
-  #typedAt = 0;
-  isSecondEscape = false;
-  readonly #drafts = new Map<string, Draft>();
+  readonly #drafts: Drafts;
   #loading?: Promise<{ runners: Runners; composer: Composer }>;
   #loaded?: { runners: Runners; composer: Composer; sync(): void };
-  #escapedAt = 0;
 
-  constructor(private readonly app: App) {}
+  constructor(
+    private readonly needs: AgentNeeds & { settings: Settings },
+    private readonly options: WorkOptions,
+  ) {
+    this.#drafts = new Drafts(needs.viewer);
+  }
 
   get draft(): Draft {
-    return this.draftOf(this.app.session?.ref.id ?? '');
+    return this.#drafts.shown;
   }
 
   draftOf(id: string): Draft {
-    if (!this.#drafts.has(id)) this.#drafts.set(id, new Draft());
-    return this.#drafts.get(id) as Draft;
+    return this.#drafts.of(id);
+  }
+
+  /** The limit depends on the model that the next turn will use. */
+  get limitSources(): LimitSources {
+    const { settings, environment } = this.needs;
+    return { limits: settings.limits, provider: providerOf(environment, this.state?.model) };
   }
 
   /** The state of the shown session's runner, if it has one. */
   get state(): RunnerState | undefined {
-    return this.#loaded?.runners.find(this.app.session?.ref.id ?? '')?.state;
+    return this.#loaded?.runners.find(this.needs.viewer.session?.ref.id ?? '')?.state;
   }
 
   get isRunning(): boolean {
@@ -75,7 +73,7 @@ export class Prompting {
   }
 
   get compaction(): string | undefined {
-    return this.compactions.get(this.app.session?.ref.id ?? '') ?? this.state?.compaction?.step;
+    return this.state?.compaction?.step;
   }
 
   /** What the draft's references would add to the context. */
@@ -92,44 +90,44 @@ export class Prompting {
     const held = (this.#loaded?.runners.all ?? []).flatMap(({ ref: { id }, state }) =>
       [state.sending ?? '', ...state.queue, ...state.unsent].map((text) => ({ id, text })),
     );
-    const written = [...this.#drafts].flatMap(([id, draft]) => draft.unsent.map((text) => ({ id, text })));
-    return [...held, ...written].filter(({ text }) => text.trim());
+    return [...held, ...this.#drafts.unsent].filter(({ text }) => text.trim());
   }
 
   /** The folder that a typed path starts from. */
   get cwd(): string {
-    return this.state?.cwd || this.app.session?.cwd || this.app.environment.cwd;
+    return this.state?.cwd || this.needs.viewer.session?.cwd || this.needs.environment.cwd;
   }
 
   /** Brings back what was being written for the shown session when a terminal was closed. */
   recoverDraft(): void {
-    const { session, environment, fail } = this.app;
+    const { viewer, environment, status } = this.needs;
+    const { session } = viewer;
     try {
       const text = session && takeDraft(environment.home, session.ref.id);
       if (text) this.draft.restore(text);
     } catch (error) {
-      fail(error);
+      status.fail(error);
     }
   }
 
   load(): Promise<{ runners: Runners; composer: Composer }> {
-    this.#loading ??= import('./wiring').then(({ wire }) => {
-      this.#loaded = wire(this.app, this.options);
-      this.app.changed();
+    this.#loading ??= import('./agents').then(({ startAgents }) => {
+      this.#loaded = startAgents(this.needs, this.#drafts, this.options);
+      this.needs.shell.requestPaint();
       return this.#loaded;
     });
     return this.#loading;
   }
 
   async runner(): Promise<Runner> {
-    const { ref } = this.app.current;
+    const { ref } = this.needs.viewer.current;
     return (await this.load()).runners.open(ref);
   }
 
   /** Before each frame. */
   sync(): void {
     if (this.#loaded) this.#loaded.sync();
-    else if (this.app.focus === 'prompt' && this.app.isStarted && !this.#loading) this.load().catch(this.app.fail);
+    else if (this.needs.focus.pane === 'prompt' && !this.#loading) this.load().catch(this.needs.status.fail);
   }
 
   onInput(): void {
@@ -140,28 +138,11 @@ export class Prompting {
   /** Works out the draft's completions and price again. */
   refreshDraft(): void {
     if (this.#loaded) this.#loaded.composer.update();
-    else this.load().then(({ composer }) => composer.update(), this.app.fail);
-  }
-
-  noteKey({ name, text }: Key, isInTextBox: boolean): void {
-    const now = Date.now();
-    this.#typedAt = isInTextBox && (text !== undefined || name === 'backspace') ? now : 0;
-    this.isSecondEscape = name === 'escape' && now - this.#escapedAt < DOUBLE_ESCAPE_MS;
-    this.#escapedAt = 0;
-  }
-
-  /** A question waits this long, for a pause in the typing, so that a letter of a prompt never answers it. */
-  get typingPause(): number {
-    return Math.max(0, this.#typedAt + TYPING_PAUSE_MS - Date.now());
-  }
-
-  /** An Esc that only went back, and so may be the first of two. */
-  noteIdleEscape(): void {
-    this.#escapedAt = Date.now();
+    else this.load().then(({ composer }) => composer.update(), this.needs.status.fail);
   }
 
   cancel(): void {
-    this.#loaded?.runners.find(this.app.current.ref.id)?.cancel().catch(this.app.fail);
+    this.#loaded?.runners.find(this.needs.viewer.current.ref.id)?.cancel().catch(this.needs.status.fail);
   }
 
   /** Closes a session in its engine, so that ctxdeck can change it. */

@@ -2,11 +2,17 @@ import type { Answer, Question } from '../../../agent/engine';
 import type { Runner } from '../../../agent/runner';
 import { visible, visibleLine } from '../../../base/text/inert';
 import { textWidth } from '../../../base/text/width';
-import type { Passage } from '../../../sessions/blocks';
-import type { App } from '../../app';
+import type { Passage } from '../../../sessions/passages';
 import { bodyOf, type Dialog, diff, plain, wasShown } from '../../dialogs/dialog';
-import { activeBindings } from '../../input';
+import type { Dialogs } from '../../dialogs/dialogs';
+import { smallWidth } from '../../dialogs/draw';
+import type { Focus } from '../../focus';
 import type { Key } from '../../screen/keys';
+import type { Shell } from '../../shell';
+import type { StatusBar } from '../../status-bar';
+import type { Typing } from '../../typing';
+import type { Composer } from './composer';
+import type { Drafts } from './draft';
 
 /** For this long, the user may not have noticed that a question has come. */
 const NOTICE_MS = 1000;
@@ -31,26 +37,38 @@ function passagesOf({ title, command, diff: lines, detail }: Question, titleColu
   return passages.length === 0 || textWidth(heading) > titleColumns ? [plain(heading), ...passages] : passages;
 }
 
+export interface QuestionNeeds {
+  focus: Focus;
+  typing: Typing;
+  dialogs: Dialogs;
+  status: StatusBar;
+  shell: Shell;
+}
+
 /** Shows the question of the session that the user is working in. */
 export class QuestionDialogs {
   #shown?: { question: Question; dialog: Dialog };
   #timer?: NodeJS.Timeout;
 
-  constructor(private readonly app: App) {}
+  constructor(
+    private readonly needs: QuestionNeeds,
+    private readonly drafts: Drafts,
+    private readonly composer: Composer,
+  ) {}
 
   sync(runner: Runner | undefined): void {
-    const { app } = this;
-    const question = app.focus === 'picker' ? undefined : runner?.state.question;
-    if (this.#shown && this.#shown.question !== question) app.closeDialog(this.#shown.dialog);
-    if (!runner || !question || app.dialog) return;
-    const wait = app.prompting.typingPause;
+    const { focus, dialogs, typing, shell } = this.needs;
+    const question = focus.pane === 'sessions' ? undefined : runner?.state.question;
+    if (this.#shown && this.#shown.question !== question) dialogs.close(this.#shown.dialog);
+    if (!runner || !question || dialogs.top) return;
+    const wait = typing.pause;
     clearTimeout(this.#timer);
-    if (wait > 0) this.#timer = setTimeout(app.changed, wait);
+    if (wait > 0) this.#timer = setTimeout(shell.requestPaint, wait);
     else this.#open(runner, question);
   }
 
   #open(runner: Runner, question: Question): void {
-    const { app } = this;
+    const { focus, dialogs, typing, status, shell } = this.needs;
     const { title, covers, kind } = question;
     const openedAt = Date.now();
     let held: { letter: string; timer: NodeJS.Timeout } | undefined;
@@ -58,10 +76,10 @@ export class QuestionDialogs {
     const answer = (letter: string, given: Answer) => () => {
       const give = () => {
         if (runner.state.question === question) runner.answer(given);
-        app.closeDialog(dialog);
+        dialogs.close(dialog);
       };
-      if (app.focus !== 'prompt') return give();
-      const mayBeTyping = app.prompting.draft.editor.text !== '' || Date.now() - openedAt < NOTICE_MS;
+      if (focus.pane !== 'prompt') return give();
+      const mayBeTyping = this.drafts.shown.editor.text !== '' || Date.now() - openedAt < NOTICE_MS;
       held ??= { letter, timer: setTimeout(give, mayBeTyping ? NEXT_LETTER_MS : 0) };
     };
     const mayAgree = () => wasShown(dialog);
@@ -70,21 +88,22 @@ export class QuestionDialogs {
       isSmall: true,
       mustBeRead: kind !== 'edit',
       note: covers && `a allows ${visibleLine(covers)}`,
-      body: bodyOf(...passagesOf(question, app.metrics.titleColumns)),
+      body: bodyOf(...passagesOf(question, smallWidth(shell.size) - 4)),
       bindings: [
         { keys: ['y'], label: covers ? 'once' : 'yes', when: mayAgree, run: answer('y', 'once') },
         { keys: ['a'], label: 'for this session', when: () => !!covers && mayAgree(), run: answer('a', 'session') },
         { keys: ['n'], label: 'no', run: answer('n', 'no') },
-        { keys: ['tab'], label: 'later', run: () => app.focusOn('picker', false) },
-        { keys: ['escape', 'ctrl+c'], label: 'cancel the turn', run: () => app.prompting.cancel() },
+        { keys: ['tab'], label: 'later', run: () => focus.moveTo('sessions', false) },
+        { keys: ['escape', 'ctrl+c'], label: 'cancel the turn', run: () => void runner.cancel().catch(status.fail) },
         { keys: ['q'], run: () => {} },
       ],
       intercept: (key) => {
         if (!this.#isTyping(key, held?.letter)) return false;
-        app.closeDialog(dialog);
-        app.prompting.draft.editor.insert((held?.letter ?? '') + key.text);
-        app.prompting.noteKey(key, true);
-        app.prompting.onInput();
+        dialogs.close(dialog);
+        this.drafts.shown.editor.insert((held?.letter ?? '') + key.text);
+        typing.noteKey(key, true);
+        this.drafts.shown.noteEdit();
+        this.composer.update();
         return true;
       },
       onClose: () => {
@@ -93,20 +112,20 @@ export class QuestionDialogs {
       },
     };
     this.#shown = { question, dialog };
-    app.openDialog(dialog);
+    dialogs.open(dialog);
   }
 
   /** Whether a key shows that the user is writing a prompt, so that the question has to wait for another pause. */
   #isTyping({ name, text }: Key, heldLetter: string | undefined): boolean {
-    const { app } = this;
-    if (app.focus !== 'prompt' || text === undefined || name === 'paste') return false;
+    const { focus, dialogs } = this.needs;
+    if (focus.pane !== 'prompt' || text === undefined || name === 'paste') return false;
     if (heldLetter) return text !== heldLetter;
     if (/^[yan]$/i.test(text)) return false;
-    const isWhole = app.dialog?.shown === 'end' && !app.dialog.top;
+    const isWhole = dialogs.top?.shown === 'end' && !dialogs.top.top;
     // With nothing to scroll, a space or a j in the middle of a prompt is text.
     return (
-      (isWhole && app.prompting.draft.editor.text !== '') ||
-      !activeBindings(app).some(({ keys }) => keys?.includes(name))
+      (isWhole && this.drafts.shown.editor.text !== '') ||
+      !dialogs.bindings.some(({ keys, when }) => keys?.includes(name) && (when?.() ?? true))
     );
   }
 }

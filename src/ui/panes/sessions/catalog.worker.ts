@@ -4,6 +4,8 @@ import { notify, serve, yieldToScreen } from '../../../base/threads';
 import { providerOf } from '../../../model/provider';
 import { matchSessions } from '../../../sessions/fuzzy';
 import { type Here, sortSessions } from '../../../sessions/order';
+import type { PrunePlan } from '../../../sessions/prune';
+import { selectSessions } from '../../../sessions/prune';
 import { writeCache } from '../../../store/cache';
 import { forgetSessions } from '../../../store/catalog/forget';
 import { LiveCatalog } from '../../../store/catalog/live-catalog';
@@ -178,6 +180,11 @@ const service = {
   },
 
   save,
+
+  selectAll(): PrunePlan {
+    live.catalog.save();
+    return selectSessions(environment, {});
+  },
 
   emptyIds: (filter: Filter): string[] =>
     arrange({ ...filter, showsEmpty: true }).rows.flatMap(({ id, summary }) =>

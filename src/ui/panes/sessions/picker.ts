@@ -1,6 +1,7 @@
 import type { Environment } from '../../../base/environment';
 import type { Settings } from '../../../base/settings/settings';
 import { startThread, type Thread } from '../../../base/threads';
+import type { PrunePlan } from '../../../sessions/prune';
 import type { SessionSummary } from '../../../store/catalog/summary';
 import type { SessionRef } from '../../../store/home/layout';
 import { readPins } from '../../../store/home/pins';
@@ -33,10 +34,10 @@ export class Picker {
   #answered = 0;
   #isStale = false;
   #isFetching = false;
+  #listener?: PickerListener;
 
   constructor(
     public listing: Listing,
-    private readonly listener: PickerListener,
     selectedId?: string,
   ) {
     this.#selectedId = selectedId;
@@ -60,14 +61,15 @@ export class Picker {
     return this.listing.rows[index - this.listing.start];
   }
 
-  start(environment: Environment, settings: Settings): void {
+  start(environment: Environment, settings: Settings, listener: PickerListener): void {
+    this.#listener = listener;
     this.pins = readPins(environment.home);
     this.#thread = startThread<CatalogService, CatalogNotice>('catalog', (notice) =>
-      notice.kind === 'changed' ? this.#fetch() : this.listener.onNotice(notice),
+      notice.kind === 'changed' ? this.#fetch() : listener.onNotice(notice),
     );
-    this.#thread.call('start', environment, settings).catch(this.listener.onFailure);
+    this.#thread.call('start', environment, settings).catch(listener.onFailure);
     // A session that was asked for by name may be the last to load.
-    if (this.#selectedId) this.#thread.call('refresh', [this.#selectedId]).catch(this.listener.onFailure);
+    if (this.#selectedId) this.#thread.call('refresh', [this.#selectedId]).catch(listener.onFailure);
     this.#fetch();
   }
 
@@ -121,6 +123,11 @@ export class Picker {
     return this.#started.call('save');
   }
 
+  /** What delete-all would take. */
+  selectAll(): Promise<PrunePlan> {
+    return this.#started.call('selectAll');
+  }
+
   emptyIds(): Promise<string[]> {
     return this.#started.call('emptyIds', this.filter);
   }
@@ -152,9 +159,9 @@ export class Picker {
         this.#isFetching = false;
         if (asked === this.#asked) this.#accept(listing);
         if (this.#isStale) this.#fetch();
-        this.listener.onChange();
+        this.#listener?.onChange();
       })
-      .catch(this.listener.onFailure);
+      .catch(this.#listener?.onFailure);
   }
 
   #accept(listing: Listing & { index: number }): void {

@@ -1,0 +1,18 @@
+import { chooseName, renameSession } from '../../sessions/names';
+import { resolveSession } from '../../store/catalog/resolve';
+import { summarize } from '../../store/catalog/summarize';
+import { assertSoleWriter } from '../../store/home/hold';
+import { confirm, report } from '../output';
+import type { Invocation } from '../subcommands';
+
+export async function rename({ environment, args: [session, ...words], flags }: Invocation): Promise<void> {
+  const ref = await resolveSession(environment, session as string);
+  assertSoleWriter(ref);
+  const json = { id: ref.id, previousName: summarize(ref).name, name: chooseName(ref, words.join(' ')) };
+  if (
+    !(await confirm(flags, { text: `Rename "${json.previousName}" to "${json.name}".`, json, question: 'Rename it?' }))
+  )
+    return;
+  await renameSession(ref, json.name);
+  await report(flags, json, `Renamed. \`ctxdeck restore ${ref.id}\` takes it back.`);
+}

@@ -1,0 +1,51 @@
+import type { Compacted } from '../compaction/accept';
+import { acceptCompaction, acceptInFork } from '../compaction/accept';
+import type { CompactionPreview } from '../compaction/job';
+import { previewCompaction, revisePreview } from '../compaction/preview';
+import type { SessionRef } from '../store/home/layout';
+import type { Operator } from './operator';
+import type { SummaryWishes } from './summary';
+import { editSummary, summarise } from './summary';
+
+/** `fork` accepts the summary in a fork, and `copilot` asks for Copilot's own in its place. */
+export type CompactVerdict = 'accept' | 'fork' | 'edit' | 'copilot';
+
+async function revise(
+  operator: Operator,
+  ref: SessionRef,
+  preview: CompactionPreview,
+  verdict: CompactVerdict,
+): Promise<CompactionPreview> {
+  if (verdict === 'edit') {
+    const edited = await editSummary(operator, preview.summary);
+    return operator.wait('Counting', () => revisePreview(preview, edited));
+  }
+  const { copilotSummary } = await import('../agent/engines/copilot/summary');
+  return operator.wait('Copilot is summarising', async ({ signal }) => {
+    const summary = await copilotSummary(operator.environment, ref, { focus: preview.focus, signal });
+    return revisePreview(preview, summary, 'external');
+  });
+}
+
+/** Replaces a session's context with a summary. Throws `CannotCompact` if that would not help. */
+export async function compactSession(
+  operator: Operator,
+  ref: SessionRef,
+  wishes: SummaryWishes,
+  review: (preview: CompactionPreview) => Promise<CompactVerdict | undefined>,
+): Promise<(Compacted & { preview: CompactionPreview }) | undefined> {
+  await operator.release(ref.id);
+  let preview = await summarise(operator, ref, wishes, previewCompaction);
+  for (let verdict = wishes.editsFirst ? 'edit' : await review(preview); verdict; verdict = await review(preview)) {
+    try {
+      if (verdict === 'accept')
+        return { ...(await operator.change([ref.id], 'Compacting', () => acceptCompaction(ref, preview))), preview };
+      if (verdict === 'fork') return { ...(await operator.wait('Forking', () => acceptInFork(ref, preview))), preview };
+      preview = await revise(operator, ref, preview, verdict);
+    } catch (error) {
+      // The summary so far may have taken a model a minute, or the user longer.
+      operator.allowRetry(error);
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,25 @@
+import { forkFromCheckpoint, forkWhole } from '../compaction/new-sessions';
+import { chooseName } from '../sessions/names';
+import type { SessionRef } from '../store/home/layout';
+import type { Operator } from './operator';
+
+export interface ForkWishes {
+  name?: string;
+  /** Copy the session as it was just after this compaction. */
+  checkpoint?: number;
+  /** A fork loses nothing, so it need not be reviewed. */
+  review?(): Promise<boolean>;
+}
+
+/** Copies a session into a new one. The source is only read, so it may be in use. */
+export async function forkSession(
+  operator: Operator,
+  source: SessionRef,
+  { name: given, checkpoint, review }: ForkWishes = {},
+): Promise<SessionRef | undefined> {
+  const name = given === undefined ? undefined : chooseName(source, given);
+  if (review && !(await review())) return undefined;
+  return operator.wait('Forking', () =>
+    checkpoint === undefined ? forkWhole(source, name) : forkFromCheckpoint(source, checkpoint, name),
+  );
+}

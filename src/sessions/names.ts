@@ -1,0 +1,52 @@
+import { UserError } from '../base/errors';
+import { oneLine } from '../base/text/inert';
+import { takeColumns } from '../base/text/width';
+import { summarize } from '../store/catalog/summarize';
+import { type SessionRef, workspaceFile } from '../store/home/layout';
+import { readWorkspace } from '../store/home/workspace';
+import { changeSession } from '../store/journal/change';
+import { commit } from '../store/journal/commit';
+import type { JournalEntry } from '../store/journal/entries';
+import { unflattenEdits, workspaceEdit } from '../store/journal/session-edits';
+
+const MAX_NAME_LENGTH = 200;
+const MADE_NAME_COLUMNS = 48;
+
+/** The first sentence of the first prompt, cut at a word. `mark` shows such a cut. */
+export function nameFromPrompt(prompt: string, mark = ''): string {
+  const sentence = oneLine(prompt)
+    .replace(/^[#>*\s-]+/, '')
+    .split(/[.!?](?:\s|$)|[。！？]/)[0] as string;
+  const cut = takeColumns(sentence, MADE_NAME_COLUMNS);
+  const tidy = (text: string) => text.replace(/[\s,;:，；：]+$/, '');
+  return cut === sentence ? tidy(cut) : tidy(cut.replace(/\s+[!-~]*$/, '')) + mark;
+}
+
+export function tidyName(given: string): string {
+  const name = oneLine(given, MAX_NAME_LENGTH + 1);
+  if (name.length > MAX_NAME_LENGTH) throw new UserError(`A name can have up to ${MAX_NAME_LENGTH} characters.`);
+  return name;
+}
+
+/** The name that a rename would give: the one asked for, or else one made from the first prompt. */
+export function chooseName(ref: SessionRef, given: string): string {
+  const name = tidyName(given) || nameFromPrompt(summarize(ref).firstPrompt);
+  if (!name) throw new UserError('This session has no prompt to make a name from. Give a name.');
+  return name;
+}
+
+export const renameSession = (session: SessionRef, name: string): Promise<JournalEntry> =>
+  changeSession(session, (ref) => {
+    // 1.0.40 keeps a copy of the name in `summary`.
+    const changes = {
+      name,
+      user_named: true,
+      ...(readWorkspace(workspaceFile(ref))?.summary ? { summary: name } : {}),
+    };
+    return commit(
+      ref,
+      'rename',
+      `renamed to "${name}"`,
+      ref.flat ? unflattenEdits(ref, changes).edits : [workspaceEdit(ref, changes)],
+    );
+  });

@@ -1,0 +1,91 @@
+import type { BoxContent, FramedBox } from '../screen/boxes';
+import type { Size } from '../screen/screen';
+import type { BlockView } from '../text/block-view';
+import { heightsOf } from '../text/block-view';
+import { inputRow } from '../text/input-row';
+import { indented, listRows } from '../text/list-rows';
+import type { Row } from '../text/row';
+import { fill, piece, rowOf } from '../text/row';
+import { advance } from '../text/scroll';
+import type { Dialog } from './dialog';
+import { hasMoreBelow, lineRow, moveIn, wasShown } from './dialog';
+
+type ViewOf = (width: number, height: number) => BlockView;
+
+interface DialogShape extends Size {
+  top: number;
+  listRows: number;
+  body?: BlockView;
+}
+
+const SMALL_WIDTH = 100;
+const SMALL_LIST_ROWS = 14;
+
+export const smallWidth = (screen: Size): number => Math.min(screen.width - 4, SMALL_WIDTH);
+
+/** The text box, and the rule under it. */
+const inputRowsOf = ({ input, list, body }: Dialog) => (input ? (list || body ? 2 : 1) : 0);
+
+function shapeOf(dialog: Dialog, screen: Size, viewOf: ViewOf): DialogShape {
+  const { list, body, input, isSmall } = dialog;
+  const margin = screen.width > SMALL_WIDTH ? 6 : 0;
+  const width = isSmall ? smallWidth(screen) : Math.min(screen.width - 2 * margin, 160);
+  const fixedRows = inputRowsOf(dialog) + (list && body ? 1 : 0);
+  const room = screen.height - (screen.height > 30 ? 4 : 2) - fixedRows;
+  const listCap = body ? Math.max(1, Math.floor(room * 0.4)) : isSmall ? Math.min(room, SMALL_LIST_ROWS) : room;
+  const isElastic = isSmall || (body && !input);
+  const listRows = list ? (isElastic ? Math.max(1, Math.min(list.items.length, listCap)) : listCap) : 0;
+  let view = body && viewOf(width - 4, Math.max(1, room - listRows));
+  if (body && view && isSmall)
+    view = viewOf(width - 4, view.height - advance({ index: 0, row: 0 }, view.height, heightsOf(body, view)).short);
+  const height = Math.min(screen.height, 2 + fixedRows + listRows + (view?.height ?? 0));
+  // A box that grows as its list changes keeps its top, where the text is typed.
+  const top = isSmall && input ? Math.min(screen.height >> 3, screen.height - height) : (screen.height - height) >> 1;
+  return { top, width, height, listRows, body: view };
+}
+
+function contentOf(dialog: Dialog, shape: DialogShape): BoxContent {
+  const width = shape.width - 2;
+  const rule = [fill('─', width, 'border')];
+  const { list, body = [], top = { index: 0, row: 0 } } = dialog;
+  const input = dialog.input && inputRow(dialog.input, width - 4, dialog.placeholder ?? '');
+  const rows: Row[] = input ? [[piece(' ❯ ', 'prompt'), ...input.row], rule].slice(0, inputRowsOf(dialog)) : [];
+  if (list) {
+    const size = { width, height: shape.listRows };
+    const lines =
+      list.items.length > 0
+        ? listRows(list.items, list.position, size, true, (item, columns) => lineRow(list.lineOf(item), columns))
+        : [rowOf([` ${list.whenEmpty}`, 'muted'])];
+    rows.push(...Array.from({ length: shape.listRows }, (_, at) => lines[at] ?? []), rule);
+  }
+  const shown = shape.body?.rowsFrom(body, top) ?? [];
+  const more = (top.index > 0 || top.row > 0 ? '↑' : '') + (shape.body && hasMoreBelow(dialog, shape.body) ? '↓' : '');
+  const sign = dialog.mustBeRead && !wasShown(dialog) ? 'read on to answer: more' : 'more';
+  const place = list && list.items.length > shape.listRows ? `${list.position.index + 1}/${list.items.length}` : '';
+  return {
+    title: rowOf([dialog.title, 'title']),
+    rows: [...rows, ...indented(shown.map(({ row }) => row))],
+    foot: rowOf([dialog.note ?? '', 'muted']),
+    note: rowOf([place && more ? `${place} · ` : place, 'muted'], [more && `${sign} ${more}`, 'warning']),
+    caret: input && { x: 3 + input.caret, y: 0 },
+  };
+}
+
+/** The bottom `covered` rows of `room` lie under a message, so a dialog that would reach that far makes way. */
+export function drawDialog(dialog: Dialog, box: FramedBox, room: Size, covered: number, viewOf: ViewOf): void {
+  const usual = shapeOf(dialog, room, viewOf);
+  const height = room.height - covered;
+  const shape = usual.top + usual.height <= height ? usual : shapeOf(dialog, { ...room, height }, viewOf);
+  dialog.list?.position.reveal(dialog.list.items.length, shape.listRows);
+  dialog.viewport = shape.body;
+  if (shape.body && dialog.shown !== 'end') dialog.shown = hasMoreBelow(dialog, shape.body) ? 'start' : 'end';
+  box.place({ left: 'center', top: shape.top, width: shape.width, height: shape.height });
+  box.show(contentOf(dialog, shape));
+}
+
+/** `row` counts from the first row inside the border. */
+export function clickDialog(dialog: Dialog, row: number): void {
+  const position = dialog.list?.position;
+  const at = row - inputRowsOf(dialog);
+  if (position && at >= 0 && at < position.visible) moveIn(dialog, position.top + at - position.index);
+}

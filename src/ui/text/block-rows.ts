@@ -1,0 +1,156 @@
+import { formatClock, formatDateTime, formatTokens } from '../../base/text/format';
+import { oneLine } from '../../base/text/inert';
+import type { Marked, Role } from '../../base/text/roles';
+import { estimateTokens } from '../../base/text/tokens';
+import { textWidth } from '../../base/text/width';
+import { hasFailed, subjectOf } from '../../events/calls';
+import { countDiff, editsOf } from '../../events/edits';
+import type { Passage } from '../../sessions/passages';
+import { outcomeOf } from '../../store/index/chronicle';
+import type { Block } from './blocks';
+import { type Highlight, markdownRows } from './markdown';
+import { fill, fit, piece, type Row, rowOf, space, spread, truncate, widthOf } from './row';
+import { lineCounts } from './status';
+import { prefixed, wrap } from './wrap';
+
+export interface BlockContext {
+  width: number;
+  cwd: string;
+  /** An open call may still finish. */
+  isLive: boolean;
+  now: number;
+  turnAt(offset: number): number | undefined;
+  highlight: Highlight;
+}
+
+const DIFF_ROLES: Record<string, Role> = { '+': 'added', '-': 'removed', '@': 'tool', '\\': 'muted' };
+const MAX_LINE_LENGTH = 4000;
+const DAY_MS = 86_400_000;
+
+function passageRows({ text, format, role }: Passage, width: number, { highlight }: BlockContext): Row[] {
+  switch (format) {
+    case 'markdown':
+      return markdownRows(text, width, highlight);
+    case 'plain':
+      return wrap([[text, role]], width);
+    case 'diff':
+      return text.split('\n').flatMap((line) => {
+        const lineRole = DIFF_ROLES[line.charAt(0)];
+        const mark = line.charAt(0) === '\\' ? '' : line.charAt(0);
+        return prefixed(
+          wrap([[line.slice(1).replace(/\r$/, ''), lineRole]], width - 1, false),
+          [piece(mark, lineRole)],
+          [space(1)],
+        );
+      });
+    case 'pairs': {
+      const lines = text.split('\n').map((line) => line.split('\t') as [string, string?]);
+      const columns = Math.min(width >> 1, Math.max(...lines.map(([label]) => textWidth(label))) + 2);
+      return lines.flatMap(([label, value = '']) =>
+        prefixed(wrap([[value]], width - columns), fit([piece(label, 'key')], columns), [space(columns)]),
+      );
+    }
+  }
+}
+
+function callRow(
+  { call, result, isOpen }: Extract<Block, { kind: 'call' }>,
+  width: number,
+  { cwd, isLive }: BlockContext,
+): Row {
+  const failed = result && hasFailed(result);
+  const mark: Marked = failed ? ['✗ ', 'error'] : [isOpen ? '▾ ' : '▸ ', 'muted'];
+  const left = rowOf(
+    mark,
+    [`${oneLine(call?.name ?? 'result', 40)} `, failed ? 'error' : 'tool'],
+    [call ? subjectOf(call, cwd) : oneLine(result?.text ?? '')],
+  );
+  if (!result) return spread(left, rowOf(isLive ? ['running', 'warning'] : ['no result', 'muted']), width);
+  const { added, removed } = countDiff(editsOf(call, result, cwd).flatMap((edit) => edit.diff));
+  const outcome = failed ? rowOf([outcomeOf(result), 'error']) : lineCounts(added, removed);
+  const cost = result.tokens ? formatTokens(result.tokens) : `~${formatTokens(estimateTokens(result.text))}`;
+  return spread(left, [...outcome, piece(cost.padStart(7), 'muted')], width);
+}
+
+function promptLabel(block: Block, { turnAt, now }: BlockContext): string {
+  const [entry] = block.entries;
+  if (!entry) return block.tag === 'queued' ? 'queued' : 'sending';
+  const turn = turnAt(entry.offset);
+  const time = now - entry.time < DAY_MS / 2 ? formatClock(entry.time) : formatDateTime(entry.time);
+  return [`turn ${turn ?? '…'}`, entry.time && time].filter(Boolean).join(' · ');
+}
+
+function ownRows(block: Block, context: BlockContext): Row[] {
+  const width = context.width - 2 * block.depth;
+  switch (block.kind) {
+    case 'text':
+      return passageRows(block, width, context);
+    case 'prompt': {
+      const rows = prefixed(
+        wrap([[block.text, block.role ?? 'prompt']], width - 2),
+        [block.isFirst ? piece('❯ ', 'prompt') : space(2)],
+        [space(2)],
+      );
+      const label = piece(` ${promptLabel(block, context)}`, 'muted');
+      return block.isFirst ? [[fill('╌', width - label.width, 'border'), label], ...rows] : rows;
+    }
+    case 'call':
+      return [callRow(block, width, context)];
+    case 'line': {
+      if (block.isOpen !== undefined)
+        return [truncate(rowOf([block.isOpen ? '▾ ' : '▸ ', 'muted'], [oneLine(block.text), block.role]), width)];
+      return prefixed(
+        wrap([[block.text.slice(0, MAX_LINE_LENGTH).trim(), block.role]], width - 2),
+        [piece(`${block.mark} `, block.role)],
+        [space(2)],
+      );
+    }
+    case 'rule': {
+      const label = truncate(
+        rowOf([block.isOpen ? '▾─ ' : '── ', 'system'], [`${oneLine(block.text)} `, 'system']),
+        width,
+      );
+      return [[...label, fill('─', width - widthOf(label), 'system')]];
+    }
+  }
+}
+
+/** Whether a blank row sets a block off from the one before. */
+export function hasGap(block: Block, previous: Block | undefined): boolean {
+  if (!previous || ('isFirst' in block && !block.isFirst) || block.depth > previous.depth) return false;
+  if (block.kind === 'text') return block.depth === 0 && !(previous.kind === 'text' && previous.role === 'heading');
+  if (block.kind === 'prompt' || block.kind === 'rule' || previous.kind === 'rule') return true;
+  return previous.kind === 'prompt' && block.tag !== 'attachment';
+}
+
+const KEPT_LAYOUTS = 1500;
+const layouts = new Map<string, { inputs: unknown[]; rows: Row[]; awaited: [string, string][] }>();
+
+/** A block's rows. They are kept, since scrolling asks for the same ones in every frame. */
+export function blockRows(block: Block, context: BlockContext): Row[] {
+  const inputs = [
+    context.width,
+    block.isOpen,
+    block.entries[0]?.id,
+    ...(block.kind === 'call' ? [block.call, block.result, context.isLive, context.cwd] : [block.text]),
+    block.kind === 'prompt' && promptLabel(block, context),
+  ];
+  const kept = layouts.get(block.key);
+  if (
+    kept?.inputs.every((input, at) => input === inputs[at]) &&
+    !kept.awaited.some((code) => context.highlight(...code))
+  )
+    return kept.rows;
+  const awaited: [string, string][] = [];
+  const highlight: Highlight = (...code) => {
+    // Text that is still streaming would ask again with every word.
+    const marked = block.tag === 'streaming' ? [[code[0]] as Marked] : context.highlight(...code);
+    if (!marked) awaited.push(code);
+    return marked;
+  };
+  const own = ownRows(block, { ...context, highlight });
+  const rows = prefixed(own.length > 0 ? own : [[]], [space(2 * block.depth)]);
+  if (layouts.size >= KEPT_LAYOUTS) layouts.delete(layouts.keys().next().value as string);
+  layouts.set(block.key, { inputs, rows, awaited });
+  return rows;
+}
