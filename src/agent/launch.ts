@@ -80,5 +80,5 @@ export async function sessionToOpen(
     throw new UserError('--name names a new session. To name an existing one, use `ctxdeck rename`.');
   if (isGiven(flags.continue)) return continued(environment, flags.continue, name, onElsewhere);
   if (isGiven(resume)) return resume === true ? latestSession(environment) : resolveSession(environment, resume);
-  return name === undefined ? undefined : (await import('./launch')).startSession(environment, { name });
+  return name === undefined ? undefined : startSession(environment, { name });
 }

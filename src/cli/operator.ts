@@ -1,8 +1,8 @@
 import { explain, isExpected, UserError } from '../base/errors';
 import type { Failure, Operator, Task } from '../operations/operator';
 import { locateSession } from '../store/home/layout';
+import type { Invocation } from './invocation';
 import { answerTo, isYes, warn } from './output';
-import type { Invocation } from './subcommands';
 
 const PROGRESS_AFTER_MS = 300;
 

@@ -1,7 +1,7 @@
 import { UserError } from '../base/errors';
 import { inert, inertJson } from '../base/text/inert';
 import { padColumns, textWidth } from '../base/text/width';
-import type { CommonFlags } from './subcommands';
+import type { CommonFlags } from './invocation';
 
 /** Resolves once the reader has room for more, or has gone. */
 export function write(text: string): Promise<void> {

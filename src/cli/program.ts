@@ -4,7 +4,8 @@ import type { Environment } from '../base/environment';
 import { codeOf } from '../base/errors';
 import { inert } from '../base/text/inert';
 import { reportFailure } from './failure';
-import type { Invocation, Subcommand } from './subcommands';
+import type { Invocation } from './invocation';
+import type { Subcommand } from './subcommands';
 import { SUBCOMMANDS } from './subcommands';
 
 /** The build defines it. */

@@ -1,18 +1,5 @@
-import type { Environment } from '../base/environment';
 import { SORTS } from '../sessions/order';
-
-export interface CommonFlags {
-  json?: boolean;
-  yes?: boolean;
-  dryRun?: boolean;
-}
-
-export interface Invocation<Flags = object> {
-  environment: Environment;
-  /** The words after the subcommand's name. */
-  args: string[];
-  flags: Flags & CommonFlags;
-}
+import type { Invocation } from './invocation';
 
 export interface Subcommand {
   /** In commander's syntax: `rewind <session> <turn>`. */

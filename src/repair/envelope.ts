@@ -1,6 +1,7 @@
 import { type Fields, fieldsOf, isFields, listOf, textOf } from '../base/fields';
 import type { LogEvent } from '../events/record';
-import { type Check, conform, type Shape } from './shape';
+import { type Check, conform } from './shape';
+import type { Shape } from './shapes';
 
 const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 const TIMESTAMP = /^(\d{4}-\d\d-(\d\d))T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$/;

@@ -1,12 +1,6 @@
 import { type Fields, isFields, textOf } from '../base/fields';
+import type { Shape } from './shapes';
 import { EVENT_SHAPES, NAMED_SHAPES, PASSING_TYPES } from './shapes';
-
-/** A primitive type, `any`, or the name of another shape; the fields of an object, where `?` marks an optional one; or a compound. */
-export type Shape =
-  | string
-  | { [field: string]: Shape }
-  | ['oneOf', ...string[]]
-  | ['either' | 'eitherKnown' | 'list' | 'map', ...Shape[]];
 
 const EVENTS = new Map(Object.entries(EVENT_SHAPES));
 const PASSING = new Set(PASSING_TYPES);

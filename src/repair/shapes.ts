@@ -1,5 +1,11 @@
 // biome-ignore-all format: derived from Copilot's event schema (MIT, GitHub) by `npx vitest run -u test/repair/shapes`
-import type { Shape } from './shape';
+
+/** A primitive type, `any`, or the name of another shape; the fields of an object, where `?` marks an optional one; or a compound. */
+export type Shape =
+  | string
+  | { [field: string]: Shape }
+  | ['oneOf', ...string[]]
+  | ['either' | 'eitherKnown' | 'list' | 'map', ...Shape[]];
 
 export const EVENT_SHAPES: Record<string, Shape> = {
   "abort": {"reason":"string"},

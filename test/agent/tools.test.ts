@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { replaceOnce } from '../../src/agent/tools/text-file';
-import { calling, dataOf, typesIn, until, workbench } from './support';
+import { dataOf, typesIn, until, workbench } from './support';
 
 const isAlive = (pid: number) => {
   try {
@@ -95,7 +95,7 @@ test('grep and glob cover several paths, and leave out ignored, secret and linke
   );
   expect(around).toBe('c/w.ts:2:Needle 针\nc/w.ts-3-last');
   expect([names, absolute]).toEqual(['a/deep/y.tsx\na/x.ts\nc/w.ts', 'b/z.ts']);
-  expect(bad).toContain('Invalid regular expression');
+  expect(bad).toContain('unclosed group');
 });
 
 test('brackets in a glob are a set of characters, or part of a name', async () => {
@@ -107,14 +107,18 @@ test('brackets in a glob are a set of characters, or part of a name', async () =
   ]);
 });
 
-test('a search that would never finish can be cancelled', async () => {
-  const { box, runner } = await workbench();
-  box.write('a.txt', `${'a'.repeat(80)}!`);
-  const outcome = runner.submit(calling(['grep', { pattern: '^(a+)+$' }]));
-  await until(() => typesIn(runner.ref).includes('tool.execution_start'));
-  await new Promise((resolve) => setTimeout(resolve, 300));
-  await runner.cancel();
-  expect([await outcome, await runner.submit('hello')]).toEqual(['cancelled', 'done']);
+test('grep counts, looks around a match, leaves out binary files, and ends on a pattern that backtracks', async () => {
+  const { box, results } = await workbench();
+  box.write('a.txt', `${'a'.repeat(80)}!\n${'x'.repeat(900)}price: 7\nprice: 8\n`);
+  box.write('b.bin', 'price: 9\n\0');
+  box.write('c.txt', Buffer.from('\ufeffprice: 价\n', 'utf16le'));
+  const [slow, counted, behind] = await results(
+    ['grep', { pattern: '^(a+)+$' }],
+    ['grep', { pattern: 'price', output_mode: 'count' }],
+    ['grep', { pattern: '(?<=price: )[7价]' }],
+  );
+  expect([slow, counted]).toEqual(['No matches.', 'a.txt:2\nc.txt:1']);
+  expect(behind).toMatch(/^a\.txt:2:…x+price: 7…\nc\.txt:1:price: 价$/);
 });
 
 test('a command gives its exit code, has a time limit, and leaves large output in files/', async () => {

@@ -1,6 +1,14 @@
 import { definitions } from '../support/schema';
 
 // Where Copilot 1.0.102 loads more than its schema allows, as found by giving it a wrong value for each field.
+const SHAPE_TYPE = `/** A primitive type, \`any\`, or the name of another shape; the fields of an object, where \`?\` marks an optional one; or a compound. */
+export type Shape =
+  | string
+  | { [field: string]: Shape }
+  | ['oneOf', ...string[]]
+  | ['either' | 'eitherKnown' | 'list' | 'map', ...Shape[]];
+`;
+
 const UNCHECKED_EVENTS = /^(?:instruction\.|program\.|session\.tool_outcomes_recorded)/;
 const UNCHECKED_SHAPES = /^(?:PermissionResult|SystemNotification)$/;
 const UNCHECKED_CHOICES =
@@ -82,8 +90,8 @@ export function shapesSource() {
     Object.entries(table).map(([name, shape]) => `  ${JSON.stringify(name)}: ${JSON.stringify(shape)},`);
   return [
     "// biome-ignore-all format: derived from Copilot's event schema (MIT, GitHub) by `npx vitest run -u test/repair/shapes`",
-    "import type { Shape } from './shape';",
     '',
+    SHAPE_TYPE,
     'export const EVENT_SHAPES: Record<string, Shape> = {',
     ...rows(events),
     '};',

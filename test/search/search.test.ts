@@ -2,6 +2,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { encodeEvents } from '../../src/events/encode';
+import { storeCacheDir } from '../../src/store/cache';
+import { indexFile } from '../../src/store/index/index-file';
 import { append, call, eventsOf, prompt, reply, turn } from '../support/events';
 import { faultAt, fixtureNames, sandbox, treeOf } from '../support/sandbox';
 import { finder } from './finder';

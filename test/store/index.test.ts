@@ -46,7 +46,7 @@ const steps = fc.array(
   fc.oneof(
     { weight: 4, arbitrary: fc.record({ events, cut: fc.nat() }) },
     fc.record({ events, cut: fc.nat(), isTorn: fc.constant(true) }),
-    fc.record({ command: fc.constantFrom(['undo', '--yes'], ['doctor', '--fix', '--yes'], ['restore']) }),
+    fc.record({ command: fc.constantFrom(['undo', '--yes'], ['doctor', '--fix', '--yes']), isRestored: fc.boolean() }),
   ),
   { minLength: 4, maxLength: 10 },
 );
@@ -68,11 +68,16 @@ test('a resumed index equals a fresh one, across appends, half lines, rewinds, r
         expect(await answersOf(followed, log)).toEqual(expected);
         expect(await withIndex(box.environment, ref, answersOf)).toEqual(expected);
       });
-    for (const { events, cut, isTorn, command } of steps) {
+    const change = async (name, ...flags) => {
       const before = fs.readFileSync(ref.log);
+      await box.run([name, ref.id, ...flags]);
+      if (!before.equals(fs.readFileSync(ref.log))) done.add(name);
+    };
+    for (const { events, cut, isTorn, command, isRestored } of steps) {
       if (command) {
-        await box.run([command[0], ref.id, ...command.slice(1)]);
-        if (!before.equals(fs.readFileSync(ref.log))) done.add(command[0]);
+        await change(...command);
+        await compare();
+        if (isRestored) await change('restore');
       } else {
         const bytes = Buffer.from(encodeEvents(events, null));
         fs.appendFileSync(ref.log, bytes.subarray(0, cut % bytes.length));

@@ -27,7 +27,7 @@ export function assertImageSize(bytes: number): void {
     throw new UserError(`is ${formatBytes(bytes)}, and an image may have ${formatBytes(MOST_IMAGE_BYTES)}.`);
 }
 
-export function isBinary(bytes: Buffer): boolean {
+export function isNotText(bytes: Buffer): boolean {
   const head = decodeText(bytes.subarray(0, SNIFFED_BYTES));
   const controls = head.match(/[\x01-\x07\x0e-\x1a]/g)?.length ?? 0;
   return head.includes('\0') || head.startsWith('%PDF-') || controls > head.length / 20 || Boolean(imageTypeOf(bytes));

@@ -4,7 +4,7 @@ import { codeOf, messageOf, UserError } from '../../base/errors';
 import { fetchUrl } from '../../base/network';
 import { decodeText } from '../../base/text/decode';
 import { formatBytes } from '../../base/text/format';
-import { imageTypeOf, isBinary } from './content';
+import { imageTypeOf, isNotText } from './content';
 
 const PAGE_LIMITS = { bytes: 5e6, ms: 20_000 };
 const MOST_REDIRECTS = 5;
@@ -91,7 +91,7 @@ export async function fetchPage(url: string, limits = PAGE_LIMITS): Promise<WebP
     const contentType = response.headers.get('content-type') ?? '';
     const mimeType = imageTypeOf(bytes);
     if (mimeType) return { mimeType, bytes };
-    if (isBinary(bytes)) throw new UserError(`is neither text nor an image (${contentType || 'no type given'}).`);
+    if (isNotText(bytes)) throw new UserError(`is neither text nor an image (${contentType || 'no type given'}).`);
     const text = decodePage(bytes, contentType);
     const isHtml = contentType ? /html/i.test(contentType) : /^\s*<(?:!doctype html|html)/i.test(text);
     return { text: isHtml ? await htmlAsText(text) : text };

@@ -7,7 +7,7 @@ import {
   assertImageSize,
   digestOf,
   imageTypeOf,
-  isBinary,
+  isNotText,
   labelled,
   MOST_TEXT_BYTES,
   readStart,
@@ -74,7 +74,7 @@ export class PartReader {
       isSecret(realPathOf(file) ?? file) ||
       holdsPrivateKey(textOfFile(readStart(file, MOST_TEXT_BYTES).bytes));
     if (this.isOnDemand) return part;
-    if (isBinary(bytes)) throw new UserError('is a binary file. Only text and images can be sent.');
+    if (isNotText(bytes)) throw new UserError('is a binary file. Only text and images can be sent.');
     if (!lines) return { ...part, ...this.#contents(part, size) };
     const selected = selectLines(textOfFile(readStart(file, MOST_TEXT_BYTES).bytes), lines, size <= MOST_TEXT_BYTES);
     const text = labelled('file', { path: part.name, lines: selected.lines }, selected.text);
@@ -85,7 +85,7 @@ export class PartReader {
   member(file: string): Part | ReasonLeftOut {
     try {
       const { bytes, size } = readStart(file, SNIFFED_BYTES);
-      if (isBinary(bytes)) return 'binary';
+      if (isNotText(bytes)) return 'binary';
       const part = this.isOnDemand ? this.path(file) : this.#contents(this.path(file), size);
       return holdsPrivateKey(part.text ?? textOfFile(bytes)) ? 'secret' : part;
     } catch {

@@ -1,8 +1,10 @@
-import * as v from 'valibot';
+import styles from 'ansi-styles';
+import * as z from 'zod/mini';
 import { messageOf, UserError } from '../errors';
 import { isFields } from '../fields';
+import { decodeText } from '../text/decode';
+import { ROLES } from '../text/roles';
 import { parseYaml } from '../text/yaml';
-import { DEFAULT_SETTINGS, type Settings } from './settings';
 
 /** Keys in any letter case mean the same, and a key with no value is one that was left out. */
 const tidied = (value: unknown): unknown =>
@@ -15,68 +17,76 @@ const tidied = (value: unknown): unknown =>
     : value;
 
 /** Reads a file that the user wrote. An error names the file, the key and what is expected there. */
-export function parseConfig<T>(file: string, bytes: Uint8Array, schema: v.GenericSchema<unknown, T>): T {
+function parseConfig<T>(file: string, bytes: Uint8Array, schema: z.ZodMiniType<T>): T {
   let value: unknown;
   try {
     value = tidied(parseYaml(bytes) || {});
   } catch (error) {
     throw new UserError(`${file} is not valid YAML: ${messageOf(error)}`);
   }
-  const result = v.safeParse(schema, value);
-  if (result.success) return result.output;
-  const [issue] = result.issues;
-  const problem = issue.expected === 'never' ? 'is not a known key' : issue.message;
-  throw new UserError(`${file}: ${v.getDotPath(issue) ?? 'the file'} ${problem}.`);
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const issue = result.error.issues[0] as z.core.$ZodIssue;
+  const unknown = issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [];
+  const cause = issue.code === 'invalid_key' ? issue.issues[0] : issue;
+  const problem = unknown.length > 0 ? 'is not a known key' : cause?.message;
+  throw new UserError(`${file}: ${[...issue.path, ...unknown].join('.') || 'the file'} ${problem}.`);
 }
 
-export const lowerCaseText = (expected: string) => v.pipe(v.string(expected), v.trim(), v.toLowerCase());
-export const SECTION = 'must be a list of `key: value` lines';
+/** Text that fits the pattern, in any letter case, and what it stands for. */
+const word = <T>(pattern: RegExp, expected: string, read: (text: string) => T) =>
+  z.pipe(z.string(expected).check(z.trim(), z.toLowerCase(), z.regex(pattern, expected)), z.transform(read));
 
-const SWITCH = 'must be true or false';
-const onOff = v.pipe(
-  lowerCaseText(SWITCH),
-  v.picklist(['true', 'yes', 'on', 'false', 'no', 'off'], SWITCH),
-  v.transform((word) => ['true', 'yes', 'on'].includes(word)),
-);
+const SECTION = 'must be a list of `key: value` lines';
 
-const TOKENS = 'must be a number of tokens, such as 128000 or 128k';
-const tokens = v.pipe(
-  lowerCaseText(TOKENS),
-  v.regex(/^(?:\d{1,3}(?:[,_ ]\d{3})+|\d+|\d+(?:\.\d+)?[km])$/, TOKENS),
-  v.transform((word) =>
-    Math.round(
-      Number.parseFloat(word.replace(/[,_ ]/g, '')) * (word.endsWith('m') ? 1e6 : word.endsWith('k') ? 1e3 : 1),
-    ),
-  ),
-  v.minValue(1000, 'must be at least 1000 tokens'),
-);
+const onOff = word(/^(?:true|yes|on|false|no|off)$/, 'must be true or false', (it) => /true|yes|on/.test(it));
+
+const tokens = word(
+  /^(?:\d{1,3}(?:[,_ ]\d{3})+|\d+|\d+(?:\.\d+)?[km])$/,
+  'must be a number of tokens, such as 128000 or 128k',
+  (it) =>
+    Math.round(Number.parseFloat(it.replace(/[,_ ]/g, '')) * (it.endsWith('m') ? 1e6 : it.endsWith('k') ? 1e3 : 1)),
+).check(z.gte(1000, 'must be at least 1000 tokens'));
 
 const PERCENT = 'must be a percentage from 10 to 100';
-const percent = v.pipe(
-  lowerCaseText(PERCENT),
-  v.regex(/^\d+(?:\.\d+)? ?%?$/, PERCENT),
-  v.transform(Number.parseFloat),
-  v.minValue(10, PERCENT),
-  v.maxValue(100, PERCENT),
+const percent = word(/^\d+(?:\.\d+)? ?%?$/, PERCENT, Number.parseFloat).check(z.gte(10, PERCENT), z.lte(100, PERCENT));
+
+const settings = z.partial(
+  z.strictObject(
+    {
+      theme: z.string('must be the name of a theme'),
+      bell: onOff,
+      notifications: onOff,
+      mouse: onOff,
+      limits: z.record(z.string(), tokens, SECTION),
+      compaction: z.partial(z.strictObject({ start_at: percent, wait_at: percent }, SECTION)),
+    },
+    SECTION,
+  ),
 );
 
-const schema = v.strictObject(
-  {
-    theme: v.optional(v.string('must be the name of a theme')),
-    bell: v.optional(onOff),
-    notifications: v.optional(onOff),
-    mouse: v.optional(onOff),
-    limits: v.optional(v.record(v.string(), tokens, SECTION)),
-    compaction: v.optional(v.strictObject({ start_at: v.optional(percent), wait_at: v.optional(percent) }, SECTION)),
-  },
-  SECTION,
+export const parseSettings = (file: string, bytes: Uint8Array) => parseConfig(file, bytes, settings);
+
+const colour = word(
+  /^(?:1?\d?\d|2[0-4]\d|25[0-5]|#[\da-f]{3}|#?[\da-f]{6})$/,
+  'must be a number from 0 to 255, or "#rrggbb" in quotes',
+  (value) => (value.length > 3 ? String(styles.hexToAnsi256(value)) : value),
 );
 
-export function parseSettings(file: string, bytes: Uint8Array): Settings {
-  const { compaction, ...rest } = parseConfig(file, bytes, schema);
-  const startAt = compaction?.start_at ?? DEFAULT_SETTINGS.compaction.startAt;
-  const waitAt = compaction?.wait_at ?? DEFAULT_SETTINGS.compaction.waitAt;
-  if (startAt > waitAt)
-    throw new UserError(`${file}: compaction.start_at (${startAt}) must not be above compaction.wait_at (${waitAt}).`);
-  return { ...DEFAULT_SETTINGS, ...rest, compaction: { startAt, waitAt } };
+const role = z
+  .string()
+  .check(z.regex(new RegExp(`^(?:${ROLES.join('|')})$`), `is not a role. The roles are ${ROLES.join(', ')}`));
+
+// YAML takes `red: #ff0000` for a key with a comment, which no one who writes a theme means.
+const BARE_HEX = /^(\s+[^\s#:]+:[ \t]+)(#(?:[\da-f]{3}){1,2})(?=\s|$)/gim;
+
+/** `bases` are the names of the themes that it may extend. */
+export function parseTheme(file: string, bytes: Uint8Array, bases: readonly string[]) {
+  const parts = {
+    extends: word(new RegExp(`^(?:${bases.join('|')})$`), `must be one of ${bases.join(', ')}`, String),
+    palette: z.record(z.string(), colour, SECTION),
+    roles: z.record(role, word(/./, 'must be words such as "black on yellow bold"', String), SECTION),
+  };
+  const quoted = Buffer.from(decodeText(bytes).replace(BARE_HEX, '$1"$2"'));
+  return parseConfig(file, quoted, z.partial(z.strictObject(parts, SECTION)));
 }

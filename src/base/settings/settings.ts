@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Environment } from '../environment';
-import { ifExists } from '../errors';
+import { ifExists, UserError } from '../errors';
 
 export interface Settings {
   theme: string;
@@ -28,5 +28,11 @@ const settingsFile = ({ configDir }: Environment): string => path.join(configDir
 export async function loadSettings(environment: Environment): Promise<Settings> {
   const file = settingsFile(environment);
   const bytes = ifExists(() => fs.readFileSync(file));
-  return bytes ? (await import('./parse')).parseSettings(file, bytes) : DEFAULT_SETTINGS;
+  if (!bytes) return DEFAULT_SETTINGS;
+  const { compaction, ...rest } = (await import('./parse')).parseSettings(file, bytes);
+  const startAt = compaction?.start_at ?? DEFAULT_SETTINGS.compaction.startAt;
+  const waitAt = compaction?.wait_at ?? DEFAULT_SETTINGS.compaction.waitAt;
+  if (startAt > waitAt)
+    throw new UserError(`${file}: compaction.start_at (${startAt}) must not be above compaction.wait_at (${waitAt}).`);
+  return { ...DEFAULT_SETTINGS, ...rest, compaction: { startAt, waitAt } };
 }

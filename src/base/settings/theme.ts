@@ -64,10 +64,17 @@ export const themeNames = (environment: Environment): string[] => [
   ...new Set([...BUILT_IN_THEMES.keys(), ...ownThemes(environment).keys()]),
 ];
 
+/** What a user's theme leaves out comes from the theme that it extends. */
+async function readOwnTheme(file: string): Promise<ThemeSource> {
+  const own = (await import('./parse')).parseTheme(file, fs.readFileSync(file), [...BUILT_IN_THEMES.keys()]);
+  const base = BUILT_IN_THEMES.get(own.extends ?? 'dark') as ThemeSource;
+  return { palette: { ...base.palette, ...own.palette }, roles: { ...base.roles, ...own.roles } };
+}
+
 export async function loadTheme(environment: Environment, name: string): Promise<Theme> {
   const key = name.trim().toLowerCase();
   const file = ownThemes(environment).get(key);
-  const source = file ? (await import('./own-theme')).readOwnTheme(file) : BUILT_IN_THEMES.get(key);
+  const source = file ? await readOwnTheme(file) : BUILT_IN_THEMES.get(key);
   if (!source) {
     throw new UserError(
       `There is no theme "${name}". Choose from ${themeNames(environment).join(', ')}, or add one in ${path.join(environment.configDir, 'themes')}.`,

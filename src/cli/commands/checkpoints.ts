@@ -3,8 +3,8 @@ import { oneLine } from '../../base/text/inert';
 import { summaryMarkdown } from '../../events/summary-text';
 import { resolveSession } from '../../store/catalog/resolve';
 import { type Checkpoint, checkpointMarkdown, findCheckpoint, readCheckpoints } from '../../store/home/checkpoints';
+import type { Invocation } from '../invocation';
 import { report, table } from '../output';
-import type { Invocation } from '../subcommands';
 
 const jsonOf = ({ number, title, file, time }: Checkpoint) => ({
   number,

@@ -15,8 +15,8 @@ import {
 } from '../../store/index/chronicle';
 import type { Change } from '../../store/index/fold';
 import { withIndex } from '../../store/index/session-index';
+import type { Invocation } from '../invocation';
 import { print, printJson, table } from '../output';
-import type { Invocation } from '../subcommands';
 
 const LISTED_TURNS = 8;
 

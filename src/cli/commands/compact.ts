@@ -8,9 +8,9 @@ import { compactSession } from '../../operations/compact';
 import { resolveSession } from '../../store/catalog/resolve';
 import { otherHolderOf } from '../../store/home/hold';
 import type { SessionRef } from '../../store/home/layout';
+import type { CommonFlags, Invocation } from '../invocation';
 import { commandLineOperator } from '../operator';
 import { answerTo, ask, declined, isYes, report, showPreview, warn } from '../output';
-import type { CommonFlags, Invocation } from '../subcommands';
 
 function figures(preview: CompactionPreview): string {
   const { after, limit } = preview;

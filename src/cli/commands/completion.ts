@@ -4,8 +4,8 @@ import { UserError } from '../../base/errors';
 import { themeNames } from '../../base/settings/theme';
 import { listTrash } from '../../sessions/trash';
 import { readCatalog } from '../../store/catalog/catalog';
+import type { Invocation } from '../invocation';
 import { report, write } from '../output';
-import type { Invocation } from '../subcommands';
 
 const MAX_CANDIDATES = 200;
 

@@ -5,8 +5,8 @@ import { resolveSession } from '../../store/catalog/resolve';
 import { spaceOf } from '../../store/index/gauge';
 import { limitOf } from '../../store/index/models';
 import { withIndex } from '../../store/index/session-index';
+import type { Invocation } from '../invocation';
 import { report, table } from '../output';
-import type { Invocation } from '../subcommands';
 
 export async function context({ environment, args, flags }: Invocation): Promise<void> {
   const ref = await resolveSession(environment, args[0] as string);

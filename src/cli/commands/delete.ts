@@ -3,9 +3,9 @@ import { deleteSessions } from '../../operations/delete';
 import { resolveSession } from '../../store/catalog/resolve';
 import { summarize } from '../../store/catalog/summarize';
 import { assertSoleWriter } from '../../store/home/hold';
+import type { Invocation } from '../invocation';
 import { commandLineOperator, reportFailures } from '../operator';
 import { confirm, report, table } from '../output';
-import type { Invocation } from '../subcommands';
 
 export async function remove(invocation: Invocation): Promise<void> {
   const { environment, args, flags } = invocation;

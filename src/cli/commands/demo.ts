@@ -1,6 +1,6 @@
 import { startDemo } from '../../demo/demo';
 import { assertTerminal, openDashboard } from '../dashboard';
-import type { Invocation } from '../subcommands';
+import type { Invocation } from '../invocation';
 
 const PAUSE_MS = 1500;
 

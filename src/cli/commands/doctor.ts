@@ -8,9 +8,9 @@ import { resolveSession } from '../../store/catalog/resolve';
 import { assertSoleWriter } from '../../store/home/hold';
 import { listSessions, locateSession, type SessionRef, sessionRef } from '../../store/home/layout';
 import { entriesOf, isInterrupted, journalledIds } from '../../store/journal/entries';
+import type { Invocation } from '../invocation';
 import { commandLineOperator, reportFailures } from '../operator';
 import { confirm, report } from '../output';
-import type { Invocation } from '../subcommands';
 
 /** Sessions that a crash left in the trash, half deleted or half restored. */
 const halfDeleted = (home: string): SessionRef[] =>

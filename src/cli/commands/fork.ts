@@ -4,9 +4,9 @@ import { resolveSession } from '../../store/catalog/resolve';
 import { summarize } from '../../store/catalog/summarize';
 import { findCheckpoint, readCheckpoints } from '../../store/home/checkpoints';
 import type { SessionRef } from '../../store/home/layout';
+import type { CommonFlags, Invocation } from '../invocation';
 import { commandLineOperator } from '../operator';
 import { confirm, report } from '../output';
-import type { CommonFlags, Invocation } from '../subcommands';
 
 export function reportNewSession(flags: CommonFlags, made: SessionRef, json: object): Promise<void> {
   const { name } = summarize(made);

@@ -5,9 +5,9 @@ import type { HandoffPlan } from '../../compaction/fresh-session';
 import { summaryMarkdown } from '../../events/summary-text';
 import { handOffSession } from '../../operations/handoff';
 import { resolveSession } from '../../store/catalog/resolve';
+import type { Invocation } from '../invocation';
 import { commandLineOperator } from '../operator';
 import { answerTo, declined, isYes, showPreview, table, warn } from '../output';
-import type { Invocation } from '../subcommands';
 import { reportNewSession } from './fork';
 
 /** The turns that `1,4-6`, `all` or `none` stand for. */

@@ -13,8 +13,8 @@ import { isEmptySession } from '../../ui/panes/sessions/listing';
 import { percent, placeText } from '../../ui/text/status';
 import { placeOf } from '../../workspace/place';
 import { isIn } from '../../workspace/same-folder';
+import type { Invocation } from '../invocation';
 import { print, printJson, table } from '../output';
-import type { Invocation } from '../subcommands';
 
 const NAME_COLUMNS = 48;
 const PLACE_COLUMNS = 40;

@@ -3,8 +3,8 @@ import { resolveSession } from '../../store/catalog/resolve';
 import { summarize } from '../../store/catalog/summarize';
 import { locateSession, type SessionRef } from '../../store/home/layout';
 import { readPins, setPinned } from '../../store/home/pins';
+import type { Invocation } from '../invocation';
 import { confirm, report, table } from '../output';
-import type { Invocation } from '../subcommands';
 
 const namesOf = (refs: SessionRef[]) => refs.map((ref) => ({ id: ref.id, name: summarize(ref).name }));
 const rowsOf = (sessions: { id: string; name: string }[]) => table(sessions.map(({ id, name }) => [id, name]));

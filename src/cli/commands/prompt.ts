@@ -6,8 +6,8 @@ import type { RunnerState } from '../../agent/runner';
 import { Runner } from '../../agent/runner';
 import { UserError } from '../../base/errors';
 import { visibleLine } from '../../base/text/inert';
+import type { Invocation } from '../invocation';
 import { print, printJson, warn } from '../output';
-import type { Invocation } from '../subcommands';
 
 interface PromptFlags extends LaunchFlags {
   prompt: string;

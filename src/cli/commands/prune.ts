@@ -5,9 +5,9 @@ import { ellipsize } from '../../base/text/width';
 import { pruneSessions } from '../../operations/delete';
 import type { PruneCandidate, PrunePlan } from '../../sessions/prune';
 import { type Skipped, selectSessions } from '../../sessions/prune';
+import type { CommonFlags, Invocation } from '../invocation';
 import { commandLineOperator, reportFailures } from '../operator';
 import { confirm, report, table } from '../output';
-import type { CommonFlags, Invocation } from '../subcommands';
 
 interface Flags {
   olderThan?: string;

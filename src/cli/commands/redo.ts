@@ -3,8 +3,8 @@ import { describeRedone } from '../../rewind/describe';
 import { assertIdle, redo as redoRewind } from '../../rewind/rewind';
 import { resolveSession } from '../../store/catalog/resolve';
 import { nextToRestore, nothingToRestore } from '../../store/journal/change';
+import type { Invocation } from '../invocation';
 import { confirm, report } from '../output';
-import type { Invocation } from '../subcommands';
 
 export async function redo({ environment, args, flags }: Invocation): Promise<void> {
   const ref = await resolveSession(environment, args[0] as string);

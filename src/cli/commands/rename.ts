@@ -2,8 +2,8 @@ import { chooseName, renameSession } from '../../sessions/names';
 import { resolveSession } from '../../store/catalog/resolve';
 import { summarize } from '../../store/catalog/summarize';
 import { assertSoleWriter } from '../../store/home/hold';
+import type { Invocation } from '../invocation';
 import { confirm, report } from '../output';
-import type { Invocation } from '../subcommands';
 
 export async function rename({ environment, args: [session, ...words], flags }: Invocation): Promise<void> {
   const ref = await resolveSession(environment, session as string);

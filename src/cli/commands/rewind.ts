@@ -8,9 +8,9 @@ import { filesIn, type PlannedFile, type Scope } from '../../rewind/plan';
 import { resolveSession } from '../../store/catalog/resolve';
 import { summarize } from '../../store/catalog/summarize';
 import { contains } from '../../workspace/containment';
+import type { Invocation } from '../invocation';
 import { commandLineOperator } from '../operator';
 import { ask, confirm, isYes, report } from '../output';
-import type { Invocation } from '../subcommands';
 import { nameOf, previewText } from './rewind-preview';
 
 interface Flags {

@@ -6,8 +6,8 @@ import { parseMoment } from '../../base/text/quantity';
 import { SearchEngine } from '../../search/engine';
 import type { Hit } from '../../search/hits';
 import { hasFilters, parseQuery, type Query } from '../../search/query';
+import type { Invocation } from '../invocation';
 import { warn, write } from '../output';
-import type { Invocation } from '../subcommands';
 
 interface Flags extends Pick<Query, 'repo' | 'branch' | 'file'> {
   tools?: boolean;

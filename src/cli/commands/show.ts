@@ -5,8 +5,8 @@ import { resolveSession } from '../../store/catalog/resolve';
 import { summarize } from '../../store/catalog/summarize';
 import { type Log, withLog } from '../../store/home/log';
 import { Timeline } from '../../store/index/timeline';
+import type { Invocation } from '../invocation';
 import { printJson, warn, write } from '../output';
-import type { Invocation } from '../subcommands';
 
 const WRITE_LENGTH = 200_000;
 

@@ -10,8 +10,8 @@ import { findSession, pickSession } from '../../store/catalog/resolve';
 import { nextToRestore, restoreSession } from '../../store/journal/change';
 import { isInterrupted, type JournalEntry } from '../../store/journal/entries';
 import { describeRestored } from '../../store/journal/restore';
+import type { CommonFlags, Invocation } from '../invocation';
 import { confirm, report, table } from '../output';
-import type { CommonFlags, Invocation } from '../subcommands';
 
 /** The session may be in the trash, or have had the given name before a rename. */
 async function idToRestore(environment: Environment, given: string): Promise<string> {

@@ -1,6 +1,7 @@
 import type { CountTokens } from '../../base/text/tokens';
 import { clip } from '../clip';
-import type { Fact, FactGroup, LedgerFacts } from './facts';
+import type { Fact } from './fact';
+import type { FactGroup, LedgerFacts } from './facts';
 import { matchFocus } from './focus';
 
 /** A group, the tokens that each body may take, and the share of the budget that the round may spend. */

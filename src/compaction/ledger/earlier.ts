@@ -1,6 +1,6 @@
 import type { EarlierSummary } from '../history';
 import { VERBATIM_TAGS } from '../verbatim';
-import type { Fact } from './facts';
+import type { Fact } from './fact';
 
 /** Marks a summary whose facts can be had again from the log, so that a later ledger does not copy them. */
 export const LEDGER_MARK = 'ctxdeck made this ledger from the session log.';

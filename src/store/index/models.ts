@@ -53,7 +53,7 @@ export function limitOf(
   const name = (model ?? provider?.model ?? '').toLowerCase();
   const sources = {
     settings: Object.hasOwn(limits, name) ? limits[name] : undefined,
-    provider: provider?.model.toLowerCase() === name ? provider.maxPromptTokens : undefined,
+    provider: provider && [name, ''].includes(provider.model.toLowerCase()) ? provider.maxPromptTokens : undefined,
     log: loggedLimit,
     table: lookUp(PROMPT_LIMITS, name),
   };

@@ -1,9 +1,9 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { serve, type Thread, withThread } from '../../../base/threads';
+import { serve } from '../../../base/threads';
+import { listFiles } from '../../../workspace/list';
 import { expandHome, isNetworkPath } from '../mentions';
 import { indexPaths, type PathIndex } from './path-index';
-import type { IndexWork } from './path-index.worker';
 import { rankPaths } from './rank';
 
 const FRESH_MS = 5000;
@@ -11,13 +11,18 @@ const MOST_WORKSPACES = 4;
 
 const workspaces = new Map<string, { index: Promise<PathIndex>; staleAt: number }>();
 
-/** Listing has a thread of its own, so that the old index keeps answering until the new one is ready. */
+/** Paths in the first folder are relative, and those in the others are whole. */
+async function indexFolders(roots: string[]): Promise<PathIndex> {
+  const lists = await Promise.all(roots.map((root) => listFiles(root)));
+  const prefixes = roots.map((root, at) => (at === 0 ? '' : path.join(root, '/').replaceAll(path.sep, '/')));
+  return indexPaths(lists.flatMap(({ files }, at) => files.map((file) => prefixes[at] + file)));
+}
+
+/** The old index goes on answering while the folders are listed. */
 function refresh(roots: string[]): Promise<PathIndex> {
   const key = roots.join('\0');
   const startedAt = Date.now();
-  const next = withThread('path-index', (thread: Thread<IndexWork>) => thread.call('index', roots)).catch(() =>
-    indexPaths([]),
-  );
+  const next = indexFolders(roots).catch(() => indexPaths([]));
   const workspace = { index: workspaces.get(key)?.index ?? next, staleAt: Infinity };
   workspaces.delete(key);
   workspaces.set(key, workspace);

@@ -13,7 +13,6 @@ import type { Limits } from '../../limits';
 import { directPath, type Inlined, inlined, type Observed, observe, revived, uncaptured } from '../../observe';
 import { Pack, type PackVersion } from './pack';
 import { rulesAbove } from './rules';
-import { shareStats } from './shared-stats';
 import { type FileStatus, isOlderThan, isSameContent, type Stamp, stillHolds, takeStamp } from './stamp';
 import { type FolderStatus, Tree, type TreeListing } from './tree';
 
@@ -197,13 +196,12 @@ export class Baseline {
   /** Returns how many of these files have a copy now. */
   #compare(files: readonly string[], observer?: Observer): number {
     const scan = ++this.#scan;
-    const sharedStatus = shareStats(files);
     let listed = 0;
     for (let at = 0; at < files.length; at++) {
       const file = files[at] as string;
       let seen = this.#files.get(file);
       if (seen?.scan === scan) continue;
-      if ((!seen || !stillHolds(seen, sharedStatus(at))) && !this.busy.has(file)) {
+      if (!this.busy.has(file)) {
         this.refreshFile(file, observer);
         seen = this.#files.get(file);
       }
