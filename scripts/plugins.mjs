@@ -21,7 +21,7 @@ const trimmedBlessed = {
   setup(build) {
     build.onLoad({ filter: /blessed[\\/]lib[\\/]widget\.js$/ }, () => ({
       contents: ['Node', 'Screen', 'Element', 'Box']
-        .map((name) => `exports.${name} = require('./widgets/${name.toLowerCase()}');`)
+        .map((name) => `exports.${name} = exports.${name.toLowerCase()} = require('./widgets/${name.toLowerCase()}');`)
         .join('\n'),
     }));
     // Under tmux it would run `tmux -V` at start-up, for features that are not used here.

@@ -51,7 +51,7 @@ test.each(Object.keys(WAYS))(
     for (const node of NODES) {
       const screen = new Screen(node, [bin, '--theme', 'light'], { cwd: box.root, env: box.variables });
       onTestFinished(() => void screen.close());
-      await screen.waitFor(/█+░+┃/);
+      await screen.waitFor(/█+░+/);
       expect(screen.cellAt('Free Space').getBgColor()).toBe(231);
       await screen.press('P').waitFor('in progress');
       await screen.press(KEYS.escape, `:context${KEYS.enter}`).waitFor('▪');

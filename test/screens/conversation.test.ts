@@ -147,7 +147,7 @@ test('the zoomed gauge lists the heaviest items, and Enter goes to one', async (
   const screen = await open(box, box.addSession([...heavy, ...turns(30)]));
   await screen.press(command('context')).waitFor(/▌ +~1\d\.\dk ▪+ +result +bash cat dump\.sql +turn 1/);
   expect(screen.text).toMatch(/Go on\. .* left before 80%/);
-  expect(screen.text).toMatch(/█+░+┃░+┃░* +~\d+%/);
+  expect(screen.text).toMatch(/█+░+ +~\d+% .*\n.* 80%╹ +╹95%/);
   await screen.press(KEYS.enter).waitFor('▌▸ bash cat dump.sql');
 });
 

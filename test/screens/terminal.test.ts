@@ -23,7 +23,7 @@ test.each([
   const screen = await dashboard(box, [`--resume=${box.addRecorded('1.0.102-tools').id}`], { cols, rows });
   await screen.waitFor((text) => text.includes('3 files') && text.includes('Copilot engine'));
   const isLoaded = (text) =>
-    !/loading…|╭ [0-9a-f]{8} /.test(text) && (!text.includes('Free Space') || /[▁-▇]/.test(text));
+    !/loading…|╭ [0-9a-f]{8} /.test(text) && (!text.includes('Free Space') || /[⠁-⣿]/.test(text));
   const frames = [];
   for (const [keys, sign] of [
     [KEYS.shiftTab.repeat(2), 's sort'],
@@ -45,7 +45,7 @@ test('keys that come while the dashboard loads leave the same screen as a fresh 
     await screen.press(KEYS.down, KEYS.down).waitFor('3/3 ╯');
     await screen.press(KEYS.up, KEYS.up).waitFor('1/3 ╯');
   }
-  const isWhole = (text) => /[▁-▇]/.test(text) && /turn \d+\/\d/.test(text);
+  const isWhole = (text) => /[⠁-⣿]/.test(text) && /turn \d+\/\d/.test(text);
   const painted = await screen.press(KEYS.down).waitFor((text) => text.includes('2/3 ╯') && isWhole(text));
   await new Promise((resolve) => screen.terminal.write('\x1b[2J', resolve));
   expect(await screen.press(KEYS.ctrl('l')).waitFor(isWhole)).toBe(painted);

@@ -202,3 +202,10 @@ export function turnsUntil(
     ? Math.ceil((threshold - used) / (growths.reduce((a, b) => a + b) / growths.length))
     : undefined;
 }
+
+/** The peak of each of `count` stretches, so that a long session keeps its compactions in a chart. */
+export const peaksOf = (levels: readonly number[], count: number): number[] =>
+  Array.from({ length: count }, (_, at) => {
+    const [from, to] = [at, at + 1].map((edge) => Math.floor((edge * levels.length) / count)) as [number, number];
+    return Math.max(...levels.slice(from, Math.max(to, from + 1)));
+  });

@@ -15,6 +15,7 @@ import { activityByTurn, Chronicle, fileTotalsOf } from '../../store/index/chron
 import type { Change, Facts, Turn } from '../../store/index/fold';
 import { wordsOf } from '../../store/index/fold';
 import type { ContextUse } from '../../store/index/gauge';
+import { peaksOf } from '../../store/index/gauge';
 import { SessionIndex } from '../../store/index/session-index';
 import { interruptedChange } from '../../store/journal/change';
 import { findInLog } from '../panes/conversation/find';
@@ -68,23 +69,14 @@ const withFollowed = <T>(ref: SessionRef, use: (index: SessionIndex, log: Log) =
     }),
   );
 
-/** The peak of each stretch, so that a long session keeps its compactions in the picture. */
-function peaksOf(levels: readonly number[], count: number): number[] {
-  const peaks: number[] = [];
-  const scale = Math.min(1, count / levels.length);
-  for (const [at, level] of levels.entries())
-    peaks[Math.floor(at * scale)] = Math.max(level, peaks[Math.floor(at * scale)] ?? 0);
-  return peaks;
-}
-
 function viewOf(index: SessionIndex): IndexView {
-  const turns = index.list('turns');
+  const [turns, levels] = [index.list('turns'), index.list('levels')];
   return {
     facts: index.facts,
     cwd: index.timeline.cwd,
     turnOffsets: Float64Array.from(turns, ({ offset }) => offset),
     recentTurns: turns.slice(-RECENT_TURNS),
-    levels: peaksOf(index.list('levels'), SAMPLED_LEVELS),
+    levels: peaksOf(levels, Math.min(levels.length, SAMPLED_LEVELS)),
     endsUnfinished: index.unfinished !== undefined,
     use: index.use,
   };

@@ -3,6 +3,7 @@ import Line from 'blessed-contrib/lib/widget/charts/line';
 import Gauge from 'blessed-contrib/lib/widget/gauge';
 import type { Role } from '../../../base/text/roles';
 import { ROLES } from '../../../base/text/roles';
+import { peaksOf } from '../../../store/index/gauge';
 import type { FramedBox } from '../../screen/boxes';
 import type { Size } from '../../screen/screen';
 
@@ -84,7 +85,7 @@ export class ContextGauge extends Chart<ReturnType<typeof Gauge>, BarPart[]> {
 /** `step` is the distance between two labels of the scale, which ends at twice that. */
 export class UseChart extends Chart<ReturnType<typeof Line>, { series: Series[]; step: number }> {
   protected make(area: Area) {
-    const scale = { numYLabels: 2, wholeNumbersOnly: true, abbreviate: true, xLabelPadding: 7, xPadding: 7 };
+    const scale = { wholeNumbersOnly: true, abbreviate: true, xLabelPadding: 7, xPadding: 7 };
     const chart = Line({ ...area, ...scale, screen: this.box.screen.root, wrap: false });
     // The last two rows of the canvas are for labels of the other axis, which has none.
     chart.calcSize = () => Object.assign(chart, { canvasSize: { width: 2 * area.width, height: 4 * area.height + 8 } });
@@ -93,11 +94,15 @@ export class UseChart extends Chart<ReturnType<typeof Line>, { series: Series[];
 
   protected draw(chart: ReturnType<typeof Line>, { series, step }: { series: Series[]; step: number }): void {
     const style = { text: this.colourOf('muted'), baseline: this.colourOf('border') };
-    Object.assign(chart.options, { maxY: 2 * step + 1, style });
+    // The widget draws two dots higher than its scale, and the label at the top has to stay on the canvas.
+    const dots = 4 * Number(chart.height) - 3;
+    const maxY = (2 * step * dots) / (dots - 2.5);
+    Object.assign(chart.options, { maxY, numYLabels: maxY / (step + 0.5), style });
+    const columns = 2 * Number(chart.width);
     chart.setData(
       series.map(({ values, role }) => ({
-        x: values.map(() => ''),
-        y: values.map((value) => Math.min(value, 2 * step)),
+        x: Array(columns).fill(''),
+        y: peaksOf(values, columns).map((value) => Math.min(value, 2 * step)),
         style: { line: this.colourOf(role) },
       })),
     );

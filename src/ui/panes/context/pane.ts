@@ -63,14 +63,14 @@ function scaleRow({ startAt, waitAt }: Settings['compaction'], columns: number):
 
 /** The context over the session: in percent with the line at which it is compacted, or in tokens if the limit is unknown. */
 function historyOf({ settings }: Needs, { index }: OpenSession, use: ContextUse, limit: number | undefined) {
-  const tokens = [0, ...(index.view?.levels ?? []), use.used];
+  const tokens = [...(index.view?.levels ?? []), use.used];
   if (!limit) {
     const half = Math.max(1000, ...tokens) / 2;
     const unit = 10 ** Math.floor(Math.log10(half));
     return { series: [{ values: tokens, role: 'messages' as const }], step: Math.ceil(half / unit) * unit };
   }
   const series: Series[] = [
-    { values: tokens.map(() => settings.compaction.startAt), role: 'border' },
+    { values: [settings.compaction.startAt], role: 'border' },
     { values: tokens.map((level) => Math.round((100 * level) / limit)), role: 'messages' },
   ];
   return { series, step: 50 };
