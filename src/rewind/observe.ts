@@ -6,7 +6,8 @@ import { type FileState, readFileState } from '../store/journal/file-state';
 import { realPathOf } from '../workspace/containment';
 
 /** `why` completes the sentence "It was not captured, because…". */
-export type Observed = FileState | { kind: 'uncaptured'; why: string; size?: number };
+export type Observed<Content = { bytes: Buffer }> =
+  FileState<Content> | { kind: 'uncaptured'; why: string; size?: number };
 
 export const uncaptured = (why: string, size?: number): Observed => ({ kind: 'uncaptured', why, size });
 
@@ -27,8 +28,7 @@ export const directPath = (file: string): string =>
   path.join(realPathOf(path.dirname(file)) ?? path.dirname(file), path.basename(file));
 
 /** A state in a form that JSON can hold. */
-export type Inlined =
-  Exclude<Observed, { kind: 'file' }> | (Omit<Extract<Observed, { kind: 'file' }>, 'bytes'> & { base64: string });
+export type Inlined = Observed<{ base64: string }>;
 
 export function inlined(state: Observed): Inlined {
   if (state.kind !== 'file') return state;

@@ -146,6 +146,8 @@ export class Outcomes {
     const stashed = new Set(this.history.groups.flatMap(({ steps, hold }) => (hold ? steps : [])));
     const stuck = this.history.groups.flatMap(({ steps }) => steps.filter((step) => step.isUnsaved || holds.has(step)));
     const held = new Set(stuck.flatMap((step) => (stashed.has(step) ? [] : step.path)));
+    for (const [file, [first]] of this.#steps)
+      if (first?.foreign && !outcomes.get(file)?.takenBack.includes(first) && first.isUncommitted?.()) held.add(file);
     const asides = [...held].flatMap((file) => this.#asideOf(outcomes.get(file) as Outcome, nameOf(file)) ?? []);
     return [...outcomes.values(), ...asides]
       .map((outcome) => {
@@ -156,7 +158,7 @@ export class Outcomes {
       .sort((a, b) => (a.path < b.path ? -1 : 1));
   }
 
-  /** A last copy, or a file too large to take back, may have overwritten the user's. That one comes back elsewhere. */
+  /** A last copy, another branch's file or one too large to take back may have overwritten the user's. That one comes back elsewhere. */
   #asideOf({ path: file, change, takenBack }: Outcome, name: string): Outcome | undefined {
     const [first] = this.#steps.get(file) ?? [];
     if (!first || first.doubt || takenBack.includes(first) || this.ref.flat || this.banOn(file)) return undefined;

@@ -2,10 +2,12 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { execa } from 'execa';
+import glob from 'fast-glob';
 
 export const ROOT = path.resolve(import.meta.dirname, '../..');
 export const BIN = path.join(ROOT, 'bin/ctxdeck.js');
 export const COPILOT = path.join(ROOT, 'test/copilot/node_modules/.bin/copilot');
+const FIRST_RELEASE = 'dea4473';
 
 export const percentile = (values, share) =>
   values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];
@@ -26,8 +28,8 @@ export class Bench {
   };
 
   /** `home` is a store that the user gave, for the benchmarks that measure any store. It is only read. */
-  constructor({ seed, runs, home, scales }) {
-    Object.assign(this, { seed, runs, home });
+  constructor({ seed, runs, home, scales, baseline }) {
+    Object.assign(this, { seed, runs, home, baseline });
     // The usual size is 200 sessions and a 5 MB log.
     this.sizes = scales.split(',').map((scale) => ({ scale, sessions: 200 * scale, megabytes: 5 * scale }));
   }
@@ -51,6 +53,18 @@ export class Bench {
       this.#stores.set(String(args), { home, ...JSON.parse(stdout) });
     }
     return this.#stores.get(String(args));
+  }
+
+  /** The executable of the first release, built from its commit unless `--baseline` names a built checkout. */
+  async firstRelease() {
+    if (!this.baseline) {
+      const cwd = this.folder('baseline');
+      await execa('git', ['archive', FIRST_RELEASE], { cwd: ROOT, encoding: 'buffer' }).pipe('tar', ['x'], { cwd });
+      await execa('npm', ['ci', '--ignore-scripts'], { cwd });
+      await execa('npm', ['run', 'build'], { cwd });
+      this.baseline = cwd;
+    }
+    return path.resolve(this.baseline, 'bin/ctxdeck.js');
   }
 
   dropCache() {
@@ -98,4 +112,15 @@ export class Bench {
   remove() {
     fs.rmSync(this.root, { recursive: true, force: true });
   }
+}
+
+/** Searches until every session has its index, as each search adds some. It gives the time of each. */
+export async function fillIndexes(bench, home, word) {
+  const cache = path.join(bench.variables.XDG_CACHE_HOME, 'ctxdeck');
+  const bytes = () =>
+    glob.sync('*/index/*', { cwd: cache, stats: true }).reduce((sum, { stats }) => sum + stats.size, 0);
+  const times = [];
+  for (let before = -1; before !== (before = bytes()); )
+    times.push(await bench.time(() => bench.ctxdeck(['search', word, '--home', home]), { runs: 1 }));
+  return times;
 }

@@ -1,6 +1,7 @@
 // Every subcommand, whole process, at three sizes of store and log. Each change is taken back before the next run.
 import fs from 'node:fs';
 import path from 'node:path';
+import { fillIndexes } from './bench.mjs';
 
 export default async function commands(bench) {
   const rows = new Map();
@@ -25,9 +26,7 @@ export default async function commands(bench) {
     await time('completion of a name', ['__complete', '--', 'show', 'Gia']);
     for (const reading of ['show', 'context', 'chronicle', 'checkpoints', 'doctor']) await time(reading, [reading, id]);
     await time('search, first ever', ['search', userNeedle], { runs: 1 });
-    await time('search, second, which goes on to fill the cache', ['search', userNeedle], { runs: 1 });
-    // Each search fills the cache for 10 s at most.
-    while ((await bench.time(() => run('search', userNeedle), { runs: 1 })) > 10_000);
+    await fillIndexes(bench, home, userNeedle);
     await time('search', ['search', userNeedle]);
     await time('search --tools', ['search', userNeedle, '--tools']);
     await time('rename', ['rename', name, 'Other', '--yes'], { after: restore });

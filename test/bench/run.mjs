@@ -1,4 +1,4 @@
-// npm run bench -- [NAME...] [--seed S] [--runs N] [--scales 1,10,100] [--home DIR]
+// npm run bench -- [NAME...] [--seed S] [--runs N] [--scales 1,10,100] [--home DIR] [--baseline DIR]
 // Each NAME is a file in this folder whose default export takes a Bench (see bench.mjs).
 import os from 'node:os';
 import { parseArgs } from 'node:util';
@@ -6,6 +6,7 @@ import { Bench } from './bench.mjs';
 
 const ALL = [
   'startup',
+  'index',
   'screen',
   'commands',
   'shapes',
@@ -22,6 +23,7 @@ const { values, positionals } = parseArgs({
   options: {
     seed: { type: 'string', default: String(Date.now()) },
     runs: { type: 'string', default: '5' },
+    baseline: { type: 'string' },
     home: { type: 'string' },
     scales: { type: 'string', default: '1,10,100' },
   },

@@ -6,8 +6,8 @@ import { BIN, median, percentile } from './bench.mjs';
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export const PATIENCE_MS = 60_000;
 
-export const openDashboard = (bench, home, args = [], env = {}) =>
-  new Screen(process.execPath, [BIN, ...args], {
+export const openDashboard = (bench, home, args = [], env = {}, bin = BIN) =>
+  new Screen(process.execPath, [bin, ...args], {
     cwd: bench.root,
     env: { ...bench.variables, COPILOT_HOME: home, ...env },
     cols: 200,

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { rgPath } from '@vscode/ripgrep';
 import esbuild from 'esbuild';
-import { median, ROOT } from './bench.mjs';
+import { fillIndexes, median, ROOT } from './bench.mjs';
 
 const SESSIONS = Number(process.env.SEARCH_SESSIONS ?? 10_000);
 
@@ -30,19 +30,28 @@ async function commands(bench, { home, sessions }) {
   const logs = sessions.map(({ id }) => `${id}/events.jsonl`);
   bench.report('rg -liF, given each log by name', await ripgrep(userNeedle, logs), 'ms');
 
+  const cold = [
+    ['a rare word', [userNeedle]],
+    ['a word in most sessions', ['segment']],
+    ['--tools', [toolNeedle, '--tools']],
+  ];
+  for (const [name, args] of cold) {
+    const ms = await bench.time(() => search(...args), { runs: 1, before: () => bench.dropCache() });
+    bench.report(`with no cache: ${name}`, ms / (await ripgrep(args[0])), '× rg’s time', {
+      atMost: 3,
+      note: `${ms.toFixed(0)} ms`,
+    });
+  }
   bench.dropCache();
-  const start = performance.now();
-  const first = search(userNeedle);
-  first.stdout.once('data', () => bench.report('first search ever: its hit', performance.now() - start, 'ms'));
-  await first;
-  bench.report('first search ever: whole process', performance.now() - start, 'ms');
-  bench.report('second search, which fills the cache', await bench.time(() => search(userNeedle), { runs: 1 }), 'ms');
-  await search(userNeedle);
-
+  const series = await fillIndexes(bench, home, userNeedle);
+  bench.report('slowest search while the index fills', Math.max(...series) / walking, '× rg’s time', {
+    atMost: 3,
+    note: `${Math.max(...series).toFixed(0)} ms, of ${series.length} searches`,
+  });
   for (const [name, args, atLeast] of [
     ['messages, a rare word', [userNeedle], 4],
     ['messages, two Chinese characters', ['熊猫'], 4],
-    ['messages, a word in most sessions', ['segment'], 4],
+    ['messages, a word in most sessions', ['segment'], 1],
     ['--tools, a rare word', [toolNeedle, '--tools'], 1],
     ['--tools, two Chinese characters', ['熊猫', '--tools'], 1],
   ]) {

@@ -53,7 +53,7 @@ async function oneLog(bench, name, lines) {
   bench.report(`${name}: start to the last message`, screen.shownAt - screen.startedAt, 'ms');
   reportKeys(bench, `${name}: keys meanwhile`, await timeKeys(screen, PANE_KEYS, footer));
   await settled(screen);
-  bench.report(`${name}: peak memory`, memoryOf(screen.process.pid), 'MB');
+  bench.report(`${name}: peak memory`, memoryOf(screen.process.pid), 'MB', { atMost: 400 });
   await screen.close();
   for (const subcommand of ['context', 'chronicle', 'show']) {
     bench.report(

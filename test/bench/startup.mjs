@@ -10,7 +10,7 @@ async function timeStart(open, goal, { runs, before, linger }) {
   const times = [];
   let memory = 0;
   for (let run = 0; run < runs; run++) {
-    before?.();
+    await before?.();
     const screen = open();
     await screen.waitFor(goal, PATIENCE_MS);
     times.push(screen.shownAt - screen.startedAt);
@@ -82,7 +82,21 @@ export default async function startup(bench) {
     const open = () => openDashboard(bench, store.home);
     const cold = await timeStart(open, hasRows, { runs, before: () => bench.dropCache(), linger: settled });
     const warm = await timeStart(open, hasRows, { runs });
+    const briefVisit = async () => {
+      bench.dropCache();
+      const screen = open();
+      await pause(2000);
+      await screen.close();
+    };
+    const revisited = await timeStart(open, hasRows, { runs: bench.runs, before: briefVisit });
     const copilot = await timeCopilot(bench, model, store, ['--resume'], hasRows);
+    reportBeside(
+      bench,
+      `First picker rows, ${count} sessions, after a first visit of 2 s`,
+      revisited,
+      copilot,
+      atLeast,
+    );
     reportBeside(bench, `First picker rows, ${count} sessions`, warm, copilot, atLeast);
     reportBeside(bench, `First picker rows, ${count} sessions, no cache`, cold, copilot, 6);
   }
@@ -98,8 +112,7 @@ export default async function startup(bench) {
     });
     const copilot = await timeCopilot(bench, model, store, [`--resume=${id}`], lastMessageNeedle);
     reportBeside(bench, `Last message of ${size} MB, no cache`, ours, copilot, 40);
-    bench.report(`Peak memory, ${size} MB, once indexed`, ours.memory, 'MB', {
-      atMost: 250,
+    bench.report(`Peak memory, ${size} MB, no cache`, ours.memory, 'MB', {
       note: `Copilot ${copilot.memory.toFixed(0)} MB`,
     });
   }

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
@@ -84,4 +85,18 @@ test("on Copilot, what the user saves beside a todo or a question is theirs, and
   expect(Object.keys(await chronicleOf(box, box.ref))).toEqual(['late']);
   await box.json(['undo', box.ref.id, '--yes']);
   expect(Object.keys(treeOf(box.project)).sort()).toEqual(['mine-1', 'mine-2', 'mine-3']);
+});
+
+test('a doubt outlives the session that raised it', async () => {
+  const { box, ref, turn: run } = workbench();
+  const other = box.addSession([], { name: 'other' });
+  await run('go', async () => {
+    append(other, [prompt('build'), call('bash', { command: 'make' })[1]]);
+    await sleep(50);
+    box.write('theirs', '1');
+    await sleep(50);
+    append(other, [{ type: 'abort', data: {} }]);
+  });
+  fs.rmSync(other.dir, { recursive: true });
+  expect((await box.json(['undo', ref.id, '--dry-run'])).files).toMatchObject([{ action: 'leave', isOptional: true }]);
 });

@@ -72,3 +72,19 @@ test('a repository that was renamed goes back with its history', async () => {
   await rewind();
   expect(sh('ls; git -C lib status -sb').stdout).toBe('lib\n## main');
 });
+
+test('uncommitted work that a forced switch destroyed comes back beside the session, and nothing else does', async () => {
+  const { ref, sh, turn, rewind, status } = setUp();
+  sh('echo mine >> a');
+  await turn('go', 'git checkout -qf feat');
+  await rewind();
+  expect([status(), Object.values(treeOf(`${ref.dir}/files`)).filter(Boolean)]).toEqual(['## feat', ['main\nmine\n']]);
+});
+
+test('the preview says how to get back a stash that the agent dropped', async () => {
+  const { sh, turn, plan } = setUp();
+  sh('echo mine >> a; git stash -q');
+  await turn('go', 'git stash clear');
+  sh(/`(git stash store \w+)`/.exec((await plan()).gaps.join())[1]);
+  expect(sh('git stash show -p').stdout).toContain('+mine');
+});

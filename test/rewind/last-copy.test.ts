@@ -6,7 +6,8 @@ import { treeOf } from '../support/sandbox';
 import { stateOf, workbench } from './support';
 
 /** The pause makes these files older than any command. */
-const START = `mkdir ../out build src; echo build > .gitignore; echo far > ../out/spec; echo built > build/x
+const START = `mkdir -p ../out build src data/raw; printf 'build\\ndata\\n*.log\\n' > .gitignore; echo rows > data/raw/r.csv
+  echo 'cp data/raw/* . && rm data/raw/*' > near.sh; echo 'cp ../out/spec got; rm ../out/spec' > far.sh; echo far > ../out/spec; echo built > build/x
   echo a > src/a; echo notes > notes; head -c 6000000 /dev/zero > src/big; sleep 0.05`;
 
 function setUp() {
@@ -20,6 +21,11 @@ test.for([
   ['mv ../out/* src', 'src/spec'],
   ['mv ../out/spec notes', 'notes'],
   ['mv build/x x', 'x'],
+  ['cp build/x y; rm -r build', 'y'],
+  ['D=../out; cp $D/spec . && rm $D/spec', 'spec'],
+  ['sh near.sh', 'r.csv'],
+  ['sh far.sh', 'got'],
+  [`node -e "fs.writeFileSync('got', fs.readFileSync('../out/spec')); fs.rmSync('../out/spec')"`, 'got'],
   ['mv build kept', 'kept/x'],
   ['gzip src/big', 'src/big.gz'],
   ['cd .. && cat out/spec > project/copy && rm out/spec', 'copy'],
@@ -72,7 +78,17 @@ test('a copy stays if a later command, or the user, has removed its source', asy
   await turn('go', 'cp ../out/spec .', 'tar cf b.tar build', 'rm build/x', 'echo new > unrelated');
   sh('rm ../out/spec');
   await rewind();
-  expect(Object.keys(treeOf(box.project)).sort()).toEqual(['.gitignore', 'b.tar', 'notes', 'spec', 'src/a', 'src/big']);
+  expect(Object.keys(treeOf(box.project)).sort()).toEqual([
+    '.gitignore',
+    'b.tar',
+    'data/raw/r.csv',
+    'far.sh',
+    'near.sh',
+    'notes',
+    'spec',
+    'src/a',
+    'src/big',
+  ]);
 });
 
 test('an edit goes back although the same command removed what is not saved, and the preview names that', async () => {
@@ -117,4 +133,27 @@ test('there is no limit on how many files one command changes', async () => {
   await turn('go', 'mv d e');
   const actions = (await plan()).files.map(({ action }) => action);
   expect(['recreate', 'delete'].map((action) => actions.filter((it) => it === action).length)).toEqual([5100, 5100]);
+});
+
+test.for([
+  ['under its name', ['echo Far. > src/spec', 'rm ../out/spec'], 'src/spec'],
+  ['under another', ['printf far > other', 'rm ../out/spec'], 'other'],
+  ['by way of a scratch file', ['mv ../out/spec ../t', 'cp ../t got; rm ../t'], 'got'],
+])('a file that was written out again %s stays once its original is removed', async ([, scripts, name]) => {
+  const { turn, rewind } = setUp();
+  await turn('go', ...scripts);
+  expect((await rewind()).left).toContainEqual(
+    expect.objectContaining({ name, why: expect.stringContaining('last copy') }),
+  );
+});
+
+test.for([
+  [['rm -r build; echo new > new']],
+  [['echo new > new; ls .', 'rm -r build']],
+  [['sort notes > ../t', 'cp ../t new; rm ../t']],
+])('removing build output or a scratch file keeps nothing from going: %j', async ([scripts]) => {
+  const { box, turn, rewind } = setUp();
+  await turn('go', ...scripts);
+  await rewind();
+  expect(treeOf(box.project)).not.toHaveProperty('new');
 });

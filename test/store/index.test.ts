@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { countAll, loadTokenizer } from '../../src/base/text/tokens';
 import { encodeEvents } from '../../src/events/encode';
 import { withLog } from '../../src/store/home/log';
+import { turnsUntil } from '../../src/store/index/gauge';
 import { SessionIndex, withIndex } from '../../src/store/index/session-index';
 import { work } from '../compaction/support';
 import { append, call, prompt, reply, turn } from '../support/events';
@@ -128,4 +129,14 @@ test('a batch is counted exactly as the whole vocabulary counts it', async () =>
   texts.push(fs.readFileSync(import.meta.filename, 'utf8'));
   for (const batch of [texts, texts.slice(0, 3)])
     expect(await countAll(batch)).toEqual(new Map(batch.map((one) => [one, count(one)])));
+});
+
+test('a first count that shows large tools is not taken for growth', async () => {
+  const box = sandbox();
+  const figure = { systemTokens: 9000, toolDefinitionsTokens: 40_000, conversationTokens: 1000, currentTokens: 50_000 };
+  const ref = box.addSession([...turn('Go'), event('session.shutdown', figure)]);
+  const left = await withIndex(box.environment, ref, async (index, log) =>
+    turnsUntil(100_000, await index.measure(log), index.list('turns')),
+  );
+  expect(left).toBe(50);
 });

@@ -33,7 +33,11 @@ const service = {
     }),
   noteUnsaved: (turn: number, eventId: string, gap: string) =>
     withRecorder(turn, (recorder) => recorder.noteUnsaved(eventId, gap)),
-  end: (turn: number) => inOrder(() => void recorders.delete(turn)),
+  end: (turn: number) =>
+    withRecorder(turn, (recorder) => {
+      recorders.delete(turn);
+      recorder.end();
+    }),
 };
 
 export type CaptureService = typeof service;

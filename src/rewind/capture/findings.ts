@@ -19,7 +19,7 @@ import { headOf } from './heads';
 import type { Difference, Observer, SavedBaseline } from './scan/baseline';
 import { type FileStatus, isSameContent } from './scan/stamp';
 import type { FolderStatus } from './scan/tree';
-import { copiedFrom, isBroughtIn, type Source, secondOf, uncoveredChanges } from './sources';
+import { copiedFrom, isBroughtIn, type Source, secondOf, startKeyOf, uncoveredChanges } from './sources';
 
 /** All that is known just before a tool call runs. It is the content of the call's pending file. */
 export interface CallStart extends Pick<CaptureRecord, 'version' | 'by' | 'from' | 'folders' | 'gaps'> {
@@ -156,10 +156,11 @@ export class Findings implements Observer {
       ({ dir, before, after }) =>
         (isUnscanned(before) || isUnscanned(after)) && !moves.some(({ from, to }) => dir === from || dir === to),
     );
-    const uncovered = uncoveredChanges(sources);
+    const uncovered = uncoveredChanges(sources, this.#since);
     const lost = [...new Set([...uncovered.lost, ...ignored.flatMap(({ dir, after }) => (after ? [] : dir))])];
     const written = [...uncovered.written, ...ignored.flatMap(({ dir, after }) => (after ? dir : []))];
     const isMoved = (file: string) => moves.some(({ from, to }) => file === from || file === to);
+    const isNew = (dir: string) => (lstatQuietly(dir)?.birthtimeMs ?? 0) >= this.#since;
     const gapOn = (files: string[], verb: string) => {
       const names = [...new Set(files)]
         .filter((file) => !isMoved(file))
@@ -184,8 +185,12 @@ export class Findings implements Observer {
           'changed',
         ),
       ].flat(),
-      sources: found.length > 0 ? sources.flatMap(({ path, status }) => (status ? path : [])) : undefined,
+      sources: found.length > 0 ? sources.flatMap((it) => (it.status && !it.isOnlyWatched ? it.path : [])) : undefined,
       lost: lost.filter((file) => !isMoved(file)),
+      lostStarts: Object.fromEntries(
+        sources.flatMap(({ path, sample }) => (sample && lost.includes(path) ? [[path, startKeyOf(sample)]] : [])),
+      ),
+      made: [...uncovered.made, ...ignored.flatMap(({ dir, before }) => (before || !isNew(dir) ? [] : dir))],
       moves,
       madeFolders: modesOf('after', 'before'),
       removedFolders: modesOf('before', 'after'),
@@ -197,7 +202,7 @@ export class Findings implements Observer {
     const displaced = found.flatMap(({ was, stats }) => (was && was.ino !== stats?.ino ? was : []));
     const origins = {
       since: this.#since,
-      sources: this.start.sources,
+      sources: this.start.sources.filter(({ isOnlyWatched }) => !isOnlyWatched),
       inodes: new Set(displaced.map(({ ino }) => ino)),
       seconds: new Set(displaced.map(secondOf)),
     };

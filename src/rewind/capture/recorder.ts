@@ -4,6 +4,8 @@ import path from 'node:path';
 import type { Environment } from '../../base/environment';
 import { atBestEffort } from '../../base/errors';
 import { makePrivateDir, writePrivate } from '../../base/files';
+import { rememberKeys } from '../../base/text/mask';
+import { keysIn } from '../../model/secrets';
 import { pendingFile } from '../../store/captures/pending';
 import {
   appendCapture,
@@ -18,6 +20,7 @@ import type { SessionRef } from '../../store/home/layout';
 import { lstatQuietly, topMissingFolder } from '../../store/journal/folders';
 import { realPathOf } from '../../workspace/containment';
 import { gitRootOf } from '../../workspace/place';
+import { findClaims } from '../history/others';
 import type { Limits } from '../limits';
 import { directPath, inlined, observe } from '../observe';
 import { type CallStart, Findings } from './findings';
@@ -54,12 +57,15 @@ export class Recorder {
   readonly #quota: Quota;
   /** The commands that are running, oldest first. */
   readonly #commands = new Map<Findings, Baseline[]>();
+  /** The records of this turn's commands, by its prompt. */
+  readonly #scans = new Map<string, CaptureRecord[]>();
   #unwatch?: () => void;
 
   constructor(
     private readonly scanner: Scanner,
     private readonly options: RecorderOptions,
   ) {
+    rememberKeys(keysIn(options.environment.variables));
     this.#quota = new Quota(options.ref.home, options.limits.storeBytes);
     atBestEffort(() => settleAbandoned(options.ref.home));
   }
@@ -106,8 +112,9 @@ export class Recorder {
       0,
       baselines.reduce((sum, { bytes }) => sum + bytes, 0),
     );
-    const named = namedPaths(command, folders[0] ?? environment.cwd, environment.variables).map(({ path }) => path);
-    const sources = observeSources(named, (file) => baselines.some((baseline) => baseline.covers(file)));
+    const named = namedPaths(command, folders[0] ?? environment.cwd, environment.variables);
+    const ignored = baselines.flatMap(({ ignoredFolders }) => ignoredFolders);
+    const sources = observeSources(named, ignored, (file) => baselines.some((baseline) => baseline.covers(file)));
     const repositories = baselines.flatMap(({ root, repositories }) => [...repositories, gitRootOf(root) ?? []].flat());
     this.#recordRunning(eventId);
     const { findings, close } = this.#open(eventId, repositories, {
@@ -136,6 +143,14 @@ export class Recorder {
   /** Notes that a tool ran although its files could not be saved. */
   noteUnsaved(eventId: string, gap: string): void {
     this.#append(eventId, gapRecord(gap, 'scan'));
+  }
+
+  /** Notes what other sessions did meanwhile, which is lost to sight once they are deleted or undone. */
+  end(): void {
+    for (const [eventId, records] of this.#scans) {
+      const claims = findClaims(this.options.ref, records);
+      if (claims.length > 0) this.#append(eventId, { ...gapRecord('', 'scan'), gaps: [], claims });
+    }
   }
 
   /** Each difference goes to one command: the newest that surely runs. */
@@ -206,6 +221,8 @@ export class Recorder {
     const { ref } = this.options;
     if (ref.flat || !fs.existsSync(ref.dir)) return;
     makePrivateDir(capturesDir(ref));
+    if (record?.by === 'scan' && record.changes.length > 0)
+      this.#scans.set(eventId, [...(this.#scans.get(eventId) ?? []), record]);
     if (record) appendCapture(captureFile(ref, eventId), record);
     else appendBytes(captureFile(ref, eventId), Buffer.alloc(0));
   }

@@ -2,8 +2,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { atBestEffort } from '../../base/errors';
+import { hashOf } from '../../store/captures/blobs';
 import { readRange } from '../../store/home/log';
 import { lstatQuietly } from '../../store/journal/folders';
+import type { NamedPath } from './named-paths';
 import { type FileStatus, isSameContent, takeStamp } from './scan/stamp';
 
 const SAMPLE_BYTES = 128;
@@ -15,6 +17,8 @@ export interface Source {
   path: string;
   /** Whether a scan sees what happens to it. */
   isCovered: boolean;
+  /** The command does not name it, or only to delete it. It is watched for what may be lost. */
+  isOnlyWatched?: boolean;
   /** Undefined if nothing was there. */
   status?: FileStatus;
   /** Set on a folder. Where no scan covers it, these are some of the files inside. */
@@ -26,7 +30,22 @@ export interface Source {
 export const isArchive = (file: string): boolean =>
   /\.(?:tar|t?gz|tbz2?|bz2|t?xz|zst|lz4|lzma|br|zip|7z|rar|cpio|bundle|gpg|age|enc)$/i.test(file);
 
-function sampleOf(file: string): string | undefined {
+/** Whether a path is one that tools make again at will, such as a dependency, a build's output or a log. */
+export const isGenerated = (file: string): boolean =>
+  /(?:^|[\\/])(?:node_modules|__pycache__|dist|build|target|coverage|\.?venv|\.(?:\w+_)?cache|\.(?:next|nuxt|tox|gradle|turbo))$|\.(?:log|pyc)$/.test(
+    file,
+  );
+
+/** Equal for two files that begin alike, and tells nothing of what they hold. */
+export const startKeyOf = (sample: string): string =>
+  hashOf(
+    Buffer.from(sample, 'base64')
+      .toString('latin1')
+      .trim()
+      .slice(0, SAMPLE_BYTES / 2),
+  );
+
+export function sampleOf(file: string): string | undefined {
   return atBestEffort(() => {
     const fd = fs.openSync(file, 'r');
     try {
@@ -49,28 +68,40 @@ function filesInside(top: string, budget: { left: number }): string[] {
   return files;
 }
 
-export function observeSources(paths: readonly string[], covers: (file: string) => boolean): Source[] {
+/** `ignored` are folders that a script may empty without naming them. */
+export function observeSources(
+  named: readonly NamedPath[],
+  ignored: readonly string[],
+  covers: (file: string) => boolean,
+): Source[] {
   const budget = { left: LISTED_INSIDE };
   let samples = 0;
-  return paths.flatMap((file): Source[] => {
+  const given = named.flatMap(({ path: file, mayBeRead }): Source[] => {
     const [stats, isCovered] = [lstatQuietly(file), covers(file)];
-    const source = { path: file, isCovered, status: stats && takeStamp(stats) };
+    const source = { path: file, isCovered, isOnlyWatched: !mayBeRead, status: stats && takeStamp(stats) };
     if (stats?.isDirectory()) return [{ ...source, inside: isCovered ? [] : filesInside(file, budget) }];
     if (stats?.isFile()) return [{ ...source, sample: samples++ < SAMPLED_FILES ? sampleOf(file) : undefined }];
     return stats ? [] : [source];
   });
+  const watched = ignored.filter((dir) => !isGenerated(dir)).slice(0, LISTED_INSIDE / 10);
+  const unnamed = watched.map((dir) => {
+    const inside = filesInside(dir, { left: LISTED_INSIDE / watched.length });
+    return { path: dir, isCovered: false, isOnlyWatched: true, inside };
+  });
+  return [...given, ...unnamed];
 }
 
 /** What has happened since to the sources that no scan covers. `lost` are gone or cut short. */
-export function uncoveredChanges(sources: readonly Source[]): { lost: string[]; written: string[] } {
-  const [lost, written]: [string[], string[]] = [[], []];
+export function uncoveredChanges(sources: readonly Source[], since: number) {
+  const found: Record<'lost' | 'written' | 'made', string[]> = { lost: [], written: [], made: [] };
   for (const { path: file, status, inside } of sources.filter(({ isCovered }) => !isCovered)) {
     const now = lstatQuietly(file);
-    if (status && (!now || (!inside && now.size < status.size / 2))) lost.push(file);
-    else if (inside) lost.push(...inside.filter((inner) => !lstatQuietly(inner)));
-    else if (!isSameContent(status, now)) written.push(file);
+    if (status && (!now || (!inside && now.size < status.size / 2))) found.lost.push(file);
+    else if (inside) found.lost.push(...(now ? inside.filter((inner) => !lstatQuietly(inner)) : []));
+    else if (!isSameContent(status, now)) found.written.push(file);
+    if (!status && !inside && now?.isFile() && Math.min(now.birthtimeMs, now.mtimeMs) >= since) found.made.push(file);
   }
-  return { lost, written };
+  return found;
 }
 
 /** The named files whose start is in `after` and was not in `before`. */

@@ -6,7 +6,7 @@ import { ABSENT, type FileState } from '../../store/journal/file-state';
 import { contains } from '../../workspace/containment';
 import { askGit } from '../../workspace/git';
 import { gitLines, headOf } from '../capture/heads';
-import { committedState } from './git-copy';
+import { committedState, gitHashOf } from './git-copy';
 
 /** What each repository had checked out before and after a call. */
 export type Heads = CaptureRecord['heads'];
@@ -23,6 +23,7 @@ class Repository {
   readonly head: Head;
   #landed?: string[];
   readonly #differences = new Map<string, ReadonlySet<string> | undefined>();
+  readonly #trees = new Map<string, Map<string, string>>();
   readonly #tips = new Map<string, string | undefined>();
 
   constructor(
@@ -54,6 +55,20 @@ class Repository {
         gitLines(this.environment, this.dir, 'rev-parse', '--quiet', '--verify', `refs/heads/${branch}`)[0],
       );
     return this.#tips.get(branch) ?? commit;
+  }
+
+  /** Whether a commit has these bytes at this path. */
+  holds(commit: string, file: string, bytes: Buffer): boolean {
+    if (!this.#trees.has(commit)) {
+      const lines = gitLines(this.environment, this.dir, 'ls-tree', '-r', '-z', commit);
+      const entries = lines.map((line) => line.split('\t') as [string, string]);
+      this.#trees.set(commit, new Map(entries.map(([about, name]) => [path.join(this.dir, name ?? ''), about])));
+    }
+    const about = this.#trees.get(commit)?.get(file);
+    if (!about || about.endsWith(gitHashOf(bytes))) return about !== undefined;
+    // A checkout may have changed its line ends.
+    const committed = committedState(this.environment, [this.dir], commit, file);
+    return committed?.kind === 'file' && committed.bytes.equals(bytes);
   }
 
   /** Whether the branch that is checked out has this file otherwise than that commit. True if git cannot tell. */
@@ -119,6 +134,14 @@ export class Branches {
     return `its earlier version belongs to the branch ${nameOf(before)}, and ${nameOf(repository.head)} is checked out`;
   }
 
+  /** Whether git has this state of the file, from just before a call. */
+  isCommitted(heads: Heads, file: string, state: FileState | undefined): boolean {
+    const { repository, before } = this.#holding(heads, file) ?? {};
+    return (
+      state?.kind !== 'file' || Boolean(isCommit(before?.commit) && repository?.holds(before.commit, file, state.bytes))
+    );
+  }
+
   /** Whether a call switched branch, the user has switched back, and the file is as that left it. */
   isCheckedOut(heads: Heads, file: string, current: FileState): boolean {
     const { repository, before, after } = this.#holding(heads, file) ?? {};
@@ -128,11 +151,14 @@ export class Branches {
     return committed.kind === 'file' && current.kind === 'file' && committed.bytes.equals(current.bytes);
   }
 
+  /** The user's stashes that a call took away. */
+  #droppedBy({ before, after }: { before: Head; after: Head }): string[] {
+    return before.stashes.filter((stash) => !after.stashes.includes(stash) && !this.#ownStashes.has(stash));
+  }
+
   /** Why what a call wrote has to stay, if it took that out of one of the user's stashes. */
   stashHold(heads: Heads): string | undefined {
-    const isDropped = Object.values(heads ?? {}).some(({ before, after }) =>
-      before.stashes.some((stash) => !after.stashes.includes(stash) && !this.#ownStashes.has(stash)),
-    );
+    const isDropped = Object.values(heads ?? {}).some((pair) => this.#droppedBy(pair).length > 0);
     return isDropped ? 'it may hold the last copy of a git stash that the command dropped' : undefined;
   }
 
@@ -148,7 +174,8 @@ export class Branches {
         ({ before, after }) => before.branch && isSameBranch(before, after) && before.commit !== after.commit,
       );
       const stashed = pairs.some(({ before, after }) => after.stashes.length > before.stashes.length);
-      if (switches.length + commits.length === 0 && !stashed) return [];
+      const dropped = pairs.flatMap((pair) => this.#droppedBy(pair));
+      if (switches.length + commits.length + dropped.length === 0 && !stashed) return [];
       const { head, landed } = this.#repository(dir);
       const [first, last] = [switches[0]?.before, switches.at(-1)?.after];
       const hasCommits = commits.length > 0 || (last && isSameBranch(last, head) && last.commit !== landed);
@@ -165,6 +192,9 @@ export class Branches {
         hasCommits && 'The commits that the agent made or moved to stay.',
         earlier !== head.commit && reset,
         head.stashes.some((stash) => this.#ownStashes.has(stash)) && 'The agent’s git stash stays.',
+        ...dropped.map(
+          (stash) => `The agent dropped a git stash, and \`git stash store ${stash.slice(0, 12)}\` brings it back.`,
+        ),
       ].filter(Boolean);
       return sentences.length > 0 ? [...(dirs.size > 1 ? [`In ${dir}:`] : []), ...sentences].join(' ') : [];
     });

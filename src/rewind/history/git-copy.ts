@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import path from 'node:path';
 import type { Environment } from '../../base/environment';
 import type { FileState } from '../../store/journal/file-state';
@@ -19,3 +20,6 @@ export function committedState(
   const bytes = mode && askGit(environment, folder, 'cat-file', '--filters', `${commit}:${name}`);
   return bytes ? { kind: 'file', bytes, mode: Number.parseInt(mode, 8) } : undefined;
 }
+
+export const gitHashOf = (bytes: Buffer): string =>
+  createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex');

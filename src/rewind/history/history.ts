@@ -111,7 +111,7 @@ export class History {
   #captured(turn: CutTurn, records: CaptureRecord[], groups: History['groups']): StepsByFile {
     const steps: StepsByFile = new Map();
     for (const [order, record] of records.entries()) {
-      const { heads, lost = [] } = record;
+      const { heads, lost = [], lostStarts, made } = record;
       const isBare = record.version === 1 && record.by === 'scan';
       const sources = isBare ? this.#removedBy(turn) : (record.sources ?? []);
       const changes = isBare ? withOrigins(record, sources) : record.changes;
@@ -135,13 +135,14 @@ export class History {
           saved: () => savedState(before, this.#reader.contentOf),
           doubt: doubtAbout(change, claim),
           foreign: this.branches.foreign(heads, file),
+          isUncommitted: () => !this.branches.isCommitted(heads, file, savedState(before, this.#reader.contentOf)),
           back: (current) =>
             claim?.isSure
               ? blocked(`the session "${claim.session}" changed it`)
               : capturedBack(change, current, { contentOf: this.#reader.contentOf, isCheckedOut }),
         });
       });
-      groups.push({ record, steps: own, sources, lost, hold: this.branches.stashHold(heads) });
+      groups.push({ record, steps: own, sources, lost, lostStarts, made, hold: this.branches.stashHold(heads) });
     }
     return steps;
   }

@@ -2,7 +2,7 @@ import path from 'node:path';
 import { hashOf } from '../../store/captures/blobs';
 import { lstatQuietly } from '../../store/journal/folders';
 import { contains } from '../../workspace/containment';
-import { isArchive } from '../capture/sources';
+import { isArchive, isGenerated, sampleOf, startKeyOf } from '../capture/sources';
 import type { FileStep, StepGroup } from './step';
 
 const EMPTY = hashOf('');
@@ -27,16 +27,39 @@ function byKey(
 }
 
 /**
+ * Tells what no one would miss, unless a command is known to have read it. What the agent made in an ignored folder or
+ * outside is so only if nothing else is gone, since it may have been a stop on the way.
+ */
+function disposableIn(groups: readonly StepGroup[], { isKnown, nameOf }: Undoing): (file: string) => boolean {
+  const made = new Set(groups.flatMap((group) => group.made ?? []));
+  const isMade = (file: string) => [...withFolders([file])].some((one) => made.has(one));
+  const isFromTool = (file: string) =>
+    !/^(?:\.\.|~|\/|\w:)/.test(nameOf(file)) && nameOf(file).split(/[\\/]/).some(isGenerated);
+  const read = groups.flatMap(({ sources }) => sources).filter(isFromTool);
+  const isRebuilt = (file: string) =>
+    isFromTool(file) && !read.some((source) => contains(source, file) || contains(file, source));
+  const missing = groups.flatMap(({ lost, sources, steps }) => [
+    ...lost,
+    ...sources.filter((source) => !isKnown(source) && !lstatQuietly(source)),
+    ...steps.flatMap((step) => (step.isUnsaved || step.effect?.isBroughtIn ? step.path : [])),
+  ]);
+  const isAllElseThere = missing.every((file) => isMade(file) || isRebuilt(file));
+  return (file) => isRebuilt(file) || (isAllElseThere && isMade(file));
+}
+
+/**
  * The steps that must not be taken back, each with its reason, because what they wrote may be the last copy of
  * something that does not come back. `groups` are oldest first.
  */
-export function lastCopies(
-  groups: readonly StepGroup[],
-  { isTakenBack, isKnown, nameOf }: Undoing,
-): Map<FileStep, string> {
+export function lastCopies(groups: readonly StepGroup[], undoing: Undoing): Map<FileStep, string> {
+  const { isTakenBack, isKnown, nameOf } = undoing;
+  const isDisposable = disposableIn(groups, undoing);
+  /** What later commands removed for good, by its name and by how it began. */
+  const lostByName = new Map<string, string>();
+  const lostByStart = new Map<string, string>();
   const holds = new Map<FileStep, string>();
   const goneLater: string[] = [];
-  for (const { steps, sources, lost, hold } of groups.toReversed()) {
+  for (const { steps, sources, lost, lostStarts = {}, hold } of groups.toReversed()) {
     const changed = steps.filter(({ effect }) => effect?.beforeKey !== effect?.afterKey);
     const origins = byKey(changed, ({ effect }) => effect?.beforeKey);
     const written = new Set(changed.map(({ effect }) => effect?.afterKey));
@@ -48,13 +71,20 @@ export function lastCopies(
       ...sources.flatMap((source) => goneLater.find((file) => contains(source, file)) ?? []),
       ...sources.filter((source) => !isKnown(source) && !lstatQuietly(source)),
     ];
+    const missed = gone.filter((file) => !isDisposable(file));
     const comesBack = new Set([...origins].flatMap(([key, from]) => (from.some(isTakenBack) ? [key] : [])));
     const reasonFor = ({ path: file, effect }: FileStep): string | undefined => {
       if (!effect?.afterKey || effect.afterKey === EMPTY || comesBack.has(effect.afterKey)) return undefined;
       const [origin] = effect.afterKey === effect.beforeKey ? [] : (origins.get(effect.afterKey) ?? []);
       if (origin) return `it is the last copy of ${nameOf(origin.path)}, which does not come back`;
-      const source = effect.isCreation || isArchive(file) ? gone.find((other) => other !== file) : undefined;
-      const copied = source ?? effect.copiedFrom?.find((other) => gone.includes(other));
+      const isWhole = effect.isCreation || isArchive(file);
+      const source = isWhole ? (isArchive(file) ? gone : missed).find((other) => other !== file) : undefined;
+      // The model may have read a file, and written it out again.
+      const rewritten = effect.isCreation
+        ? (lostByName.get(path.basename(file)) ??
+          (lostByStart.size > 0 && lostByStart.get(startKeyOf(sampleOf(file) ?? ''))))
+        : undefined;
+      const copied = source ?? effect.copiedFrom?.find((other) => gone.includes(other)) ?? rewritten;
       if (copied) return `it may hold the last copy of ${nameOf(copied)}, which does not come back`;
       return effect.isBroughtIn ? 'it was brought in from elsewhere, and may be the last copy' : undefined;
     };
@@ -63,6 +93,10 @@ export function lastCopies(
       if (reason) holds.set(step, reason);
     }
     for (const file of [...lost, ...removed.map((step) => step.path)]) goneLater.push(file);
+    for (const file of lost.filter((one) => !isDisposable(one))) {
+      lostByName.set(path.basename(file), file);
+      if (lostStarts[file]) lostByStart.set(lostStarts[file], file);
+    }
   }
   return holds;
 }

@@ -158,7 +158,20 @@ export function claimsOn(
     }
   }
   for (const [scan, found] of claims) if (scan.to < Date.now() - SETTLED_MS) settled.set(idOf(scan), found);
-  return (record, file) => (claims.get(record) ?? settled.get(idOf(record)))?.get(file);
+  const noted = new Map(records.flatMap((record) => record.claims ?? []).map((it) => [`${it.scan} ${it.path}`, it]));
+  return (record, file) =>
+    (claims.get(record) ?? settled.get(idOf(record)))?.get(file) ?? noted.get(`${keyOf(record)} ${file}`);
+}
+
+/** All claims on these records, as a record keeps them. */
+export function findClaims(ref: SessionRef, records: readonly CaptureRecord[]): NonNullable<CaptureRecord['claims']> {
+  const claimOn = claimsOn(ref, records);
+  return records.flatMap((record) =>
+    record.changes.flatMap(({ path }) => {
+      const claim = claimOn(record, path);
+      return claim ? { ...claim, scan: keyOf(record), path } : [];
+    }),
+  );
 }
 
 /** Why a change may not be this session's, as a clause. */

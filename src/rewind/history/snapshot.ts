@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { hashOf } from '../../store/captures/blobs';
 import type { SnapshotFile, SnapshotState } from '../../store/home/snapshots';
 import { ABSENT, type FileState } from '../../store/journal/file-state';
 import { LIMITS } from '../limits';
 import { observe } from '../observe';
+import { gitHashOf } from './git-copy';
 import {
   ALREADY,
   CHANGED,
@@ -21,7 +21,7 @@ const PERMISSIONS = 0o777;
 
 function hasHash(bytes: Buffer, hash: string): boolean {
   if (!hash.startsWith(GIT_HASH)) return hashOf(bytes) === hash.replace(/^sha256:/, '');
-  return GIT_HASH + createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex') === hash;
+  return GIT_HASH + gitHashOf(bytes) === hash;
 }
 
 const matches = (state: FileState, image: SnapshotState) =>

@@ -37,6 +37,8 @@ export interface FileStep {
   doubt?: string;
   /** Why the file must not end up as it was just before this step. */
   foreign?: string;
+  /** With `foreign`: whether that earlier state is in no commit. */
+  isUncommitted?(): boolean;
   /** One of its states was not captured, so it cannot be taken back. */
   isUnsaved?: boolean;
   /** The file just before it, where there is a copy. */
@@ -51,6 +53,9 @@ export interface StepGroup {
   sources: readonly string[];
   /** What it removed where nothing is saved. */
   lost: readonly string[];
+  lostStarts?: Record<string, string>;
+  /** What it made where nothing is saved. */
+  made?: readonly string[];
   /** Why all that it wrote has to stay. */
   hold?: string;
 }

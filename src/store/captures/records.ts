@@ -79,6 +79,12 @@ const Capture = z.object({
   sources: optionalList(z.string()),
   /** What the command removed or cut short where nothing is saved. */
   lost: optionalList(z.string()),
+  /** For some of those, a hash of how the file began. */
+  lostStarts: z.optional(z.record(z.string(), z.string())),
+  /** The files and ignored folders that it made where nothing is saved. */
+  made: optionalList(z.string()),
+  /** Other sessions' parts in the changes of this turn's earlier records. `scan` is such a record's `from:to`. */
+  claims: optionalList(z.object({ scan: z.string(), path: z.string(), session: z.string(), isSure: z.boolean() })),
   /** Large files and ignored folders that were only renamed. */
   moves: optionalList(z.object({ from: z.string(), to: z.string(), inode: z.number() })),
   madeFolders: z.optional(FolderModes),

@@ -81,11 +81,20 @@ export class ContextFold {
   sinceAnchor = 0;
   #turn = 0;
 
+  get #roughOverhead(): number {
+    return (
+      (this.system?.tokens ?? this.systemPrompt?.estimate ?? this.typical.system) + (this.tools ?? this.typical.tools)
+    );
+  }
+
   /** The size of the context with no tokenizer: the last count, and an estimate of what followed. */
   get roughTokens(): number {
-    const overhead =
-      (this.system?.tokens ?? this.systemPrompt?.estimate ?? this.typical.system) + (this.tools ?? this.typical.tools);
-    return (this.anchor?.total ?? overhead) + this.sinceAnchor;
+    return (this.anchor?.total ?? this.#roughOverhead) + this.sinceAnchor;
+  }
+
+  /** The messages' part of that. It does not jump when a first count shows how large the tools really are. */
+  get roughMessages(): number {
+    return Math.max(0, this.roughTokens - this.#roughOverhead);
   }
 
   /** `caller` is the reply that asked for a result. */

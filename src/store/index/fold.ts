@@ -23,7 +23,8 @@ export interface Turn extends Span {
   idleSince: number;
   /** The start of the prompt, on one line. */
   excerpt: string;
-  tokensBefore: number;
+  /** The rough size of the context's messages just before it. */
+  messagesBefore: number;
 }
 
 /** Where a change's diff can be read. For a copy, `null` is a file that did not exist, and undefined one that was not kept. */
@@ -91,7 +92,7 @@ export interface IndexItems {
   messages: MessageText;
   compactions: Compaction;
   flaws: Flaw;
-  /** The rough size of the context after each model call. */
+  /** The rough size of the context's messages after each model call. */
   levels: number;
 }
 
@@ -179,7 +180,7 @@ export class IndexFold {
     this.#count(entry);
     if (this.#sinks.messages) this.#addMessage(entry);
     if (entry.kind === 'callEnd') this.#addResult(entry, paired);
-    else if (entry.kind === 'reply' && !entry.agent) this.#sinks.levels?.(context.roughTokens);
+    else if (entry.kind === 'reply' && !entry.agent) this.#sinks.levels?.(context.roughMessages);
     else if (entry.kind === 'compactionEnd' && entry.ok && !entry.agent) {
       facts.compactions++;
       this.#sinks.compactions?.({ ...spanOf(entry), turn: timeline.turn, checkpoint: entry.checkpoint });
@@ -224,7 +225,7 @@ export class IndexFold {
     this.#sinks.turns?.({
       ...{ offset, length, number: timeline.turn, eventId, time, idleSince: facts.lastUsedAt },
       excerpt: excerptOf(text),
-      tokensBefore: context.roughTokens,
+      messagesBefore: context.roughMessages,
     });
   }
 

@@ -189,11 +189,11 @@ const RATE_TURNS = 5;
 /** Turns until the context reaches `threshold`, at the growth of the last few turns. Unknown if it has not grown. */
 export function turnsUntil(
   threshold: number,
-  used: number,
-  turns: readonly { tokensBefore: number }[],
+  { used, messages }: ContextUse,
+  turns: readonly { messagesBefore: number }[],
 ): number | undefined {
   if (used >= threshold) return 0;
-  const levels = [...turns.slice(-RATE_TURNS).map((turn) => turn.tokensBefore), used];
+  const levels = [...turns.slice(-RATE_TURNS).map((turn) => turn.messagesBefore), messages];
   const growths = levels
     .slice(1)
     .map((level, index) => level - (levels[index] as number))

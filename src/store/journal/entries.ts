@@ -5,7 +5,7 @@ import { makePrivateDir, namesIn, readVersioned, writeVersioned } from '../../ba
 import { dataDir } from '../home/layout';
 import { fileStamp, statQuietly } from '../home/stamp';
 import type { WorkspaceChanges } from '../home/workspace';
-import type { Owner } from './file-state';
+import type { FileState } from './file-state';
 import { type FolderModes, flushFolder } from './folders';
 
 /** Format 2 added the step `folder`, `inPlace` and owners. */
@@ -13,8 +13,7 @@ const JOURNAL_VERSION = 2;
 const ENTRY_FILE = 'entry.json';
 
 /** `copy` names a file in the entry's folder. */
-export type SavedState =
-  { kind: 'absent' } | { kind: 'file'; copy: string; mode: number; owner?: Owner } | { kind: 'link'; target: string };
+export type SavedState = FileState<{ copy: string }>;
 
 /**
  * A step's states can be told apart on disk. A path is relative to the home if it lies inside.

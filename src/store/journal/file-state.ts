@@ -8,11 +8,11 @@ export interface Owner {
   gid: number;
 }
 
-/** The owner is given back with the content, but plays no part in comparing two states. */
-export type FileState =
-  { kind: 'absent' } | { kind: 'file'; bytes: Buffer; mode: number; owner?: Owner } | { kind: 'link'; target: string };
+/** What is at a path. `Content` says where a file's bytes are: in memory, or in one of the places that keep copies. */
+export type FileState<Content = { bytes: Buffer }> =
+  { kind: 'absent' } | ({ kind: 'file'; mode: number; owner?: Owner } & Content) | { kind: 'link'; target: string };
 
-type Content = Extract<FileState, { kind: 'file' }>;
+type RegularFile = Extract<FileState, { kind: 'file' }>;
 
 export const ABSENT: FileState = { kind: 'absent' };
 
@@ -52,7 +52,7 @@ export function replaceByRename(file: string, fill: (draft: string) => void, may
 export const changedMeanwhile = (file: string): UserError =>
   new UserError(`${file} changed meanwhile, so it was left as it is. Try again.`);
 
-function writeNew(file: string, { bytes, mode }: Content, owner: Owner | undefined): void {
+function writeNew(file: string, { bytes, mode }: RegularFile, owner: Owner | undefined): void {
   const fd = fs.openSync(file, 'wx', mode);
   try {
     fs.writeFileSync(fd, bytes);

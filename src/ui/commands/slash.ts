@@ -1,4 +1,4 @@
-import Fuse, { type FuseResult } from 'fuse.js';
+import Fuse from 'fuse.js';
 import type { Environment } from '../../base/environment';
 import { UserError } from '../../base/errors';
 import { oneLine } from '../../base/text/inert';
@@ -64,12 +64,12 @@ function commandsLike(commands: readonly Command[], typed: string): Command[] {
   const starting = all.filter((command) => slashName(command).startsWith(typed));
   const containing = all.filter((command) => slashName(command).includes(typed));
   if (containing.length > 0) return [...new Set([...starting.sort(byName), ...containing])];
-  // A slip of the fingers keeps the length, and fuse.js does not look at that.
-  const distance = ({ item, score = 0 }: FuseResult<string>) => score + Math.abs(item.length - typed.length) / 10;
-  return new Fuse(all.map(slashName), { threshold: 0.5, ignoreLocation: true, includeScore: true })
-    .search(typed.slice(0, 32))
-    .sort((a, b) => distance(a) - distance(b))
-    .map(({ refIndex }) => all[refIndex] as Command);
+  // fuse.js takes two swapped letters for two mistakes.
+  const lettersOf = (name: string) => [...name].sort().join('');
+  const swapped = all.filter((command) => lettersOf(slashName(command)) === lettersOf(typed));
+  if (swapped.length > 0) return swapped;
+  const fuse = new Fuse(all.map(slashName), { threshold: 0.5, ignoreLocation: true });
+  return fuse.search(typed.slice(0, 32)).map(({ refIndex }) => all[refIndex] as Command);
 }
 
 /** The words of a line that stand where a command's name would, and the text after them. */

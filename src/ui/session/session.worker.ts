@@ -34,7 +34,7 @@ export interface IndexView {
   cwd: string;
   turnOffsets: Float64Array;
   recentTurns: Turn[];
-  /** The size of the context over the session. */
+  /** The size of the context's messages over the session. */
   levels: number[];
   endsUnfinished: boolean;
   use?: ContextUse;

@@ -30,13 +30,14 @@ class CopilotEngine implements Engine {
     const turn = new CopilotTurn(this.options, request, listener, this.#allowed);
     let session: AcpSession | undefined;
     let isLogged = false;
+    const signal = AbortSignal.any([request.signal, turn.overdue.signal]);
     try {
       session = await this.#open(request, listener);
       await turn.prepare();
       listener.onStatus(undefined);
       assertSoleWriter(this.options.ref);
       session.turn = turn;
-      const stop = await session.copilot.prompt(promptBlocks(request.prompt), request.signal);
+      const stop = await session.copilot.prompt(promptBlocks(request.prompt), signal);
       await this.#catchUp(session, turn, request);
       if (request.signal.aborted) return 'cancelled';
       if (turn.failure !== undefined) throw this.#failure(turn.failure);
@@ -49,7 +50,7 @@ class CopilotEngine implements Engine {
       isLogged = turn.isDelivered;
       return 'done';
     } catch (error) {
-      if (request.signal.aborted) return 'cancelled';
+      if (signal.aborted) return 'cancelled';
       throw error;
     } finally {
       session?.readLog();

@@ -10,6 +10,7 @@ import type { Handlers } from './process';
 
 const LOGGED_WITHIN_MS = 10_000;
 const RECHECK_MS = 10;
+const ENDS_WITHIN_MS = 3000;
 
 /** Follows one prompt through Copilot's updates and its log, and tells the listener. */
 export class CopilotTurn implements Handlers {
@@ -22,6 +23,8 @@ export class CopilotTurn implements Handlers {
   said = '';
   /** A tool was refused, and the model has said nothing since. */
   hasEndedAtRefusal = false;
+  /** Aborts if Copilot has not ended the turn soon after a refusal for want of space. On a full disk it never does. */
+  readonly overdue = new AbortController();
   #eventId?: string;
   #hasEnded = false;
   readonly #capture: Capture;
@@ -98,7 +101,8 @@ export class CopilotTurn implements Handlers {
       await this.#calls.allowing(toolCall).catch((error) => {
         answer = 'no';
         // The question about running it with no undo has said why.
-        if (!(error instanceof NotSaved)) this.listener.onNotice(`${question.title}: refused. ${explain(error)}`);
+        if (error instanceof NotSaved) setTimeout(() => this.overdue.abort(), ENDS_WITHIN_MS).unref();
+        else this.listener.onNotice(`${question.title}: refused. ${explain(error)}`);
       });
     this.hasEndedAtRefusal ||= answer === 'no';
     const option = options.find(({ kind }) => kind === (answer === 'no' ? 'reject_once' : 'allow_once'));

@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { Environment } from '../../../base/environment';
 import { UserError } from '../../../base/errors';
 import { formatBytes, listSome } from '../../../base/text/format';
+import { knownKeys } from '../../../base/text/mask';
 import type { Span } from '../../../events/record';
 import { ABSENT, isSameState } from '../../../store/journal/file-state';
 import { type FolderModes, folderModesOf, lstatQuietly, topMissingFolder } from '../../../store/journal/folders';
@@ -17,7 +18,7 @@ import { type FileStatus, isOlderThan, isSameContent, type Stamp, stillHolds, ta
 import { type FolderStatus, Tree, type TreeListing } from './tree';
 
 /** A secret file's copy is inline, so that it never enters the pack, which outlives the turn. */
-type Copy = Inlined | (Omit<Extract<Observed, { kind: 'file' }>, 'bytes'> & { span: Span });
+type Copy = Inlined | Observed<{ span: Span }>;
 
 interface SeenFile extends Stamp {
   copy: Copy;
@@ -60,7 +61,9 @@ const UNSEEN = uncaptured('it was ignored until then');
 const WORN_BYTES = 4_000_000;
 
 const isSecretFile = (file: string, bytes: Buffer) =>
-  isSecret(file) || (bytes.includes('PRIVATE KEY') && holdsPrivateKey(bytes.toString('latin1')));
+  isSecret(file) ||
+  knownKeys().some((key) => bytes.includes(key)) ||
+  (bytes.includes('PRIVATE KEY') && holdsPrivateKey(bytes.toString('latin1')));
 
 /** None of its folders has become a link. */
 const isDirect = (file: string) => directPath(file) === file;
@@ -140,6 +143,11 @@ export class Baseline {
     return { root: this.root, ...this.#pack.flush(), secrets: Object.fromEntries(secrets) };
   }
 
+  /** The folders that ignore rules name, and of which there is no copy. */
+  get ignoredFolders(): string[] {
+    return [...this.#folders.keys()].filter((dir) => !this.#isScanned(dir) && !isNeverListed(path.basename(dir)));
+  }
+
   /** Whether a scan sees what happens to this path. */
   covers(file: string): boolean {
     return this.#files.has(file) || (contains(this.root, file) && this.#isScanned(this.#nearestKnown(file)));
@@ -197,8 +205,7 @@ export class Baseline {
   #compare(files: readonly string[], observer?: Observer): number {
     const scan = ++this.#scan;
     let listed = 0;
-    for (let at = 0; at < files.length; at++) {
-      const file = files[at] as string;
+    for (const file of files) {
       let seen = this.#files.get(file);
       if (seen?.scan === scan) continue;
       if (!this.busy.has(file)) {

@@ -63,7 +63,7 @@ function scaleRow({ startAt, waitAt }: Settings['compaction'], columns: number):
 
 /** The context over the session: in percent with the line at which it is compacted, or in tokens if the limit is unknown. */
 function historyOf({ settings }: Needs, { index }: OpenSession, use: ContextUse, limit: number | undefined) {
-  const tokens = [...(index.view?.levels ?? []), use.used];
+  const tokens = [...(index.view?.levels ?? []), use.messages].map((level) => level + use.used - use.messages);
   if (!limit) {
     const half = Math.max(1000, ...tokens) / 2;
     const unit = 10 ** Math.floor(Math.log10(half));
