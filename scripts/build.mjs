@@ -14,7 +14,9 @@ const dist = path.join(root, 'dist');
 const require = createRequire(import.meta.url);
 const { version, dependencies = {} } = require('../package.json');
 const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20.19', logLevel: 'warning' };
-const FIRST_FRAME = ['src/main.ts', 'src/cli/dashboard.ts'];
+// Each of these comes in one file with the many small chunks that it needs, since every start waits for it.
+const PACKED =
+  /^src\/(?:main|cli\/(?:dashboard|program|commands\/(?:context|chronicle|search|list))|ui\/.*\.worker)\.ts$/;
 const workers = glob.sync('src/**/*.worker.ts', { cwd: root });
 
 // esbuild splits only ES modules, and V8 caches only scripts. So split first, then convert each chunk.
@@ -89,13 +91,14 @@ await esbuild.build({ ...common, entryPoints: ['src/load.ts'], format: 'cjs', ou
 const chunks = new Map(
   await Promise.all(outputFiles.map(async (file) => [path.basename(file.path), await asFunction(file.text)])),
 );
-for (const [name, source] of chunks) writeScript(name, source);
-const firstFrame = new Set(
-  FIRST_FRAME.flatMap((entry) =>
-    neededBy(Object.keys(metafile.outputs).find((output) => metafile.outputs[output].entryPoint === entry)),
-  ),
-);
-writeScript('first-frame.js', `({${[...firstFrame].map((name) => `"${name}":${chunks.get(name)}`).join(',\n')}})`);
+const outputs = Object.entries(metafile.outputs);
+const inMain = neededBy(outputs.find(([, { entryPoint }]) => entryPoint === 'src/main.ts')[0]);
+for (const [output, { entryPoint = '' }] of outputs) {
+  const [own, ...needed] = neededBy(output);
+  const isLoaded = (name) => entryPoint.startsWith('src/cli/') && inMain.includes(name);
+  const names = [own, ...(PACKED.test(entryPoint) ? needed.filter((name) => !isLoaded(name)) : [])];
+  writeScript(own, `({${names.map((name) => `"${name}":${chunks.get(name)}`).join(',\n')}})`);
+}
 
 for (const [library, wasm] of [
   ['tiktoken/lite', 'tiktoken_bg.wasm'],

@@ -4,7 +4,8 @@ import vm from 'node:vm';
 type Chunk = (module: { exports: unknown }, requireInChunk: unknown, dirname: string, filename: string) => void;
 
 const loaded = new Map<string, { exports: unknown }>();
-let packed: Record<string, Chunk> = {};
+/** Each file holds its own chunk, and may hold those that it needs. */
+const chunks: Record<string, Chunk> = {};
 
 /**
  * V8 accepts a code cache from another release of Node that has the same V8, and then crashes. So a cache is named
@@ -40,16 +41,13 @@ function load(name: string): unknown {
   if (!module) {
     module = { exports: {} };
     loaded.set(name, module);
-    (packed[name] ?? (evaluate(name) as Chunk))(module, requireInChunk, __dirname, `${__dirname}/${name}`);
+    if (!chunks[name]) Object.assign(chunks, evaluate(name));
+    (chunks[name] as Chunk)(module, requireInChunk, __dirname, `${__dirname}/${name}`);
   }
   return module.exports;
 }
 
-/** Runs the program. The many small chunks that the first frame needs come from one file. */
-export function start(): void {
-  packed = evaluate('first-frame.js');
-  load('main.js');
-}
+export const start = (): void => void load('main.js');
 
 // Only a worker thread starts here.
 if (require.main?.filename === __filename) load(require('node:worker_threads').workerData);

@@ -8,6 +8,8 @@ import { Cancelled, codeOf, ifExists, UserError } from './errors';
 declare const BUNDLE_DIR: string;
 
 const BACKGROUND_NICENESS = 8;
+/** For new objects. A small one keeps the memory of a lasting thread flat, and a large one makes a brief thread quick. */
+const [SMALL_NURSERY_MB, LARGE_NURSERY_MB] = [4, 96];
 
 // biome-ignore lint/suspicious/noExplicitAny: any parameter list has to fit
 type Service = Record<string, (...args: any[]) => unknown>;
@@ -33,12 +35,12 @@ function leaveLostFolder(): void {
 export function startThread<S extends Service, Notice = never>(
   name: string,
   onNotice?: (notice: Notice) => void,
+  nurseryMb = SMALL_NURSERY_MB,
 ): Thread<S> {
   if (isMainThread) leaveLostFolder();
   const worker = new Worker(path.join(BUNDLE_DIR, 'load.js'), {
     workerData: `${name}.worker.js`,
-    // Parsing a log makes short-lived garbage only. A small nursery keeps memory flat.
-    resourceLimits: { maxYoungGenerationSizeMb: 8 },
+    resourceLimits: { maxYoungGenerationSizeMb: nurseryMb },
   });
   const open = new Map<number, { resolve(value: never): void; reject(error: Error): void }>();
   let nextId = 0;
@@ -81,7 +83,7 @@ export async function withThread<S extends Service, T, Notice = never>(
   options: { signal?: AbortSignal; onNotice?: (notice: Notice) => void } = {},
 ): Promise<T> {
   if (options.signal?.aborted) throw new Cancelled();
-  const thread = startThread<S, Notice>(name, options.onNotice);
+  const thread = startThread<S, Notice>(name, options.onNotice, LARGE_NURSERY_MB);
   options.signal?.addEventListener('abort', thread.stop);
   try {
     return await use(thread);

@@ -5,6 +5,7 @@ import { pathKey } from '../events/paths';
 import type { Span } from '../events/record';
 import type { FinishedCall } from '../store/index/fold';
 import { wordsOf } from '../store/index/fold';
+import { messageSpansIn } from '../store/index/index-file';
 import type { ReadEntry } from '../store/index/messages';
 import type { SessionIndex } from '../store/index/session-index';
 import { callIn } from '../store/index/timeline';
@@ -97,6 +98,23 @@ class LoggedCall implements PastCall {
   }
 }
 
+/** Few of a long session's replies fit in a ledger, so each is read only when it is asked for. */
+class LoggedReply implements TurnText {
+  readonly at: number;
+  readonly turn: number;
+
+  constructor(
+    private readonly read: ReadEntry,
+    private readonly message: Span & { turn: number },
+  ) {
+    [this.at, this.turn] = [message.offset, message.turn];
+  }
+
+  get text(): string {
+    return wordsOf(this.read(this.message) as Entry) ?? '';
+  }
+}
+
 function callsIn(
   calls: readonly LoggedCall[],
 ): Pick<Observations, 'failures' | 'commands' | 'reads' | 'answers' | 'reports'> {
@@ -138,7 +156,7 @@ function endingOf(last: Entry | undefined, calls: readonly LoggedCall[]): Observ
 export function observationsOf(index: SessionIndex, read: ReadEntry): Observations {
   const { timeline, facts } = index;
   const isSeen = ({ offset }: Span) => offset >= facts.clearedAt;
-  const messages = index.read('messages').filter(isSeen);
+  const messages = messageSpansIn(index.bytesOf('messages')).filter(isSeen);
   const flawed = new Set(index.read('flaws').map(({ offset }) => offset));
   const finished = index
     .read('calls')
@@ -155,18 +173,7 @@ export function observationsOf(index: SessionIndex, read: ReadEntry): Observatio
   for (const { past } of asked) callCounts[past.turn] = (callCounts[past.turn] ?? 0) + 1;
 
   const said = [
-    ...messages.flatMap(({ kind, turn, offset, length }) => {
-      const textOfReply = () => wordsOf(read({ offset, length }) as Entry) ?? '';
-      return kind === 'reply'
-        ? {
-            at: offset,
-            turn,
-            get text() {
-              return textOfReply();
-            },
-          }
-        : [];
-    }),
+    ...messages.flatMap((message) => (message.kind === 'reply' ? new LoggedReply(read, message) : [])),
     // Autopilot gives its closing message to a tool.
     ...asked.flatMap(({ at, name, past }) => {
       const text = name === 'task_complete' ? textOf(fieldsOf(past.call.args).summary) : '';

@@ -40,6 +40,7 @@ export async function survey(job: SummaryJob, log: Log, report: (progress: Progr
   do report({ stage: 'reading', share: index.cursor.offset / (cut || 1), label: 'reading the log' });
   while (!index.update(unmasked, { to: cut, deadline: Date.now() + PROGRESS_MS }));
   report({ stage: 'writing', share: 0, label: 'writing the ledger' });
+  const count = await loadTokenizer();
   const use = await index.measure(unmasked);
   if (!job.window) index.save();
   const notices: string[] = [];
@@ -51,7 +52,7 @@ export async function survey(job: SummaryJob, log: Log, report: (progress: Progr
   });
   const { clearedAt } = index.facts;
   const earlierTurns = clearedAt > 0 ? index.read('turns').filter(({ offset }) => offset < clearedAt).length : -1;
-  const changes = readChanges(index, log).filter(({ turn, source }) =>
+  const changes = (await readChanges(index, log)).filter(({ turn, source }) =>
     'result' in source ? source.result.offset >= clearedAt : turn > earlierTurns,
   );
   const seen = observationsOf(index, log.entryAt);
@@ -61,7 +62,7 @@ export async function survey(job: SummaryJob, log: Log, report: (progress: Progr
     material: { seen, cwd: index.timeline.cwd, changed, additions: readAdditions(ref), read: log.entryAt },
     notes: maskAll({ plan: readPlan(ref) ?? '', todos }),
     use,
-    scale: new ContextMeter().scale(index.context, unmasked.entryAt, await loadTokenizer()),
+    scale: new ContextMeter().scale(index.context, unmasked.entryAt, count),
     limit: job.window?.limit ?? limitOf(use, { limits: job.limits, provider: job.configured })?.tokens,
     cut,
     notices,

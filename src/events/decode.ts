@@ -34,6 +34,10 @@ function* readLines(source: ByteSource, from: number, to: number): Generator<Spa
       yield { offset: offset + start, length: end - start, text: textOf(chunk, start, end) };
       start = end + 1;
     }
+    if (offset + chunk.length === to && start < chunk.length) {
+      yield { offset: offset + start, length: chunk.length - start, text: textOf(chunk, start, chunk.length) };
+      return;
+    }
     if (start === 0) {
       const lineEnd = indexIn(source, Buffer.of(LINE_FEED), offset + chunk.length, to);
       const length = (lineEnd < 0 ? to : lineEnd) - offset;

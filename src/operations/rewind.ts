@@ -1,7 +1,8 @@
 import type { PlannedFile, RewindChoice, RewindPlan, Rewound } from '../rewind/plan';
 import { applyRewind, assertIdle, planRewind } from '../rewind/rewind';
 import type { SessionRef } from '../store/home/layout';
-import { interruptedChange, recoverSession } from '../store/journal/change';
+import { recoverSession } from '../store/journal/change';
+import { interruptedChange } from '../store/journal/interrupted';
 import { remarksOn } from '../store/journal/restore';
 import type { Operator } from './operator';
 

@@ -1,5 +1,5 @@
 import type { Place } from '../events/entry';
-import type { InterruptedChange } from '../store/journal/change';
+import type { InterruptedChange } from '../store/journal/interrupted';
 
 export type Scope = 'both' | 'conversation' | 'files';
 

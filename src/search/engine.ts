@@ -235,9 +235,9 @@ export class SearchEngine {
     const name = fold(/[^\\/]*$/.exec(wanted)?.[0] ?? '');
     if (entry && !this.#table.mayHold(entry, gramsOf(name)) && !hasUnloggedChanges(ref)) return [];
     const fits = fileTest(wanted);
-    return withIndex(this.environment, ref, (index, log) => {
+    return withIndex(this.environment, ref, async (index, log) => {
       if (!entry) this.#table.put(index, log);
-      const hits = readChanges(index, log)
+      const hits = (await readChanges(index, log))
         .filter(({ path }) => fits(path))
         .map(({ path, turn, source }): [number, TurnHit] => {
           const { offset = 0 } = 'result' in source ? source.result : (index.list('turns')[turn - 1] ?? {});

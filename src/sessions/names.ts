@@ -2,12 +2,7 @@ import { UserError } from '../base/errors';
 import { oneLine } from '../base/text/inert';
 import { takeColumns } from '../base/text/width';
 import { summarize } from '../store/catalog/summarize';
-import { type SessionRef, workspaceFile } from '../store/home/layout';
-import { readWorkspace } from '../store/home/workspace';
-import { changeSession } from '../store/journal/change';
-import { commit } from '../store/journal/commit';
-import type { JournalEntry } from '../store/journal/entries';
-import { unflattenEdits, workspaceEdit } from '../store/journal/session-edits';
+import type { SessionRef } from '../store/home/layout';
 
 const MAX_NAME_LENGTH = 200;
 const MADE_NAME_COLUMNS = 48;
@@ -34,19 +29,3 @@ export function chooseName(ref: SessionRef, given: string): string {
   if (!name) throw new UserError('This session has no prompt to make a name from. Give a name.');
   return name;
 }
-
-export const renameSession = (session: SessionRef, name: string): Promise<JournalEntry> =>
-  changeSession(session, (ref) => {
-    // 1.0.40 keeps a copy of the name in `summary`.
-    const changes = {
-      name,
-      user_named: true,
-      ...(readWorkspace(workspaceFile(ref))?.summary ? { summary: name } : {}),
-    };
-    return commit(
-      ref,
-      'rename',
-      `renamed to "${name}"`,
-      ref.flat ? unflattenEdits(ref, changes).edits : [workspaceEdit(ref, changes)],
-    );
-  });

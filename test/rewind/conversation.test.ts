@@ -3,7 +3,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { beginCapture } from '../../src/rewind/capture/capture';
 import { applyRewind, redo } from '../../src/rewind/rewind';
-import { renameSession } from '../../src/sessions/names';
+import { renameSession } from '../../src/sessions/rename';
 import { readCheckpoints } from '../../src/store/home/checkpoints';
 import { listSessions, locateSession, sessionRef } from '../../src/store/home/layout';
 import { readPlan } from '../../src/store/home/notes';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { capturesDir } from '../../src/store/captures/records';
+import { capturesDir } from '../../src/store/home/layout';
 import { workbench } from '../agent/support';
 
 test('a file is found whose capture arrived after the log was cached', async () => {

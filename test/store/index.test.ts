@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import fc from 'fast-check';
+import { get_encoding } from 'tiktoken';
 import { expect, test } from 'vitest';
-import { countAll, loadTokenizer } from '../../src/base/text/tokens';
+import { encodingFor } from '../../src/base/text/tiktoken';
 import { encodeEvents } from '../../src/events/encode';
 import { withLog } from '../../src/store/home/log';
 import { turnsUntil } from '../../src/store/index/gauge';
@@ -11,7 +12,7 @@ import { append, call, prompt, reply, turn } from '../support/events';
 import { sandbox } from '../support/sandbox';
 
 const event = (type, data = {}) => ({ type, data });
-const LISTS = ['messages', 'turns', 'changes', 'calls', 'compactions', 'flaws', 'levels'];
+const LISTS = ['messages', 'turns', 'starts', 'changes', 'calls', 'compactions', 'flaws', 'levels'];
 
 /** All that an index answers, as plain data. */
 async function answersOf(index, log) {
@@ -120,15 +121,31 @@ test('list, context and compact give one size and one limit, also after the log 
   }
 });
 
-test('a batch is counted exactly as the whole vocabulary counts it', async () => {
-  const count = await loadTokenizer();
+test('a batch is encoded exactly as the library’s own o200k_base encodes it', async () => {
+  const reference = get_encoding('o200k_base');
   const words = fc.string({
-    unit: fc.constantFrom('the ', 'parser', '登录页面', '\n\n', '    ', '😀', '0123', "'s", '=>'),
+    unit: fc.constantFrom(
+      'the ',
+      'parser',
+      '登录页面',
+      '\n\n',
+      '    ',
+      '😀',
+      '0123',
+      "'s",
+      "'LL",
+      '\u0085',
+      '\ufeff',
+      '\r\n',
+      '=>',
+    ),
   });
   const texts = fc.sample(fc.oneof(words, fc.string({ unit: 'binary' })), { seed: 3, numRuns: 200 });
   texts.push(fs.readFileSync(import.meta.filename, 'utf8'));
-  for (const batch of [texts, texts.slice(0, 3)])
-    expect(await countAll(batch)).toEqual(new Map(batch.map((one) => [one, count(one)])));
+  for (const batch of [texts, texts.slice(0, 3)]) {
+    const part = encodingFor(batch);
+    expect(batch.map((one) => part.encode(one))).toEqual(batch.map((one) => reference.encode_ordinary(one)));
+  }
 });
 
 test('a first count that shows large tools is not taken for growth', async () => {
@@ -136,7 +153,7 @@ test('a first count that shows large tools is not taken for growth', async () =>
   const figure = { systemTokens: 9000, toolDefinitionsTokens: 40_000, conversationTokens: 1000, currentTokens: 50_000 };
   const ref = box.addSession([...turn('Go'), event('session.shutdown', figure)]);
   const left = await withIndex(box.environment, ref, async (index, log) =>
-    turnsUntil(100_000, await index.measure(log), index.list('turns')),
+    turnsUntil(100_000, await index.measure(log), index.facts.recentLevels),
   );
   expect(left).toBe(50);
 });

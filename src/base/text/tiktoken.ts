@@ -39,11 +39,29 @@ function filterOf(texts: readonly string[]): (bytes: Buffer, from: number, to: n
   };
 }
 
+export interface Encoding {
+  encode(text: string): Uint32Array;
+  free(): void;
+}
+
+/** A noncharacter, which marks the end of each word. */
+const WORD_END = '\uffff';
+
+/** tiktoken's pattern in JavaScript's dialect, which has no flags inside a pattern and another idea of white space. */
+function wordsPattern(source: string): RegExp {
+  const anyCase = (letters: string) => letters.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
+  const translated = source
+    .replace(/\(\?i:([^)]*)\)/g, (_, choices) => `(?:${anyCase(choices)})`)
+    .replaceAll('\\s', '\\p{White_Space}')
+    .replaceAll('\\S', '\\P{White_Space}');
+  return new RegExp(translated, 'gu');
+}
+
 /**
  * The o200k_base encoding. With `texts`, it has only the tokens that can occur in them. It encodes those texts exactly
  * as the whole one does, and takes a fraction of its time and memory to load.
  */
-export function encodingFor(texts?: readonly string[]): Tiktoken {
+export function encodingFor(texts?: readonly string[]): Encoding {
   const vocabulary = readVocabulary();
   const mayOccur = texts && filterOf(texts);
   const patternEnd = vocabulary.indexOf('\n');
@@ -54,5 +72,11 @@ export function encodingFor(texts?: readonly string[]): Tiktoken {
       ranks.push(`${vocabulary.toString('base64', at + 1, end)} ${rank}`);
     at = end;
   }
-  return new Tiktoken(ranks.join('\n'), {}, vocabulary.toString('utf8', 0, patternEnd));
+  // The text is split here, because tiktoken takes longer to compile that pattern than to count a full window.
+  const words = wordsPattern(vocabulary.toString('utf8', 0, patternEnd));
+  const tiktoken = new Tiktoken(ranks.join('\n'), {}, `[^${WORD_END}]+`);
+  return {
+    encode: (text) => tiktoken.encode_ordinary(text.match(words)?.join(WORD_END) ?? ''),
+    free: () => tiktoken.free(),
+  };
 }

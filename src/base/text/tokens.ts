@@ -1,4 +1,4 @@
-import type { Tiktoken } from 'tiktoken/lite';
+import type { Encoding } from './tiktoken';
 
 export type CountTokens = (text: string) => number;
 
@@ -18,21 +18,25 @@ function pieceEnd(text: string, start: number): number {
   return (text.codePointAt(end - 1) as number) > 0xffff ? end - 1 : end;
 }
 
-function countWith(encoding: Tiktoken, text: string): number {
+function countWith(encoding: Encoding, text: string): number {
   let tokens = 0;
   let start = 0;
   let last = { piece: '', tokens: 0 };
   while (start < Math.min(text.length, COUNTED_LENGTH)) {
     const piece = text.slice(start, pieceEnd(text, start));
-    if (piece !== last.piece) last = { piece, tokens: encoding.encode_ordinary(piece).length };
+    if (piece !== last.piece) last = { piece, tokens: encoding.encode(piece).length };
     tokens += last.tokens;
     start += piece.length;
   }
   return tokens + estimateTokens(text.slice(start));
 }
 
+let counter: Promise<CountTokens> | undefined;
+
 /** The o200k_base count of each text. It is quick to start and leaves no memory taken, so prefer it for a known batch. */
 export async function countAll(texts: readonly string[]): Promise<Map<string, number>> {
+  const count = await counter;
+  if (count) return new Map(texts.map((text) => [text, count(text)]));
   const encoding = (await import('./tiktoken')).encodingFor(
     texts.map((text) => text.slice(0, COUNTED_LENGTH + PIECE_LENGTH)),
   );
@@ -42,8 +46,6 @@ export async function countAll(texts: readonly string[]): Promise<Map<string, nu
     encoding.free();
   }
 }
-
-let counter: Promise<CountTokens> | undefined;
 
 /** The o200k_base counter for any text. Loading blocks, and takes 70 MB: never call this on the thread that paints. */
 export const loadTokenizer = (): Promise<CountTokens> =>

@@ -1,7 +1,7 @@
 import { formatLineCounts, plural } from '../../base/text/format';
 import { oneLine } from '../../base/text/inert';
 import { displayPath } from '../../events/paths';
-import { diffReader, readChanges } from '../../rewind/changes';
+import { loadDiffReader, readChanges } from '../../rewind/changes';
 import { resolveSession } from '../../store/catalog/resolve';
 import {
   activityByTurn,
@@ -32,8 +32,8 @@ export async function chronicle({
 }: Invocation<{ byTurn?: boolean; diff?: boolean }>): Promise<void> {
   const ref = await resolveSession(environment, args[0] as string);
   await withIndex(environment, ref, async (index, log) => {
-    const changes = readChanges(index, log);
-    const readDiff = diffReader(index, log);
+    const changes = await readChanges(index, log);
+    const readDiff = flags.diff ? await loadDiffReader(index, log) : undefined;
     const { files } = new Chronicle(changes);
     const cells = ({ kind, path, added, removed }: Pick<Change, 'kind' | 'path' | 'added' | 'removed'>) => [
       CHANGE_MARKS[kind],
@@ -43,7 +43,7 @@ export async function chronicle({
     if (flags.json) {
       return printJson({
         files: files.map((file) => {
-          const diffs = flags.diff
+          const diffs = readDiff
             ? file.changes.map((change) => ({ turn: change.turn, diff: readDiff(change).join('\n') }))
             : undefined;
           return {
@@ -70,7 +70,7 @@ export async function chronicle({
           `Turn ${turn}: ${prompt?.excerpt ?? ''}`,
           ...changed.flatMap((change) => [
             `  ${[...cells(change), ...remarkOf(change.doubt)].join('  ')}`,
-            ...(flags.diff ? readDiff(change).map((line) => `    ${line}`) : []),
+            ...(readDiff ? readDiff(change).map((line) => `    ${line}`) : []),
           ]),
           ...commands.map((command) => `  $ ${command.command}  (${outcomeOf(command)})`),
         ];

@@ -1,4 +1,5 @@
-import { chooseName, renameSession } from '../../sessions/names';
+import { chooseName } from '../../sessions/names';
+import { renameSession } from '../../sessions/rename';
 import { resolveSession } from '../../store/catalog/resolve';
 import { summarize } from '../../store/catalog/summarize';
 import { assertSoleWriter } from '../../store/home/hold';

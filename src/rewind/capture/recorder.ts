@@ -12,11 +12,11 @@ import {
   CAPTURE_VERSION,
   type CaptureRecord,
   captureFile,
-  capturesDir,
   gapRecord,
 } from '../../store/captures/records';
 import { appendBytes } from '../../store/home/append';
 import type { SessionRef } from '../../store/home/layout';
+import { capturesDir } from '../../store/home/layout';
 import { lstatQuietly, topMissingFolder } from '../../store/journal/folders';
 import { realPathOf } from '../../workspace/containment';
 import { gitRootOf } from '../../workspace/place';

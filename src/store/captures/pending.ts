@@ -9,8 +9,8 @@ import path from 'node:path';
 import { fieldsOf, listOf, parseJson } from '../../base/fields';
 import { namesIn, readText } from '../../base/files';
 import { isOwner } from '../../base/processes';
-import { dataDir } from '../home/layout';
-import { CAPTURE_SUFFIX, turnKeyOf } from './records';
+import { CAPTURE_SUFFIX, dataDir } from '../home/layout';
+import { turnKeyOf } from './records';
 
 export interface PendingFile {
   file: string;

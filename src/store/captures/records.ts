@@ -3,13 +3,12 @@ import * as z from 'zod/mini';
 import { parseJson } from '../../base/fields';
 import { namesIn, readText } from '../../base/files';
 import { appendBytes } from '../home/append';
-import { CAPTURES, type SessionRef } from '../home/layout';
+import { CAPTURE_SUFFIX, capturesDir, type SessionRef } from '../home/layout';
 import { statQuietly } from '../home/stamp';
 import { hashOf } from './blobs';
 
 /** Format 2 added fields, and blobs made of chunks. A record in format 1 reads as one without those fields. */
 export const CAPTURE_VERSION = 2;
-export const CAPTURE_SUFFIX = '.capture.jsonl';
 
 const optionalList = <T extends z.core.SomeType>(item: T) => z.optional(z.array(item));
 const size = z.optional(z.number());
@@ -97,8 +96,6 @@ export type CapturedState = z.infer<typeof State>;
 export type CapturedChange = z.infer<typeof Change>;
 export type Head = z.infer<typeof Head>;
 export type CaptureRecord = z.infer<typeof Capture>;
-
-export const capturesDir = (ref: SessionRef): string => path.join(ref.dir, CAPTURES);
 
 /** Names a turn's files after its prompt's event. That id comes from a log, so it may be unfit for a name. */
 export const turnKeyOf = (eventId: string): string => (/^[\w-]{1,80}$/.test(eventId) ? eventId : hashOf(eventId));

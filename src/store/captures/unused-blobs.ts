@@ -1,13 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { namesIn, readText } from '../../base/files';
-import { listSessions, sessionRef } from '../home/layout';
+import { CAPTURE_SUFFIX, capturesDir, listSessions, sessionRef } from '../home/layout';
 import { locksOf } from '../home/locks';
 import { statQuietly } from '../home/stamp';
 import { entryDirsOf, journalledIds } from '../journal/entries';
 import { type Blob, chunkHashesOf, listBlobs } from './blobs';
 import { listPending, type PendingFile, removePendingDrafts, removeScans } from './pending';
-import { CAPTURE_SUFFIX, capturesDir } from './records';
 
 /** A file's time may be rounded down this far. */
 const CLOCK_SLACK_MS = 2000;

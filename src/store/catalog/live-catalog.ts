@@ -86,8 +86,9 @@ export class LiveCatalog {
   }
 
   /** Indexes one session for a slice of time, the quick and recent ones first. False if none is due. */
-  async #indexSome(indexer: Indexer): Promise<boolean> {
-    const isQuiet = ({ id }: SessionSummary) => Date.now() - (this.#changedAt.get(id) ?? 0) > QUIET_MS;
+  async #indexSome(indexer: Indexer, isShown: (id: string) => boolean): Promise<boolean> {
+    // The thread of the panes indexes the session that they show.
+    const isQuiet = ({ id }: SessionSummary) => !isShown(id) && Date.now() - (this.#changedAt.get(id) ?? 0) > QUIET_MS;
     if (this.#backlog.length === 0 && this.#mayHaveBacklog) {
       const due = [...this.catalog.summaries.values()].filter(({ isIndexed }) => !isIndexed);
       const isLong = ({ bytes }: SessionSummary) => Number(bytes > LONG_LOG_BYTES);
@@ -104,11 +105,11 @@ export class LiveCatalog {
   }
 
   /** Goes on for as long as the dashboard is open, and rests whenever `isBusy` or there is nothing to do. */
-  async fillIndexes(isBusy: () => boolean): Promise<void> {
+  async fillIndexes(isBusy: () => boolean, isShown: (id: string) => boolean): Promise<void> {
     const indexer = new (await import('./indexer')).Indexer(this.environment, this.catalog);
     let unsavedSince: number | undefined;
     for (;;) {
-      const hasWorked = !isBusy() && (await this.#indexSome(indexer));
+      const hasWorked = !isBusy() && (await this.#indexSome(indexer, isShown));
       if (hasWorked) unsavedSince ??= Date.now();
       const waitMs = hasWorked || this.#live.size > 0 ? SAVE_WHILE_INDEXING_MS : 0;
       if (unsavedSince !== undefined && Date.now() - unsavedSince >= waitMs) {

@@ -18,6 +18,7 @@ export const LOG_FILE = 'events.jsonl';
 export const CONSENTS = 'ctxdeck/providers.json';
 export const CHOICES = 'ctxdeck/agent.json';
 export const CAPTURES = 'ctxdeck/captures';
+export const CAPTURE_SUFFIX = '.capture.jsonl';
 const FLAT_SUFFIX = '.jsonl';
 
 export const sessionsDir = (home: string): string => path.join(home, 'session-state');
@@ -64,3 +65,5 @@ export function locateSession(home: string, id: string): SessionRef | undefined 
   const flat = sessionRef(home, id, true);
   return fs.existsSync(flat.log) ? flat : undefined;
 }
+
+export const capturesDir = (ref: SessionRef): string => path.join(ref.dir, CAPTURES);

@@ -23,8 +23,6 @@ export interface Turn extends Span {
   idleSince: number;
   /** The start of the prompt, on one line. */
   excerpt: string;
-  /** The rough size of the context's messages just before it. */
-  messagesBefore: number;
 }
 
 /** Where a change's diff can be read. For a copy, `null` is a file that did not exist, and undefined one that was not kept. */
@@ -87,6 +85,8 @@ export interface Flaw extends Span {
 /** The lists of an index, by the type of their items. They only grow. */
 export interface IndexItems {
   turns: Turn;
+  /** The offset of each turn alone, which is quick to read. */
+  starts: number;
   calls: FinishedCall;
   changes: Change;
   messages: MessageText;
@@ -126,9 +126,13 @@ export interface Facts {
   /** Where the context was last cleared, and the length of all prompts, replies and results since. */
   clearedAt: number;
   characters: number;
+  /** The rough size of the context's messages before each of the last few turns. */
+  recentLevels: number[];
   /** The last prompt, reply, error or cancel of the main agent. */
   lastWord?: Span;
 }
+
+const RECENT_TURNS = 5;
 
 const excerptOf = (text: string, length = 160) => oneLine(mask(text), length);
 
@@ -162,6 +166,7 @@ export class IndexFold {
     hasUsageRecords: false,
     clearedAt: 0,
     characters: 0,
+    recentLevels: [],
   };
   readonly #sinks: Sinks;
 
@@ -222,10 +227,16 @@ export class IndexFold {
   #addTurn({ offset, length, id: eventId, time, text }: EntryOf<'prompt'>): void {
     const { timeline, context, facts } = this;
     facts.firstPrompt ??= excerptOf(text, 200);
+    facts.recentLevels = [...facts.recentLevels.slice(1 - RECENT_TURNS), context.roughMessages];
+    this.#sinks.starts?.(offset);
     this.#sinks.turns?.({
-      ...{ offset, length, number: timeline.turn, eventId, time, idleSince: facts.lastUsedAt },
+      offset,
+      length,
+      number: timeline.turn,
+      eventId,
+      time,
+      idleSince: facts.lastUsedAt,
       excerpt: excerptOf(text),
-      messagesBefore: context.roughMessages,
     });
   }
 
@@ -235,7 +246,8 @@ export class IndexFold {
     const own = entry.kind === 'prompt' || entry.kind === 'reply' ? entry.kind : 'summary';
     const kind = entry.agent || entry.kind === 'damage' ? 'aside' : own;
     const text = flatten(mask(words));
-    if (text || kind === 'prompt') this.#sinks.messages?.({ ...spanOf(entry), turn: this.timeline.turn, kind, text });
+    const { offset, length } = entry;
+    if (text || kind === 'prompt') this.#sinks.messages?.({ offset, length, turn: this.timeline.turn, kind, text });
   }
 
   #addResult(result: EntryOf<'callEnd'>, paired: PairedCall | undefined): void {
@@ -253,7 +265,13 @@ export class IndexFold {
     const [command, files] = [commandOf(call), filesNamedBy(call, cwd)];
     const asked = command ? command.trim().replace(/\s+/g, ' ') : files.length === 0 && subjectOf(call, cwd);
     calls({
-      ...{ offset, length, turn, name: call.name, call: paired.span, ok, exitCode },
+      offset,
+      length,
+      turn,
+      name: call.name,
+      call: paired.span,
+      ok,
+      exitCode,
       isAgent: agent ? true : undefined,
       command: command ? excerptOf(command) : undefined,
       files: files.length > 0 ? files.map((file) => mask(file)) : undefined,

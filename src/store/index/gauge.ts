@@ -184,16 +184,14 @@ function labelOf(item: ContextItem, read: ReadEntry, cwd: string): string {
   return call ? `${oneLine(call.name)} ${subjectOf(call, cwd)}` : oneLine(reply.text);
 }
 
-const RATE_TURNS = 5;
-
 /** Turns until the context reaches `threshold`, at the growth of the last few turns. Unknown if it has not grown. */
 export function turnsUntil(
   threshold: number,
   { used, messages }: ContextUse,
-  turns: readonly { messagesBefore: number }[],
+  recentLevels: readonly number[],
 ): number | undefined {
   if (used >= threshold) return 0;
-  const levels = [...turns.slice(-RATE_TURNS).map((turn) => turn.messagesBefore), messages];
+  const levels = [...recentLevels, messages];
   const growths = levels
     .slice(1)
     .map((level, index) => level - (levels[index] as number))

@@ -15,6 +15,7 @@ import type { MessageText } from './fold';
 /** Where some bytes are in an index file, and their checksum. */
 export type Section = [at: number, bytes: number, checksum: number];
 
+const [TAB, LINE_FEED] = [9, 10];
 const FIRST_READ_BYTES = 16_384;
 
 export const indexDir = (folders: CacheFolders): string => path.join(storeCacheDir(folders), 'index');
@@ -86,8 +87,18 @@ export function messageIn(line: string): MessageText {
   const textAt = line.indexOf('\t');
   const [turn, offset, length, kind] = line.slice(0, textAt).split(' ');
   return {
-    ...{ turn: Number(turn), offset: Number(offset), length: Number(length) },
+    turn: Number(turn),
+    offset: Number(offset),
+    length: Number(length),
     kind: kind as MessageText['kind'],
     text: line.slice(textAt + 1),
   };
+}
+
+/** Where each message is, without decoding its text. */
+export function messageSpansIn(lines: Buffer): Omit<MessageText, 'text'>[] {
+  const spans = [];
+  for (let at = 0; at < lines.length; at = lines.indexOf(LINE_FEED, at) + 1)
+    spans.push(messageIn(lines.toString('latin1', at, lines.indexOf(TAB, at) + 1)));
+  return spans;
 }

@@ -40,6 +40,8 @@ export interface TableEntry {
   bloomAt: number;
 }
 
+const isLive = (log: fs.Stats | undefined) => Date.now() - (log?.mtimeMs ?? 0) < LIVE_MS;
+
 const checkpointsStamp = (ref: SessionRef, names: readonly string[]) =>
   names.map((name) => writeTimeOf(statQuietly(path.join(checkpointsDir(ref), name)))).join();
 
@@ -98,6 +100,7 @@ export class IndexTable {
   entryOf(ref: SessionRef, log: fs.Stats | undefined): TableEntry | undefined {
     const entry = this.#entries.get(ref.id);
     if (!entry || entry.row[0] !== (log?.size ?? 0) || entry.row[1] !== writeTimeOf(log)) return undefined;
+    if (entry.row[3] === 0 && !isLive(log)) return undefined;
     const checkpoints = entry.row[5];
     if (checkpoints && checkpoints.stamp !== checkpointsStamp(ref, checkpoints.names)) return undefined;
     // A run that did not know a key may have saved it. Opening the index clears that.
@@ -130,12 +133,12 @@ export class IndexTable {
     const names = ref.flat ? [] : [...checkpointFiles(ref).values()];
     const checkpoints = { names, stamp: checkpointsStamp(ref, names) };
     const modifiedAt = Math.floor(log.stats?.mtimeMs ?? 0);
-    const [messages, extras] = messagesAndExtras(index);
-    const isWasted = messages.length > LARGE_TEXT_BYTES && Date.now() - modifiedAt < LIVE_MS;
+    const isWasted = index.sizeOf('messages') > LARGE_TEXT_BYTES && isLive(log.stats);
+    const [messages, extras] = isWasted ? ['', ''] : messagesAndExtras(index);
     const paths = () => [...new Set(index.read('changes').map(({ path }) => path))].join('\n').normalize();
     const blooms = isWasted ? Buffer.alloc(0) : bloomOf(Buffer.from(lowerCase(messages + extras + paths())));
     const lastUsed = facts.lastUsedAt || facts.lastEventAt || modifiedAt;
-    const section = (!extras && (messages ? index.savedMessages : ([0, 0, 0] as Section))) || null;
+    const section = (!isWasted && !extras && (messages ? index.savedMessages : ([0, 0, 0] as Section))) || null;
     const row: Row = [log.stats?.size ?? 0, writeTimeOf(log.stats), lastUsed, blooms.length, section];
     if (names.length > 0) row.push(checkpoints);
     const entry = { row, blooms, bloomAt: 0 };

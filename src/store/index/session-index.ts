@@ -3,11 +3,13 @@ import { crc32 } from 'node:zlib';
 import { atBestEffort } from '../../base/errors';
 import { flatten } from '../../base/text/fold';
 import { knownKeys, mask } from '../../base/text/mask';
+import { estimateTokens } from '../../base/text/tokens';
 import type { CacheFolders } from '../cache';
 import type { SessionRef } from '../home/layout';
 import { type Log, withLog } from '../home/log';
+import { statQuietly } from '../home/stamp';
 import type { ActivityFold } from './activity';
-import type { ContextFold } from './context';
+import type { ContextFold, Overhead } from './context';
 import { LogCursor, writeTimeOf } from './cursor';
 import type { Facts, IndexItems, ListName, MessageText, Sinks } from './fold';
 import { IndexFold, wordsOf } from './fold';
@@ -18,9 +20,21 @@ import { indexFile, messageIn, messageLine, readHead, readSection, writeIndexFil
 import { neighbourOverhead } from './neighbours';
 import { spanOf, type Timeline } from './timeline';
 
-const LISTS: readonly ListName[] = ['messages', 'turns', 'changes', 'calls', 'compactions', 'flaws', 'levels'];
+const LISTS: readonly ListName[] = [
+  'messages',
+  'turns',
+  'starts',
+  'changes',
+  'calls',
+  'compactions',
+  'flaws',
+  'levels',
+];
 /** A shorter log is read again whole if it changed while no one watched, which also catches an edit in its middle. */
 const RESUMED_BYTES = 500_000;
+/** A save rewrites the whole file, so while a log is being written it waits until this share of the log is new. */
+const UNSAVED_SHARE = 0.002;
+const LIVE_MS = 60_000;
 /** Unsaved items are packed into bytes this many at a time, which takes a fraction of their memory. */
 const PACKED_ITEMS = 500;
 /** So much of a key is enough to know it by, and more than its vendor's prefix. */
@@ -52,6 +66,11 @@ class List<Item> {
     this.items?.push(...this.parse(text));
     if (this.#texts.push(text) >= PACKED_ITEMS) this.#packed.push(Buffer.from(this.#texts.splice(0).join('')));
   };
+
+  /** In bytes, but for its newest items. */
+  get size(): number {
+    return this.#packed.reduce((sum, { length }) => sum + length, this.section[1]);
+  }
 
   parse(text: string): Item[] {
     return this.isText
@@ -100,6 +119,7 @@ export class SessionIndex {
   #masked = keyChecksums();
   #isOpened = false;
   #isSaved = false;
+  #savedTo = 0;
   readonly #file: string;
 
   constructor(
@@ -167,6 +187,10 @@ export class SessionIndex {
     return this.#lists[name].parse(text);
   }
 
+  sizeOf(name: ListName): number {
+    return this.#lists[name].size;
+  }
+
   bytesOf(name: ListName): Buffer {
     return this.#lists[name].bytes(this.#file) ?? this.#findAgain(name);
   }
@@ -175,14 +199,23 @@ export class SessionIndex {
   async measure(log: Log): Promise<ContextUse> {
     const { offset } = this.#cursor;
     if (this.#meter.measured?.offset === offset) return this.#meter.measured.use;
-    const { context, facts } = this;
-    const typical =
-      context.tools || context.items.length === 0 ? undefined : neighbourOverhead(this.ref, facts, this.timeline.cwd);
+    const [{ context }, typical] = [this, this.#typical()];
     const meter = this.#meter;
     const use = await meter.counting(context, (count) => meter.measure(context, log.entryAt, count, typical));
     if (this.#cursor.offset === offset) meter.measured = { offset, use };
     this.#isSaved = false;
     return use;
+  }
+
+  /** The same at once, with an estimate for each message that was never counted. */
+  estimate(log: Log): ContextUse {
+    const meter = Object.assign(new ContextMeter(), structuredClone(this.#meter));
+    return this.use ?? meter.measure(this.context, log.entryAt, estimateTokens, this.#typical());
+  }
+
+  #typical(): Overhead | undefined {
+    const { context, facts, timeline } = this;
+    return context.tools || context.items.length === 0 ? undefined : neighbourOverhead(this.ref, facts, timeline.cwd);
   }
 
   /** The last result of `measure`, if nothing has been logged since. */
@@ -200,6 +233,9 @@ export class SessionIndex {
   /** Best effort: without its file an index is only slower to open. */
   save(): void {
     if (this.#isSaved || this.#cursor.size === 0) return;
+    const { offset } = this.#cursor;
+    const isLive = Date.now() - (statQuietly(this.ref.log)?.mtimeMs ?? 0) < LIVE_MS;
+    if (isLive && offset > RESUMED_BYTES && offset - this.#savedTo < UNSAVED_SHARE * offset) return;
     const contents = LISTS.map((name): [ListName, Buffer] => [name, this.bytesOf(name)]);
     const head: Head = {
       ...{ home: this.ref.home, cursor: this.#cursor, fold: this.#fold, meter: this.#meter },
@@ -214,7 +250,7 @@ export class SessionIndex {
       return;
     }
     for (const name of LISTS) this.#lists[name].savedAs(sections[name]);
-    this.#isSaved = true;
+    [this.#isSaved, this.#savedTo] = [true, this.#cursor.offset];
   }
 
   #reset(): void {
@@ -224,7 +260,7 @@ export class SessionIndex {
     this.#fold = new IndexFold(sinksOf(this.#lists));
     this.#meter = new ContextMeter();
     this.#masked = keyChecksums();
-    this.#isSaved = false;
+    [this.#isSaved, this.#savedTo] = [false, 0];
   }
 
   #load(log: Log): void {
@@ -237,7 +273,7 @@ export class SessionIndex {
     Object.assign(this.#meter, head.meter);
     this.#fold = new IndexFold(sinksOf(this.#lists), head.fold);
     for (const name of LISTS) this.#lists[name].savedAs(sections[name]);
-    this.#isSaved = true;
+    [this.#isSaved, this.#savedTo] = [true, this.#cursor.offset];
   }
 
   /** Whether a run that did not know one of the keys has saved it. */

@@ -1,9 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { makePrivateDir } from '../../base/files';
-import { CAPTURE_SUFFIX, capturesDir } from '../captures/records';
 import { copySession, type ForkOptions } from '../home/copy';
-import { type SessionRef, sessionRef, sessionsDir } from '../home/layout';
+import { CAPTURE_SUFFIX, capturesDir, type SessionRef, sessionRef, sessionsDir } from '../home/layout';
 import { databaseFile, filesDir, planFile } from '../home/notes';
 import { type JournalEntry, saveEntry } from './entries';
 import { isThere } from './file-back';

@@ -5,7 +5,7 @@ import { holdSession } from '../home/hold';
 import { recordLastUse } from '../home/last-use';
 import { locateSession, type SessionRef } from '../home/layout';
 import { type Action, entriesOf, interruptedEntriesOf, isInterrupted, type JournalEntry } from './entries';
-import { assertNoOtherWriter, holdJournal, isJournalHeld } from './lock';
+import { assertNoOtherWriter, holdJournal } from './lock';
 import { type Restored, takeBack } from './restore';
 
 const queues = new Map<string, Queue>();
@@ -109,24 +109,3 @@ export function restoreSession(
 /** Finishes or takes back whatever a crash left half done, and nothing else. Every other change begins with this too. */
 export const recoverSession = ({ home, id }: Pick<SessionRef, 'home' | 'id'>): Promise<Restored[]> =>
   enqueue(home, id, () => whileHeld(home, id, (recovered) => recovered));
-
-export interface InterruptedChange {
-  action: Action;
-  /** What happened and what comes next, for the user. */
-  text: string;
-}
-
-/** A change that a crash left half done. For a session with no entries this is one failed look at a folder. It never throws. */
-export function interruptedChange({ home, id }: Pick<SessionRef, 'home' | 'id'>): InterruptedChange | undefined {
-  let entry: JournalEntry | undefined;
-  try {
-    [entry] = interruptedEntriesOf(home, id);
-    if (!entry || isJournalHeld(home, id)) return undefined;
-  } catch {
-    return undefined;
-  }
-  const { action, state } = entry;
-  const what = state === 'applying' ? action : action === 'rewind' ? 'redo' : 'restore';
-  const next = state === 'applying' ? 'takes it back' : 'finishes it';
-  return { action, text: `A ${what} was interrupted. A restore, or the next change to this session, ${next}.` };
-}

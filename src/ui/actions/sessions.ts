@@ -1,8 +1,9 @@
 import { UserError } from '../../base/errors';
 import { formatBytes, plural } from '../../base/text/format';
 import { deleteSessions, pruneSessions } from '../../operations/delete';
-import { chooseName, renameSession } from '../../sessions/names';
+import { chooseName } from '../../sessions/names';
 import type { PrunePlan } from '../../sessions/prune';
+import { renameSession } from '../../sessions/rename';
 import type { SessionRef } from '../../store/home/layout';
 import { setPinned } from '../../store/home/pins';
 import { plain } from '../dialogs/dialog';

@@ -68,8 +68,9 @@ export class IndexClient {
     const { call } = this.thread();
     const steps = [
       () => this.#readView(),
-      async () => (this.use = this.view?.use ?? (await call('measure', ref))),
+      async () => (this.use ??= this.view?.use ?? (await call('estimate', ref))),
       () => this.#readChronicle(),
+      async () => (this.use = this.view?.use ?? (await call('measure', ref))),
       async () => (this.interrupted = await call('interrupted', ref)),
       async () => (this.heaviest = this.#wanted.heaviest ? await call('heaviest', ref) : undefined),
       () => call('save', ref),

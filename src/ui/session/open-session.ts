@@ -88,6 +88,7 @@ export class OpenSession {
     };
     this.#watcher = watchPath(this.ref.flat ? this.ref.log : this.ref.dir, onEvent);
     this.#timer = setInterval(() => this.check(), POLL_MS).unref();
+    if (delayMs === 0) this.index.update();
     setTimeout(() => this.#timer && this.check(true), delayMs);
   }
 

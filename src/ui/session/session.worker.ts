@@ -3,7 +3,7 @@ import { serve, yieldToScreen } from '../../base/threads';
 import type { Entry } from '../../events/entry';
 import { pathKey } from '../../events/paths';
 import type { Span } from '../../events/record';
-import { diffReader, readChanges } from '../../rewind/changes';
+import { loadDiffReader, readChanges } from '../../rewind/changes';
 import type { CacheFolders } from '../../store/cache';
 import { readCheckpoints } from '../../store/home/checkpoints';
 import type { SessionRef } from '../../store/home/layout';
@@ -12,12 +12,12 @@ import { listSessionFiles, readPlan, readTodos } from '../../store/home/notes';
 import type { PageRequest } from '../../store/home/pages';
 import { readPage } from '../../store/home/pages';
 import { activityByTurn, Chronicle, fileTotalsOf } from '../../store/index/chronicle';
-import type { Change, Facts, Turn } from '../../store/index/fold';
+import type { Change, Facts } from '../../store/index/fold';
 import { wordsOf } from '../../store/index/fold';
 import type { ContextUse } from '../../store/index/gauge';
 import { peaksOf } from '../../store/index/gauge';
 import { SessionIndex } from '../../store/index/session-index';
-import { interruptedChange } from '../../store/journal/change';
+import { interruptedChange } from '../../store/journal/interrupted';
 import { findInLog } from '../panes/conversation/find';
 
 const SLICE_MS = 30;
@@ -26,14 +26,12 @@ const HEAVIEST_COUNT = 60;
 /** A live session's index is saved this often. Whoever opens it meanwhile folds the rest. */
 const SAVE_EVERY_MS = 30_000;
 const SAMPLED_LEVELS = 400;
-const RECENT_TURNS = 10;
 
 /** What the panes need of an index on each frame. The rest stays on this thread until it is asked for. */
 export interface IndexView {
   facts: Facts;
   cwd: string;
   turnOffsets: Float64Array;
-  recentTurns: Turn[];
   /** The size of the context's messages over the session. */
   levels: number[];
   endsUnfinished: boolean;
@@ -70,12 +68,11 @@ const withFollowed = <T>(ref: SessionRef, use: (index: SessionIndex, log: Log) =
   );
 
 function viewOf(index: SessionIndex): IndexView {
-  const [turns, levels] = [index.list('turns'), index.list('levels')];
+  const levels = index.list('levels');
   return {
     facts: index.facts,
     cwd: index.timeline.cwd,
-    turnOffsets: Float64Array.from(turns, ({ offset }) => offset),
-    recentTurns: turns.slice(-RECENT_TURNS),
+    turnOffsets: Float64Array.from(index.list('starts')),
     levels: peaksOf(levels, Math.min(levels.length, SAMPLED_LEVELS)),
     endsUnfinished: index.unfinished !== undefined,
     use: index.use,
@@ -96,6 +93,7 @@ const service = {
       }),
     ),
 
+  estimate: (ref: SessionRef) => withFollowed(ref, (index, log) => index.estimate(log)),
   measure: (ref: SessionRef) => withFollowed(ref, (index, log) => index.measure(log)),
   heaviest: (ref: SessionRef) => withFollowed(ref, (index, log) => index.heaviest(log, HEAVIEST_COUNT)),
 
@@ -108,23 +106,23 @@ const service = {
     }),
 
   changedFiles: (ref: SessionRef) =>
-    withFollowed(ref, (index, log) => new Chronicle(readChanges(index, log)).files.map(fileTotalsOf)),
+    withFollowed(ref, async (index, log) => new Chronicle(await readChanges(index, log)).files.map(fileTotalsOf)),
   changesTo: (ref: SessionRef, file: string) =>
-    withFollowed(
-      ref,
-      (index, log) =>
-        new Chronicle(readChanges(index, log).filter(({ path }) => pathKey(path) === pathKey(file))).files[0]
-          ?.changes ?? [],
-    ),
-  activity: (ref: SessionRef) => withFollowed(ref, (index, log) => activityByTurn(index, readChanges(index, log))),
-  turns: (ref: SessionRef) => withFollowed(ref, (index) => index.list('turns')),
+    withFollowed(ref, async (index, log) => {
+      const changes = (await readChanges(index, log)).filter(({ path }) => pathKey(path) === pathKey(file));
+      return new Chronicle(changes).files[0]?.changes ?? [];
+    }),
+  activity: (ref: SessionRef) =>
+    withFollowed(ref, async (index, log) => activityByTurn(index, await readChanges(index, log))),
+  turns: (ref: SessionRef) => withFollowed(ref, (index) => index.read('turns')),
   /** The prompt of the turn that is this many from the end, from 1. */
   promptBefore: (ref: SessionRef, steps: number) =>
     withFollowed(ref, (index, log) => {
       const turn = index.list('turns').at(-steps);
       return turn && wordsOf(log.entryAt(turn) as Entry);
     }),
-  diffs: (ref: SessionRef, changes: Change[]) => withFollowed(ref, (index, log) => changes.map(diffReader(index, log))),
+  diffs: (ref: SessionRef, changes: Change[]) =>
+    withFollowed(ref, async (index, log) => changes.map(await loadDiffReader(index, log))),
 
   page: (ref: SessionRef, request: PageRequest) => withLog(ref.log, (log) => readPage(log, request)),
   entry: (ref: SessionRef, span: Span) => withLog(ref.log, (log) => log.entryAt(span)),

@@ -69,7 +69,7 @@ export class Viewer {
     const ref = summary && sessionRef(environment.home, summary.id, summary.flat);
     // Only `show` puts another session under someone who is working in this one.
     if (this.session && ref?.id !== this.session.ref.id && focus.pane !== 'sessions') return;
-    this.open(ref, this.session ? INDEX_AFTER_MS : 0);
+    this.open(ref, INDEX_AFTER_MS);
     if (this.session) this.session.summary = summary;
   }
 

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { listSessions } from '../../../src/store/home/layout';
-import { interruptedChange, recoverSession } from '../../../src/store/journal/change';
+import { recoverSession } from '../../../src/store/journal/change';
+import { interruptedChange } from '../../../src/store/journal/interrupted';
 import { promptsOf, workbench } from '../../rewind/support';
 import { atEachWrite } from '../../support/each-write';
 import { faultAt } from '../../support/sandbox';

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { renameSession } from '../../../src/sessions/names';
+import { renameSession } from '../../../src/sessions/rename';
 import { trashSession } from '../../../src/sessions/trash';
 import { sessionRef, sessionsDir } from '../../../src/store/home/layout';
 import { restoreSession } from '../../../src/store/journal/change';

@@ -56,7 +56,7 @@ export function legendRows(use: ContextUse, limit: number | undefined, width: nu
 }
 
 function turnsLeft({ settings }: GaugeNeeds, { index }: OpenSession, use: ContextUse, limit: number | undefined) {
-  return limit && turnsUntil((limit * settings.compaction.startAt) / 100, use, index.view?.recentTurns ?? []);
+  return limit && turnsUntil((limit * settings.compaction.startAt) / 100, use, index.view?.facts.recentLevels ?? []);
 }
 
 export function outlookOf(needs: GaugeNeeds, session: OpenSession, use: ContextUse): Marked {

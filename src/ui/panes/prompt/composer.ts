@@ -23,6 +23,7 @@ export class Composer {
   readonly history: string[] = [];
   readonly #assistant = new ReferenceAssistant();
   #runner?: Runner;
+  #isListed = false;
   #options?: Promise<ReferenceOptions>;
 
   constructor(
@@ -34,7 +35,7 @@ export class Composer {
   refresh(runner: Runner): void {
     this.#runner = runner;
     this.#options = undefined;
-    void this.#assistant.refresh(runner.state.cwd, runner.state.addedFolders);
+    this.#isListed = false;
   }
 
   update(): void {
@@ -42,6 +43,9 @@ export class Composer {
     const { text, caret } = draft.editor;
     const mention = draft.recalled ? undefined : mentionAt(text, caret);
     const runner = this.#runner;
+    // From the first key on, so that the folders have been listed by the time of an @.
+    if (runner && !this.#isListed) void this.#assistant.refresh(runner.state.cwd, runner.state.addedFolders);
+    this.#isListed = runner !== undefined;
     const isCurrent = () => draft.editor.text === text;
     // What was offered for other text must not be taken for this.
     draft.isCompleting = Boolean(mention && runner);

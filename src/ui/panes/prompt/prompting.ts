@@ -126,8 +126,11 @@ export class Prompting {
 
   /** Before each frame. */
   sync(): void {
+    const { viewer, focus } = this.needs;
+    // Unless a key asks for them sooner, the engines wait until the panes are filled.
+    const isFilled = viewer.session?.failure || viewer.session?.index.files;
     if (this.#loaded) this.#loaded.sync();
-    else if (this.needs.focus.pane === 'prompt' && !this.#loading) this.load().catch(this.needs.status.fail);
+    else if (focus.pane === 'prompt' && isFilled && !this.#loading) this.load().catch(this.needs.status.fail);
   }
 
   onInput(): void {

@@ -5,7 +5,6 @@ import { providerOf } from '../../../model/provider';
 import { matchSessions } from '../../../sessions/fuzzy';
 import { type Here, sortSessions } from '../../../sessions/order';
 import type { PrunePlan } from '../../../sessions/prune';
-import { selectSessions } from '../../../sessions/prune';
 import { writeCache } from '../../../store/cache';
 import { forgetSessions } from '../../../store/catalog/forget';
 import { LiveCatalog } from '../../../store/catalog/live-catalog';
@@ -39,6 +38,7 @@ let savedFirst = '';
 let shownRows: PickerRow[] = [];
 /** When the user last moved or searched. */
 let askedAt = 0;
+let selectedId: string | undefined;
 /** The selected session stays listed when it changes so that the filter no longer fits it. */
 let kept: { filter?: string; id?: string } = {};
 const gone: string[] = [];
@@ -146,7 +146,10 @@ const service = {
     void live.start().then(() => {
       saveFirstListing();
       notify<CatalogNotice>({ kind: 'changed' });
-      return live.fillIndexes(() => Date.now() - askedAt < BUSY_MS);
+      return live.fillIndexes(
+        () => Date.now() - askedAt < BUSY_MS,
+        (id) => id === selectedId,
+      );
     });
     isWatching = true;
     // The newest sessions are checked by now, and are most of what the next visit shows first.
@@ -170,6 +173,7 @@ const service = {
     const listing = listingOf(filter, Math.max(0, at - ROWS_AROUND), at + ROWS_AROUND);
     if (live.remaining === 0 && arranged?.filter === JSON.stringify(DEFAULT_FILTER)) saveFirstListing();
     shownRows = listing.rows;
+    selectedId = rows[at]?.id;
     return { ...listing, index: at };
   },
 
@@ -181,7 +185,8 @@ const service = {
 
   save,
 
-  selectAll(): PrunePlan {
+  async selectAll(): Promise<PrunePlan> {
+    const { selectSessions } = await import('../../../sessions/prune');
     live.catalog.save();
     return selectSessions(environment, {});
   },
