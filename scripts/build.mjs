@@ -74,9 +74,10 @@ function neededBy(output, found = new Set()) {
   return [...found];
 }
 
+const { pat_str: pattern, bpe_ranks: ranks } = require('tiktoken/encoders/o200k_base.json');
+
 /** tiktoken's own table, in the form that src/base/text/tiktoken.ts reads without parsing. */
 function vocabulary() {
-  const { pat_str: pattern, bpe_ranks: ranks } = require('tiktoken/encoders/o200k_base.json');
   // After a mark and the first rank come all the tokens, in the order of their ranks.
   const tokens = ranks
     .trim()
@@ -106,5 +107,6 @@ for (const [library, wasm] of [
 ]) {
   fs.copyFileSync(path.join(path.dirname(require.resolve(library)), wasm), path.join(dist, wasm));
 }
+fs.writeFileSync(path.join(dist, 'o200k_base.ranks'), ranks);
 fs.writeFileSync(path.join(dist, 'o200k_base.tokens'), vocabulary());
 fs.writeFileSync(path.join(dist, 'THIRD-PARTY-NOTICES.txt'), licenceNotices(root, Object.keys(metafile.inputs)));

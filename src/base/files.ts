@@ -29,11 +29,17 @@ export function replaceWithDraft(file: string, draft: string, fill: (draft: stri
 }
 
 /** Written whole or not at all, and readable by the user alone. */
-export function writePrivate(file: string, data: string | Buffer, { flush = true } = {}): void {
+export function writePrivate(file: string, data: string | Buffer | readonly Buffer[], { flush = true } = {}): void {
   makePrivateDir(path.dirname(file));
-  replaceWithDraft(file, `${file}.${process.pid}-${threadId}.tmp`, (draft) =>
-    fs.writeFileSync(draft, data, { mode: PRIVATE_FILE, flush }),
-  );
+  replaceWithDraft(file, `${file}.${process.pid}-${threadId}.tmp`, (draft) => {
+    const fd = fs.openSync(draft, 'w', PRIVATE_FILE);
+    try {
+      for (const part of [data].flat()) if (part.length > 0) fs.writeFileSync(fd, part);
+      if (flush) fs.fsyncSync(fd);
+    } finally {
+      fs.closeSync(fd);
+    }
+  });
 }
 
 export const readText = (file: string): string | undefined => ifExists(() => decodeText(fs.readFileSync(file)));

@@ -7,7 +7,6 @@ import { Cancelled, codeOf, ifExists, UserError } from './errors';
 /** The folder of the bundle. The build defines it. */
 declare const BUNDLE_DIR: string;
 
-const BACKGROUND_NICENESS = 8;
 /** For new objects. A small one keeps the memory of a lasting thread flat, and a large one makes a brief thread quick. */
 const [SMALL_NURSERY_MB, LARGE_NURSERY_MB] = [4, 96];
 
@@ -106,9 +105,9 @@ export function serve(service: Service): void {
 }
 
 /** In a worker that the screen starts: lets the thread that paints go first. Only Linux has a priority for each thread. */
-export function yieldToScreen(): void {
+export function yieldToScreen(niceness: number): void {
   try {
-    if (process.platform === 'linux') os.setPriority(Math.min(19, os.getPriority() + BACKGROUND_NICENESS));
+    if (process.platform === 'linux') os.setPriority(Math.min(19, os.getPriority() + niceness));
   } catch {
     // A sandbox may forbid it, and it is only a courtesy.
   }

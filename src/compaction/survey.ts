@@ -4,7 +4,7 @@ import { loadTokenizer } from '../base/text/tokens';
 import { readChanges } from '../rewind/changes';
 import type { Log } from '../store/home/log';
 import { readPlan, readTodos } from '../store/home/notes';
-import { Chronicle } from '../store/index/chronicle';
+import { changedFiles } from '../store/index/chronicle';
 import type { ContextUse } from '../store/index/gauge';
 import { ContextMeter } from '../store/index/gauge';
 import type { Scale } from '../store/index/messages';
@@ -52,11 +52,11 @@ export async function survey(job: SummaryJob, log: Log, report: (progress: Progr
   });
   const { clearedAt } = index.facts;
   const earlierTurns = clearedAt > 0 ? index.read('turns').filter(({ offset }) => offset < clearedAt).length : -1;
-  const changes = (await readChanges(index, log)).filter(({ turn, source }) =>
+  const changes = [...(await readChanges(index, log))].filter(({ turn, source }) =>
     'result' in source ? source.result.offset >= clearedAt : turn > earlierTurns,
   );
   const seen = observationsOf(index, log.entryAt);
-  const changed = new Chronicle(changes).files;
+  const changed = changedFiles(changes);
   return {
     index,
     material: { seen, cwd: index.timeline.cwd, changed, additions: readAdditions(ref), read: log.entryAt },

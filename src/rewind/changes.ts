@@ -10,10 +10,10 @@ import type { SessionIndex } from '../store/index/session-index';
 export const hasUnloggedChanges = (ref: SessionRef): boolean =>
   [capturesDir(ref), ...Object.values(snapshotDirs(ref))].some((dir) => fs.existsSync(dir));
 
-/** All that a session has changed: the logged edits first. */
-export async function readChanges(index: SessionIndex, log: Log): Promise<readonly Change[]> {
+/** All that a session has changed: the logged edits first. It can be gone through once. */
+export async function readChanges(index: SessionIndex, log: Log): Promise<Iterable<Change>> {
+  if (!hasUnloggedChanges(index.ref)) return index.each('changes');
   const logged = index.read('changes');
-  if (!hasUnloggedChanges(index.ref)) return logged;
   return [...logged, ...(await import('./unlogged-changes')).readUnloggedChanges(index, log, logged)];
 }
 

@@ -237,7 +237,7 @@ export class SearchEngine {
     const fits = fileTest(wanted);
     return withIndex(this.environment, ref, async (index, log) => {
       if (!entry) this.#table.put(index, log);
-      const hits = (await readChanges(index, log))
+      const hits = [...(await readChanges(index, log))]
         .filter(({ path }) => fits(path))
         .map(({ path, turn, source }): [number, TurnHit] => {
           const { offset = 0 } = 'result' in source ? source.result : (index.list('turns')[turn - 1] ?? {});

@@ -43,7 +43,7 @@ export const readCache = <T>(folders: CacheFolders, name: string): T | undefined
 
 /** Says whether it could. A cache is not flushed: without it ctxdeck is only slower. */
 export const writeCacheFile = (file: string, parts: readonly Buffer[]): boolean =>
-  atBestEffort(() => writePrivate(file, Buffer.concat(parts), { flush: false }) ?? true) ?? false;
+  atBestEffort(() => writePrivate(file, parts, { flush: false }) ?? true) ?? false;
 
 export function writeCacheBytes(folders: CacheFolders, name: string, body: Buffer): void {
   const header = Buffer.from(`${JSON.stringify({ home: folders.home, sum: crc32(body) })}\n`);

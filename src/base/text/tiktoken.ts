@@ -39,6 +39,18 @@ function filterOf(texts: readonly string[]): (bytes: Buffer, from: number, to: n
   };
 }
 
+/** In tiktoken's form, the tokens that can occur in these texts. */
+function ranksFor(texts: readonly string[], tokens: Buffer): string {
+  const mayOccur = filterOf(texts);
+  const ranks: string[] = [];
+  for (let at = 0, rank = 0; at < tokens.length; rank++) {
+    const end = at + 1 + (tokens[at] as number);
+    if (mayOccur(tokens, at + 1, end)) ranks.push(`${tokens.toString('base64', at + 1, end)} ${rank}`);
+    at = end;
+  }
+  return ranks.join('\n');
+}
+
 export interface Encoding {
   encode(text: string): Uint32Array;
   free(): void;
@@ -63,18 +75,13 @@ function wordsPattern(source: string): RegExp {
  */
 export function encodingFor(texts?: readonly string[]): Encoding {
   const vocabulary = readVocabulary();
-  const mayOccur = texts && filterOf(texts);
   const patternEnd = vocabulary.indexOf('\n');
-  const ranks: string[] = [];
-  for (let at = patternEnd + 1, rank = 0; at < vocabulary.length; rank++) {
-    const end = at + 1 + (vocabulary[at] as number);
-    if (!mayOccur || mayOccur(vocabulary, at + 1, end))
-      ranks.push(`${vocabulary.toString('base64', at + 1, end)} ${rank}`);
-    at = end;
-  }
+  const ranks = texts
+    ? ranksFor(texts, vocabulary.subarray(patternEnd + 1))
+    : fs.readFileSync(path.join(BUNDLE_DIR, 'o200k_base.ranks'), 'latin1');
   // The text is split here, because tiktoken takes longer to compile that pattern than to count a full window.
   const words = wordsPattern(vocabulary.toString('utf8', 0, patternEnd));
-  const tiktoken = new Tiktoken(ranks.join('\n'), {}, `[^${WORD_END}]+`);
+  const tiktoken = new Tiktoken(ranks, {}, `[^${WORD_END}]+`);
   return {
     encode: (text) => tiktoken.encode_ordinary(text.match(words)?.join(WORD_END) ?? ''),
     free: () => tiktoken.free(),

@@ -6,9 +6,8 @@ import { resolveSession } from '../../store/catalog/resolve';
 import {
   activityByTurn,
   CHANGE_MARKS,
-  Chronicle,
+  changedFiles,
   commandsOf,
-  doubtOn,
   outcomeOf,
   turnsOf,
   UNSEEN_CHANGES,
@@ -32,9 +31,9 @@ export async function chronicle({
 }: Invocation<{ byTurn?: boolean; diff?: boolean }>): Promise<void> {
   const ref = await resolveSession(environment, args[0] as string);
   await withIndex(environment, ref, async (index, log) => {
-    const changes = await readChanges(index, log);
+    const changes = [...(await readChanges(index, log))];
     const readDiff = flags.diff ? await loadDiffReader(index, log) : undefined;
-    const { files } = new Chronicle(changes);
+    const files = changedFiles(changes);
     const cells = ({ kind, path, added, removed }: Pick<Change, 'kind' | 'path' | 'added' | 'removed'>) => [
       CHANGE_MARKS[kind],
       oneLine(displayPath(index.timeline.cwd, path), 4096),
@@ -52,7 +51,7 @@ export async function chronicle({
             added: file.added,
             removed: file.removed,
             turns: turnsOf(file),
-            doubt: doubtOn(file),
+            doubt: file.doubt,
             diffs,
           };
         }),
@@ -79,7 +78,7 @@ export async function chronicle({
     } else if (files.length > 0)
       await print(
         `${table(
-          files.map((file) => [...cells(file), [turnList(turnsOf(file)), ...remarkOf(doubtOn(file))].join('  ')]),
+          files.map((file) => [...cells(file), [turnList(turnsOf(file)), ...remarkOf(file.doubt)].join('  ')]),
           [2],
         )}\n`,
       );

@@ -3,12 +3,20 @@ import { pathKey } from '../../events/paths';
 import type { Change, FinishedCall, Turn } from './fold';
 import type { SessionIndex } from './session-index';
 
-export interface ChangedFile {
+/** A file's row in the chronicle. */
+export interface FileTotals {
   path: string;
   /** The net effect of all its changes. */
   kind: ChangeKind;
   added: number;
   removed: number;
+  firstTurn: number;
+  lastTurn: number;
+  /** Why the file may be someone else's work altogether. */
+  doubt?: string;
+}
+
+export interface ChangedFile extends FileTotals {
   /** In turn order. */
   changes: Change[];
 }
@@ -17,53 +25,41 @@ export const CHANGE_MARKS: Record<ChangeKind, string> = { create: 'A', edit: 'M'
 
 export const turnsOf = (file: ChangedFile): number[] => [...new Set(file.changes.map((change) => change.turn))];
 
-/** Why the file may be someone else's work altogether. */
-export const doubtOn = ({ changes }: ChangedFile): string | undefined =>
-  changes.every(({ doubt }) => doubt) ? changes[0]?.doubt : undefined;
-
-/** Changes grouped by file, in the order in which the files were first added. */
-export class Chronicle {
-  readonly files: ChangedFile[] = [];
-  readonly #byPath = new Map<string, ChangedFile>();
-
-  constructor(changes: Iterable<Change> = []) {
-    for (const change of changes) this.add(change);
+/** In the order in which the files first come. It keeps none of the changes, which may be in any order of turns. */
+export function fileTotals(changes: Iterable<Change>): FileTotals[] {
+  const files = new Map<string, FileTotals & { isNew: boolean; isGone: boolean }>();
+  for (const { path, kind, turn, added, removed, doubt } of changes) {
+    const key = pathKey(path);
+    const file = files.get(key) ?? {
+      path,
+      kind,
+      added: 0,
+      removed: 0,
+      firstTurn: Infinity,
+      lastTurn: 0,
+      doubt,
+      isNew: false,
+      isGone: false,
+    };
+    if (turn < file.firstTurn) [file.firstTurn, file.isNew] = [turn, kind === 'create'];
+    if (turn >= file.lastTurn) [file.lastTurn, file.isGone] = [turn, kind === 'delete'];
+    file.kind = file.isGone ? 'delete' : file.isNew ? 'create' : 'edit';
+    file.added += added;
+    file.removed += removed;
+    if (!doubt) file.doubt = undefined;
+    files.set(key, file);
   }
-
-  add(change: Change): void {
-    let file = this.#byPath.get(pathKey(change.path));
-    if (!file) {
-      file = { path: change.path, kind: change.kind, added: 0, removed: 0, changes: [] };
-      this.#byPath.set(pathKey(change.path), file);
-      this.files.push(file);
-    }
-    const { changes } = file;
-    changes.splice(changes.findLastIndex(({ turn }) => turn <= change.turn) + 1, 0, change);
-    file.added += change.added;
-    file.removed += change.removed;
-    if (changes.at(-1)?.kind === 'delete') file.kind = 'delete';
-    else file.kind = changes[0]?.kind === 'create' ? 'create' : 'edit';
-  }
+  return [...files.values()];
 }
 
-/** A file's row in the chronicle, without its changes. */
-export interface FileTotals extends Omit<ChangedFile, 'changes'> {
-  firstTurn: number;
-  lastTurn: number;
-  doubt?: string;
-}
-
-export function fileTotalsOf(file: ChangedFile): FileTotals {
-  const { path, kind, added, removed, changes } = file;
-  return {
-    path,
-    kind,
-    added,
-    removed,
-    firstTurn: changes[0]?.turn ?? 0,
-    lastTurn: changes.at(-1)?.turn ?? 0,
-    doubt: doubtOn(file),
-  };
+/** The same, each with its changes. */
+export function changedFiles(changes: readonly Change[]): ChangedFile[] {
+  const files = new Map(
+    fileTotals(changes).map((file) => [pathKey(file.path), Object.assign(file, { changes: [] as Change[] })]),
+  );
+  for (const change of changes.toSorted((a, b) => a.turn - b.turn))
+    files.get(pathKey(change.path))?.changes.push(change);
+  return [...files.values()];
 }
 
 export const commandsOf = (index: SessionIndex): FinishedCall[] => index.read('calls').filter(({ command }) => command);
@@ -77,7 +73,7 @@ export interface TurnActivity {
 }
 
 /** The turns that changed a file or ran a command, in order. */
-export function activityByTurn(index: SessionIndex, changes: readonly Change[]): TurnActivity[] {
+export function activityByTurn(index: SessionIndex, changes: Iterable<Change>): TurnActivity[] {
   const turns: TurnActivity[] = [];
   const of = (turn: number) =>
     (turns[turn] ??= { turn, prompt: index.list('turns')[turn - 1], changes: [], commands: [] });

@@ -70,12 +70,16 @@ function sectionsFrom<Name extends string>(start: number, lists: [Name, number, 
 export function writeIndexFile<Name extends string>(
   file: string,
   head: unknown,
-  contents: readonly [Name, Buffer][],
+  contents: readonly [Name, Buffer[]][],
 ): Record<Name, Section> | undefined {
-  const lists = contents.map(([name, bytes]): [Name, number, number] => [name, bytes.length, crc32(bytes)]);
+  const lists = contents.map(([name, parts]): [Name, number, number] => [
+    name,
+    parts.reduce((sum, { length }) => sum + length, 0),
+    parts.reduce((sum, part) => (part.length > 0 ? crc32(part, sum) : sum), 0),
+  ]);
   const json = Buffer.from(JSON.stringify({ head, lists }));
   const prefix = Buffer.from(`${json.length} ${crc32(json)}\n`);
-  const isWritten = writeCacheFile(file, [prefix, json, ...contents.map(([, bytes]) => bytes)]);
+  const isWritten = writeCacheFile(file, [prefix, json, ...contents.flatMap(([, parts]) => parts)]);
   return isWritten ? sectionsFrom(prefix.length + json.length, lists) : undefined;
 }
 

@@ -37,6 +37,7 @@ const UNSAVED_SHARE = 0.002;
 const LIVE_MS = 60_000;
 /** Unsaved items are packed into bytes this many at a time, which takes a fraction of their memory. */
 const PACKED_ITEMS = 500;
+const PARSED_BYTES = 50_000;
 /** So much of a key is enough to know it by, and more than its vendor's prefix. */
 const TELLING_KEY_LENGTH = 20;
 
@@ -61,7 +62,7 @@ class List<Item> {
   constructor(private readonly isText: boolean) {}
 
   readonly add = (item: Item): void => {
-    const text = this.isText ? messageLine(item as MessageText) : `${JSON.stringify(item)},`;
+    const text = this.isText ? messageLine(item as MessageText) : `${JSON.stringify(item)},\n`;
     // A slice of an entry's text would keep all of that alive.
     this.items?.push(...this.parse(text));
     if (this.#texts.push(text) >= PACKED_ITEMS) this.#packed.push(Buffer.from(this.#texts.splice(0).join('')));
@@ -75,14 +76,13 @@ class List<Item> {
   parse(text: string): Item[] {
     return this.isText
       ? (text.split('\n').slice(0, -1).map(messageIn) as Item[])
-      : JSON.parse(`[${text.slice(0, -1)}]`);
+      : JSON.parse(`[${text.slice(0, -2)}]`);
   }
 
-  /** Undefined if the file no longer has its part. */
-  bytes(file: string): Buffer | undefined {
+  /** Its bytes, in whole lines. Undefined if the file no longer has its part. */
+  parts(file: string): Buffer[] | undefined {
     const saved = readSection(file, this.section);
-    const unsaved = [...this.#packed, Buffer.from(this.#texts.join(''))].filter(({ length }) => length > 0);
-    return saved && (unsaved.length > 0 ? Buffer.concat([saved, ...unsaved]) : saved);
+    return saved && [saved, ...this.#packed, Buffer.from(this.#texts.join(''))];
   }
 
   savedAs(section: Section): void {
@@ -183,8 +183,16 @@ export class SessionIndex {
 
   /** The same, without keeping it. */
   read<Name extends ListName>(name: Name): IndexItems[Name][] {
-    const text = this.bytesOf(name).toString();
-    return this.#lists[name].parse(text);
+    return [...this.each(name)];
+  }
+
+  /** The same, with only a few in memory at a time. */
+  *each<Name extends ListName>(name: Name): Generator<IndexItems[Name]> {
+    for (const part of this.#partsOf(name))
+      for (let at = 0, end = 0; at < part.length; at = end) {
+        end = part.indexOf('\n', at + PARSED_BYTES) + 1 || part.length;
+        yield* this.#lists[name].parse(part.toString('utf8', at, end));
+      }
   }
 
   sizeOf(name: ListName): number {
@@ -192,7 +200,11 @@ export class SessionIndex {
   }
 
   bytesOf(name: ListName): Buffer {
-    return this.#lists[name].bytes(this.#file) ?? this.#findAgain(name);
+    return Buffer.concat(this.#partsOf(name));
+  }
+
+  #partsOf(name: ListName): Buffer[] {
+    return this.#lists[name].parts(this.#file) ?? this.#findAgain(name);
   }
 
   /** The size of the context. It loads the tokenizer only for what the log has no figure of, and was never counted. */
@@ -236,9 +248,12 @@ export class SessionIndex {
     const { offset } = this.#cursor;
     const isLive = Date.now() - (statQuietly(this.ref.log)?.mtimeMs ?? 0) < LIVE_MS;
     if (isLive && offset > RESUMED_BYTES && offset - this.#savedTo < UNSAVED_SHARE * offset) return;
-    const contents = LISTS.map((name): [ListName, Buffer] => [name, this.bytesOf(name)]);
+    const contents = LISTS.map((name): [ListName, Buffer[]] => [name, this.#partsOf(name)]);
     const head: Head = {
-      ...{ home: this.ref.home, cursor: this.#cursor, fold: this.#fold, meter: this.#meter },
+      home: this.ref.home,
+      cursor: this.#cursor,
+      fold: this.#fold,
+      meter: this.#meter,
       unfinished: this.unfinished,
       masked: this.#masked,
     };
@@ -284,11 +299,11 @@ export class SessionIndex {
   }
 
   /** Another process has replaced or removed the file. A newer one has each list further on, with the same start. */
-  #findAgain(name: ListName): Buffer {
+  #findAgain(name: ListName): Buffer[] {
     const list = this.#lists[name];
     const [, bytes, checksum] = list.section;
     list.section = [readHead<Head, ListName>(this.#file)?.sections[name][0] ?? 0, bytes, checksum];
-    const found = list.bytes(this.#file);
+    const found = list.parts(this.#file);
     if (found) return found;
     const [{ generation }, to, meter] = [this, this.#cursor.offset, this.#meter];
     withLog(this.ref.log, (log) => {
@@ -297,7 +312,7 @@ export class SessionIndex {
       this.update(log, isSameLog ? { to } : {});
       if (isSameLog) [this.generation, this.#meter] = [generation, meter];
     });
-    return this.bytesOf(name);
+    return this.#partsOf(name);
   }
 }
 

@@ -11,7 +11,7 @@ import { type Log, withLog } from '../../store/home/log';
 import { listSessionFiles, readPlan, readTodos } from '../../store/home/notes';
 import type { PageRequest } from '../../store/home/pages';
 import { readPage } from '../../store/home/pages';
-import { activityByTurn, Chronicle, fileTotalsOf } from '../../store/index/chronicle';
+import { activityByTurn, changedFiles, fileTotals } from '../../store/index/chronicle';
 import type { Change, Facts } from '../../store/index/fold';
 import { wordsOf } from '../../store/index/fold';
 import type { ContextUse } from '../../store/index/gauge';
@@ -105,12 +105,11 @@ const service = {
       session.index.save();
     }),
 
-  changedFiles: (ref: SessionRef) =>
-    withFollowed(ref, async (index, log) => new Chronicle(await readChanges(index, log)).files.map(fileTotalsOf)),
+  changedFiles: (ref: SessionRef) => withFollowed(ref, async (index, log) => fileTotals(await readChanges(index, log))),
   changesTo: (ref: SessionRef, file: string) =>
     withFollowed(ref, async (index, log) => {
-      const changes = (await readChanges(index, log)).filter(({ path }) => pathKey(path) === pathKey(file));
-      return new Chronicle(changes).files[0]?.changes ?? [];
+      const changes = [...(await readChanges(index, log))].filter(({ path }) => pathKey(path) === pathKey(file));
+      return changedFiles(changes)[0]?.changes ?? [];
     }),
   activity: (ref: SessionRef) =>
     withFollowed(ref, async (index, log) => activityByTurn(index, await readChanges(index, log))),
@@ -140,5 +139,5 @@ const service = {
 
 export type SessionService = typeof service;
 
-yieldToScreen();
+yieldToScreen(4);
 serve(service);

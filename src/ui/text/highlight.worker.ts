@@ -34,5 +34,5 @@ const service = {
 };
 
 export type HighlightService = typeof service;
-yieldToScreen();
+yieldToScreen(8);
 serve(service);

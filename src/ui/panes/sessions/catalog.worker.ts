@@ -203,5 +203,5 @@ const service = {
 };
 
 export type CatalogService = typeof service;
-yieldToScreen();
+yieldToScreen(10);
 serve(service);
