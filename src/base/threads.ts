@@ -13,8 +13,8 @@ const [SMALL_NURSERY_MB, LARGE_NURSERY_MB] = [4, 96];
 // biome-ignore lint/suspicious/noExplicitAny: any parameter list has to fit
 type Service = Record<string, (...args: any[]) => unknown>;
 type Request = { id: number; method: string; args: unknown[] };
-type Failure = { name: string; message: string; stack?: string; code?: string };
-type Reply = { id: number; value?: unknown; failure?: Failure } | { notice: unknown };
+type SentError = { name: string; message: string; stack?: string; code?: string };
+type WorkerReply = { id: number; value?: unknown; failure?: SentError } | { notice: unknown };
 
 export interface Thread<S extends Service> {
   call<M extends keyof S & string>(method: M, ...args: Parameters<S[M]>): Promise<Awaited<ReturnType<S[M]>>>;
@@ -22,7 +22,7 @@ export interface Thread<S extends Service> {
   stop(): void;
 }
 
-const revive = ({ name, message, stack, code }: Failure): Error =>
+const revive = ({ name, message, stack, code }: SentError): Error =>
   Object.assign(name === 'UserError' ? new UserError(message) : new Error(message), { stack, code });
 
 /** Node cannot start a worker once the process's own folder has been removed. */
@@ -50,7 +50,7 @@ export function startThread<S extends Service, Notice = never>(
     open.clear();
   };
   worker.on('error', end);
-  worker.on('message', (reply: Reply) => {
+  worker.on('message', (reply: WorkerReply) => {
     if (ended) return;
     if ('notice' in reply) return onNotice?.(reply.notice as Notice);
     const call = open.get(reply.id);
@@ -96,10 +96,10 @@ export async function withThread<S extends Service, T, Notice = never>(
 export function serve(service: Service): void {
   parentPort?.on('message', async ({ id, method, args }: Request) => {
     try {
-      parentPort?.postMessage({ id, value: await service[method]?.(...args) } satisfies Reply);
+      parentPort?.postMessage({ id, value: await service[method]?.(...args) } satisfies WorkerReply);
     } catch (error) {
       const { name, message, stack } = error as Error;
-      parentPort?.postMessage({ id, failure: { name, message, stack, code: codeOf(error) } } satisfies Reply);
+      parentPort?.postMessage({ id, failure: { name, message, stack, code: codeOf(error) } } satisfies WorkerReply);
     }
   });
 }
@@ -114,4 +114,4 @@ export function yieldToScreen(niceness: number): void {
 }
 
 /** In a worker: tells the starter something, outside any call. */
-export const notify = <Notice>(notice: Notice): void => parentPort?.postMessage({ notice } satisfies Reply);
+export const notify = <Notice>(notice: Notice): void => parentPort?.postMessage({ notice } satisfies WorkerReply);

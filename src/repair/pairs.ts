@@ -5,7 +5,7 @@ import { dataOf, eventOf, type Line, lineBeside, rewriteData, uuidOf } from './l
 const NO_RESULT = 'The call was interrupted, or its result was lost.';
 
 /** A reply with calls, and all that follows it up to the next message. */
-interface Step {
+interface PairEvent {
   reply: Line;
   /** Missing results go after this. */
   last: Line;
@@ -17,7 +17,7 @@ interface Call {
   /** Differs from the logged id if that was missing or taken. */
   id: string;
   loggedId: string;
-  step: Step;
+  step: PairEvent;
   isStarted?: boolean;
   isAnswered?: boolean;
 }
@@ -30,7 +30,7 @@ class Pairing {
   readonly #strays = new Map<string, Line>();
   readonly #moved = new Set<Line>();
   readonly #added = new Map<Line, Line[]>();
-  #step?: Step;
+  #step?: PairEvent;
 
   constructor(private readonly notes: FindingSink) {}
 
@@ -57,7 +57,7 @@ class Pairing {
     return lines.flatMap((line) => (this.#moved.has(line) ? [] : [line, ...(this.#added.get(line) ?? [])]));
   }
 
-  #open(reply: Line): Step {
+  #open(reply: Line): PairEvent {
     const step = { reply, last: reply, isAborted: false, isOver: false };
     const calls = reply.callIds.map((loggedId, at): Call => {
       const earlier = this.#latest.get(loggedId);

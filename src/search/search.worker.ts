@@ -6,14 +6,14 @@ import { SearchEngine } from './engine';
 import type { Hit } from './hits';
 import type { Query } from './query';
 
-export interface Request {
+export interface SearchRequest {
   serial: number;
   query: Query;
   tools?: boolean;
   limit: number;
 }
 
-export interface Found {
+export interface FoundHits {
   serial: number;
   hits: Hit[];
 }
@@ -32,11 +32,11 @@ const service = {
     );
   },
 
-  search: ({ serial, query, tools, limit }: Request): Promise<SearchOutcome | undefined> =>
+  search: ({ serial, query, tools, limit }: SearchRequest): Promise<SearchOutcome | undefined> =>
     inTurn(() => {
       const isCancelled = () => Atomics.load(wanted, 0) !== serial;
       if (isCancelled()) return undefined;
-      return engine.search(query, { tools, limit, isCancelled, onHits: (hits) => notify<Found>({ serial, hits }) });
+      return engine.search(query, { tools, limit, isCancelled, onHits: (hits) => notify<FoundHits>({ serial, hits }) });
     }),
 };
 

@@ -3,7 +3,7 @@ import { startThread, type Thread } from '../base/threads';
 import type { SearchOutcome } from './engine';
 import type { Hit } from './hits';
 import { hasFilters, parseQuery } from './query';
-import type { Found, SearchService } from './search.worker';
+import type { FoundHits, SearchService } from './search.worker';
 
 export type { Hit, SearchOutcome };
 
@@ -25,7 +25,7 @@ export class Searcher {
   #onHits?: LiveSearch['onHits'];
 
   constructor(environment: Environment) {
-    this.#thread = startThread<SearchService, Found>('search', ({ serial, hits }) => {
+    this.#thread = startThread<SearchService, FoundHits>('search', ({ serial, hits }) => {
       if (this.#isWanted(serial)) this.#onHits?.(hits);
     });
     // Whatever fails here fails the first search too, which reports it.

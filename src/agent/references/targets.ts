@@ -11,14 +11,14 @@ export interface LineRange {
   last: number;
 }
 
-type Named =
+type NamedTarget =
   | { kind: 'url' }
   | { kind: 'file'; path: string; lines?: LineRange }
   | { kind: 'folder'; path: string }
   | { kind: 'glob'; path: string; pattern: string };
 
 /** What a mention names. `outside` has the real paths by which it leaves the session's folders. */
-export type Target = Named & { label: string; start: number; end: number; outside: string[] };
+export type Target = NamedTarget & { label: string; start: number; end: number; outside: string[] };
 
 const LINE_RANGE = /^(.+?)(?::|#L)(\d+)(?:-L?(\d+))?$/;
 const LOOKS_LIKE_PATH = /\/|\.\w+$|\*\./;
@@ -42,7 +42,7 @@ export function statOf(file: string): fs.Stats | undefined {
 const placesOutside = (roots: string[], places: string[]) =>
   places.flatMap((place) => (isInside(roots, place) ? [] : (realPathOf(place) ?? place)));
 
-function pathNamed(name: string, root: string): (Named & { path: string }) | undefined {
+function pathNamed(name: string, root: string): (NamedTarget & { path: string }) | undefined {
   const whole = path.resolve(root, expandHome(name));
   const stats = statOf(whole);
   if (stats) return { kind: stats.isDirectory() ? 'folder' : 'file', path: whole };

@@ -27,7 +27,7 @@ interface SearchScope {
 type Text = { text?: string; bytes?: string };
 
 /** One line of `rg --json`. */
-interface Message {
+interface RipgrepEvent {
   type: 'begin' | 'match' | 'context' | 'end' | 'summary';
   data: {
     path?: Text;
@@ -52,7 +52,7 @@ function* batchesOf(files: readonly string[]): Generator<string[]> {
 }
 
 /** A long line is cut to the part around its first match. */
-function clipped({ lines: { text, bytes = '' }, submatches }: Message['data']): string {
+function clipped({ lines: { text, bytes = '' }, submatches }: RipgrepEvent['data']): string {
   const raw = text === undefined ? Buffer.from(bytes, 'base64') : Buffer.from(text);
   const line = raw.toString().replace(/\r?\n$/, '');
   if (line.length <= LINE_LENGTH) return line;
@@ -84,7 +84,7 @@ async function searchBatch(search: LineSearch, files: string[], { cwd, most, sig
   const found = new Map<string, string[]>();
   let lines: string[] = [];
   for await (const line of ripgrep) {
-    const { type, data }: Message = JSON.parse(line);
+    const { type, data }: RipgrepEvent = JSON.parse(line);
     const file = data.path?.text ?? '';
     const name = displayPath(cwd, file);
     if (type === 'begin') lines = [];

@@ -12,7 +12,7 @@ const MAX_SHOWN = 12;
 const NOTE_BYTES = 120;
 const ENTRIES_PER_SLICE = 2000;
 
-interface Passage {
+interface Excerpt {
   turn: number;
   speaker: string;
   text: string;
@@ -48,7 +48,7 @@ async function findPassages(log: Log, query: string, onlyTurn: number | undefine
     .filter(Boolean)
     .map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
   const [phrase, patterns] = [new RegExp(words.join('\\s+'), 'i'), words.map((word) => new RegExp(word, 'i'))];
-  const found: (Omit<Passage, 'text'> & Pick<Entry, 'offset' | 'length'> & { rank: number })[] = [];
+  const found: (Omit<Excerpt, 'text'> & Pick<Entry, 'offset' | 'length'> & { rank: number })[] = [];
   const timeline = new Timeline();
   let seen = 0;
   for (const entry of log.entries()) {
@@ -65,7 +65,7 @@ async function findPassages(log: Log, query: string, onlyTurn: number | undefine
   return found.sort((a, b) => a.rank - b.rank);
 }
 
-function excerpt({ turn, speaker, text, at }: Passage, bytes: number): string {
+function excerpt({ turn, speaker, text, at }: Excerpt, bytes: number): string {
   const from = Buffer.byteLength(text) <= bytes ? 0 : Math.max(0, at - Math.floor(bytes / 12));
   const shown = startOf(text.slice(from).toWellFormed(), bytes);
   return `[turn ${turn}, ${speaker}]\n${from > 0 ? '…' : ''}${shown}${from + shown.length < text.length ? '…' : ''}`;
@@ -88,7 +88,7 @@ export const recall = defineTool(
         });
         // Short passages leave their share of the room to the long ones.
         let room = outputBytes - NOTE_BYTES;
-        const shown = new Map<Passage, string>();
+        const shown = new Map<Excerpt, string>();
         for (const passage of page.toSorted((a, b) => a.text.length - b.text.length)) {
           const text = excerpt(passage, Math.max(1, Math.floor(room / (page.length - shown.size)) - 50));
           room -= Buffer.byteLength(text) + 2;

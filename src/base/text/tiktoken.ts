@@ -51,7 +51,7 @@ function ranksFor(texts: readonly string[], tokens: Buffer): string {
   return ranks.join('\n');
 }
 
-export interface Encoding {
+export interface Tokenizer {
   encode(text: string): Uint32Array;
   free(): void;
 }
@@ -73,7 +73,7 @@ function wordsPattern(source: string): RegExp {
  * The o200k_base encoding. With `texts`, it has only the tokens that can occur in them. It encodes those texts exactly
  * as the whole one does, and takes a fraction of its time and memory to load.
  */
-export function encodingFor(texts?: readonly string[]): Encoding {
+export function encodingFor(texts?: readonly string[]): Tokenizer {
   const vocabulary = readVocabulary();
   const patternEnd = vocabulary.indexOf('\n');
   const ranks = texts

@@ -1,4 +1,4 @@
-import type { Encoding } from './tiktoken';
+import type { Tokenizer } from './tiktoken';
 
 export type CountTokens = (text: string) => number;
 
@@ -18,7 +18,7 @@ function pieceEnd(text: string, start: number): number {
   return (text.codePointAt(end - 1) as number) > 0xffff ? end - 1 : end;
 }
 
-function countWith(encoding: Encoding, text: string): number {
+function countWith(encoding: Tokenizer, text: string): number {
   let tokens = 0;
   let start = 0;
   let last = { piece: '', tokens: 0 };

@@ -46,7 +46,7 @@ export interface RecorderOptions {
 /** Called once the tool has run, or once it is known that it will not. */
 export type Finish = (hasRun: boolean) => void;
 
-interface OpenCall {
+interface PendingCall {
   findings: Findings;
   /** Writes the call's last record, if there is one. If that fails, the call is left to be settled later. */
   close(record: () => CaptureRecord | undefined): void;
@@ -176,7 +176,7 @@ export class Recorder {
   }
 
   /** Puts on the disk all that undo would need if this process never saw the call's end. */
-  #open(eventId: string, repositories: string[], known: Pick<CallStart, 'by'> & Partial<CallStart>): OpenCall {
+  #open(eventId: string, repositories: string[], known: Pick<CallStart, 'by'> & Partial<CallStart>): PendingCall {
     const { environment, ref, folders, limits } = this.options;
     const heads = Object.fromEntries(repositories.map((dir) => [dir, headOf(environment, dir)]));
     const empty = { targets: [], scans: [], sources: [], gaps: [] };
@@ -198,7 +198,7 @@ export class Recorder {
     const beat = () => atBestEffort(() => fs.utimesSync(file, writtenAt / 1000, writtenAt / 1000));
     const heartbeat = setInterval(beat, HEARTBEAT_MS);
     const findings = new Findings(start, { environment, limits, writtenAt, save: this.#quota.save });
-    const close: OpenCall['close'] = (last) => {
+    const close: PendingCall['close'] = (last) => {
       clearInterval(heartbeat);
       try {
         const record = last();

@@ -35,7 +35,7 @@ interface Period {
   to: number;
 }
 
-interface Activity {
+interface OthersWork {
   edits: { eventId: string; path: string; time: number }[];
   commands: (Period & { eventId: string })[];
 }
@@ -67,10 +67,10 @@ function* entriesAround(log: Log, scans: readonly Period[]): Generator<Entry> {
     }
 }
 
-function activityOf(ref: SessionRef, cwd: string, scans: readonly Period[]): Activity {
-  const activity: Activity = { edits: [], commands: [] };
+function activityOf(ref: SessionRef, cwd: string, scans: readonly Period[]): OthersWork {
+  const activity: OthersWork = { edits: [], commands: [] };
   const timeline = Timeline.at(0, cwd);
-  const running = new Map<string, Activity['commands'][number]>();
+  const running = new Map<string, OthersWork['commands'][number]>();
   withLog(ref.log, (log) => {
     const end = holdersOf(ref).length > 0 ? Number.POSITIVE_INFINITY : (log.stats?.mtimeMs ?? 0);
     for (const entry of entriesAround(log, scans)) {
@@ -81,7 +81,7 @@ function activityOf(ref: SessionRef, cwd: string, scans: readonly Period[]): Act
       const latest = [...running.values()].at(-1);
       if (entry.kind === 'callStart' && commandOf(entry.call) !== undefined) {
         running.set(entry.call.callId, { eventId, from: time, to: end });
-        activity.commands.push(running.get(entry.call.callId) as Activity['commands'][number]);
+        activity.commands.push(running.get(entry.call.callId) as OthersWork['commands'][number]);
       } else if (entry.kind === 'permissionAsked' && latest) latest.from = Number.POSITIVE_INFINITY;
       else if (entry.kind === 'permissionAnswered') {
         for (const command of running.values()) if (command.from > time) command.from = time;

@@ -19,7 +19,7 @@ export interface ContextItem extends Span {
   promptCount?: number;
 }
 
-interface Cut {
+interface CompactionCut {
   offset: number;
   turn: number;
   promptCount: number;
@@ -64,7 +64,7 @@ export class ContextFold {
   /** A result whose reply lies before this offset is not sent: the reply was compacted, cleared or cancelled. */
   floor = 0;
   /** Where the running compaction cuts, if one has started and not completed. */
-  pendingCut?: Cut;
+  pendingCut?: CompactionCut;
   anchor?: Anchor;
   /** Every count of this window, so that an earlier one can stand in for those that a restore makes void. */
   anchors: Anchor[] = [];
@@ -243,7 +243,7 @@ export class ContextFold {
     }
   }
 
-  #cutAt({ offset }: Span): Cut {
+  #cutAt({ offset }: Span): CompactionCut {
     return { offset, turn: this.#turn, promptCount: this.replayable.length };
   }
 

@@ -24,7 +24,7 @@ const LIVE_MS = 600_000;
 const LARGE_TEXT_BYTES = 500_000;
 
 /** An array, because all rows are parsed for each search. */
-type Row = [
+type TableRow = [
   size: number,
   writeTime: number,
   lastUsed: number,
@@ -35,7 +35,7 @@ type Row = [
 ];
 
 export interface TableEntry {
-  row: Row;
+  row: TableRow;
   blooms: Buffer;
   bloomAt: number;
 }
@@ -81,7 +81,7 @@ export class IndexTable {
     this.#stamp = this.#fileStamp();
     const bytes = readCacheBytes(folders, CACHE_NAME) ?? Buffer.from('[]\n');
     let bloomAt = bytes.indexOf('\n') + 1;
-    for (const [id, row] of JSON.parse(bytes.toString('utf8', 0, bloomAt)) as [string, Row][]) {
+    for (const [id, row] of JSON.parse(bytes.toString('utf8', 0, bloomAt)) as [string, TableRow][]) {
       this.#entries.set(id, { row, blooms: bytes, bloomAt });
       bloomAt += row[3];
     }
@@ -139,7 +139,7 @@ export class IndexTable {
     const blooms = isWasted ? Buffer.alloc(0) : bloomOf(Buffer.from(lowerCase(messages + extras + paths())));
     const lastUsed = facts.lastUsedAt || facts.lastEventAt || modifiedAt;
     const section = (!isWasted && !extras && (messages ? index.savedMessages : ([0, 0, 0] as Section))) || null;
-    const row: Row = [log.stats?.size ?? 0, writeTimeOf(log.stats), lastUsed, blooms.length, section];
+    const row: TableRow = [log.stats?.size ?? 0, writeTimeOf(log.stats), lastUsed, blooms.length, section];
     if (names.length > 0) row.push(checkpoints);
     const entry = { row, blooms, bloomAt: 0 };
     this.#entries.set(ref.id, entry);

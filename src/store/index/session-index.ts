@@ -41,7 +41,7 @@ const PARSED_BYTES = 50_000;
 /** So much of a key is enough to know it by, and more than its vendor's prefix. */
 const TELLING_KEY_LENGTH = 20;
 
-interface Head {
+interface SavedIndex {
   home: string;
   cursor: LogCursor;
   fold: IndexFold;
@@ -249,7 +249,7 @@ export class SessionIndex {
     const isLive = Date.now() - (statQuietly(this.ref.log)?.mtimeMs ?? 0) < LIVE_MS;
     if (isLive && offset > RESUMED_BYTES && offset - this.#savedTo < UNSAVED_SHARE * offset) return;
     const contents = LISTS.map((name): [ListName, Buffer[]] => [name, this.#partsOf(name)]);
-    const head: Head = {
+    const head: SavedIndex = {
       home: this.ref.home,
       cursor: this.#cursor,
       fold: this.#fold,
@@ -280,7 +280,7 @@ export class SessionIndex {
 
   #load(log: Log): void {
     this.#isOpened = true;
-    const { head, sections } = readHead<Head, ListName>(this.#file) ?? {};
+    const { head, sections } = readHead<SavedIndex, ListName>(this.#file) ?? {};
     if (!head || !sections || head.home !== this.ref.home) return;
     const hasChanged = head.cursor.writeTime !== writeTimeOf(log.stats);
     if ((hasChanged && log.size < RESUMED_BYTES) || this.#holdsKey(head)) return;
@@ -292,7 +292,7 @@ export class SessionIndex {
   }
 
   /** Whether a run that did not know one of the keys has saved it. */
-  #holdsKey({ masked }: Head): boolean {
+  #holdsKey({ masked }: SavedIndex): boolean {
     const unmasked = knownKeys().filter((key) => !masked.includes(crc32(key)));
     const bytes = unmasked.length > 0 ? atBestEffort(() => fs.readFileSync(this.#file)) : undefined;
     return unmasked.some((key) => bytes?.includes(key.slice(0, TELLING_KEY_LENGTH)));
@@ -302,7 +302,7 @@ export class SessionIndex {
   #findAgain(name: ListName): Buffer[] {
     const list = this.#lists[name];
     const [, bytes, checksum] = list.section;
-    list.section = [readHead<Head, ListName>(this.#file)?.sections[name][0] ?? 0, bytes, checksum];
+    list.section = [readHead<SavedIndex, ListName>(this.#file)?.sections[name][0] ?? 0, bytes, checksum];
     const found = list.parts(this.#file);
     if (found) return found;
     const [{ generation }, to, meter] = [this, this.#cursor.offset, this.#meter];

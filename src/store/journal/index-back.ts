@@ -6,17 +6,17 @@ import type { JournalEntry, StepOf } from './entries';
 import { readFileState, swapFileState } from './file-state';
 import { SavedCopies } from './saved';
 
-type Step = StepOf<'file' | 'tail'>;
+type ContentStep = StepOf<'file' | 'tail'>;
 
 /** Whether this is the step in which a compaction listed its checkpoint. */
-export const listsCheckpoint = (home: string, entry: JournalEntry, step: Step): boolean =>
+export const listsCheckpoint = (home: string, entry: JournalEntry, step: ContentStep): boolean =>
   entry.action === 'compact' &&
   path.resolve(home, step.path) === checkpointIndexFile(sessionRef(home, entry.sessionId));
 
 /** Takes the step's own rows out of an index that has been written since, so that none is left without its file. */
-export function dropOwnRows(home: string, entry: JournalEntry, step: Step): void {
+export function dropOwnRows(home: string, entry: JournalEntry, step: ContentStep): void {
   const copies = new SavedCopies(entry.dir);
-  const filesIn = (saved: Step['before']) => {
+  const filesIn = (saved: ContentStep['before']) => {
     const copy = typeof saved === 'string' ? saved : saved.kind === 'file' && saved.copy;
     return copy ? parseCheckpointIndex(decodeText(copies.load(copy))).map(({ file }) => file) : [];
   };

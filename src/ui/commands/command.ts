@@ -41,11 +41,11 @@ export function run(status: StatusBar, binding: Binding, argument = ''): Promise
   }
 }
 
-type Action<Needs> = (needs: Needs, argument: string) => unknown;
+type Handler<Needs> = (needs: Needs, argument: string) => unknown;
 
 /** Gives the actions of a module that is loaded on first use, since most runs use few of them. */
 export const lazily =
   <Module, Needs>(load: () => Promise<Module>, needs: Needs) =>
-  (name: { [Name in keyof Module]: Module[Name] extends Action<Needs> ? Name : never }[keyof Module]) =>
+  (name: { [Name in keyof Module]: Module[Name] extends Handler<Needs> ? Name : never }[keyof Module]) =>
   async (argument = ''): Promise<unknown> =>
-    ((await load())[name] as Action<Needs>)(needs, argument);
+    ((await load())[name] as Handler<Needs>)(needs, argument);

@@ -3,7 +3,7 @@ import { codePointWidth, textWidth } from '../../base/text/width';
 import type { Row } from '../text/row';
 import { fit, space, truncate, widthOf } from '../text/row';
 import type { Mouse } from './keys';
-import type { Cell, Line, Point, Screen, Size } from './screen';
+import type { Cell, Point, Screen, ScreenLine, Size } from './screen';
 
 /** In blessed's terms, from the inside of the parent's border. */
 export type Position = Partial<Record<'left' | 'right' | 'top' | 'bottom' | 'width' | 'height', number | 'center'>>;
@@ -42,7 +42,7 @@ export class Box {
   }
 }
 
-function writeCell(line: Line, x: number, attribute: number, character: string): void {
+function writeCell(line: ScreenLine, x: number, attribute: number, character: string): void {
   const cell = line[x];
   if (!cell || (cell[0] === attribute && cell[1] === character)) return;
   cell[0] = attribute;
@@ -71,7 +71,7 @@ export class RowsBox extends Box {
     }
   }
 
-  #writeRow(line: Line, from: number, row: Row): void {
+  #writeRow(line: ScreenLine, from: number, row: Row): void {
     let x = from;
     let last: Cell | undefined;
     for (const piece of row) {

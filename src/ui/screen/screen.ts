@@ -18,7 +18,7 @@ export interface Point {
 }
 
 export type Cell = [attribute: number, character: string];
-export type Line = Cell[] & { dirty: boolean };
+export type ScreenLine = Cell[] & { dirty: boolean };
 
 /** The parts of blessed that its type declarations leave out. */
 interface Internals {
@@ -31,7 +31,7 @@ interface Internals {
   };
   unicode: { charWidth(text: string): number };
 }
-type Root = Widgets.Screen & { lines: Line[]; olines: Line[]; tput: object };
+type Root = Widgets.Screen & { lines: ScreenLine[]; olines: ScreenLine[]; tput: object };
 
 const DEFAULT_COLOUR = 0x1ff;
 /** Compiling a capability takes time, and drawing needs only these. */

@@ -10,7 +10,7 @@ const GOES_ON =
   /<command (?:started in (?:detached )?background with shellId: ([^\s>]+)|with (?:shellId|id): (\S+) is still running)[^>]*>\s*$/;
 const STOPPED = /^<command with (?:shellId|id): (\S+) stopped>/;
 
-interface OpenCall {
+interface WatchedCall {
   /** Its arguments name the one file that it writes. A patch may touch more than its question names. */
   isOneFile: boolean;
   /** Resolves once its files are saved, or could not be. */
@@ -24,9 +24,9 @@ const commandIn = (call: ToolCallUpdate) => optionalText(fieldsOf(call.rawInput)
  * is saved. A command or an edit that it runs without asking is compared with the last scan.
  */
 export class CallCapture {
-  readonly #open = new Map<string, OpenCall>();
+  readonly #open = new Map<string, WatchedCall>();
   /** The commands that outlast their call, by Copilot's id of their shell. */
-  readonly #background = new Map<string, OpenCall>();
+  readonly #background = new Map<string, WatchedCall>();
   readonly #finishing: Promise<unknown>[] = [];
 
   constructor(
@@ -99,7 +99,7 @@ export class CallCapture {
     else this.#finish(call);
   }
 
-  #finish(call: OpenCall | undefined, hasRun = true): void {
+  #finish(call: WatchedCall | undefined, hasRun = true): void {
     if (call) this.#finishing.push(call.after.then((after) => after?.(hasRun)));
   }
 

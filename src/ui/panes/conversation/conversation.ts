@@ -10,7 +10,7 @@ import type { Transcript } from './transcript';
  * A block by its key or, once that has gone, by its offset. A block of the overlay gets another key when it reaches
  * the log, so that is known by the `start` of its text, and `offset` is the earliest place where it can be logged.
  */
-type Anchor = { key: string; offset: number; row: number; start?: string };
+type Bookmark = { key: string; offset: number; row: number; start?: string };
 
 const PAGES_PER_FRAME = 4;
 /** When more than this was appended, it is quicker to open the log at its end again. */
@@ -41,8 +41,8 @@ export class Conversation {
   #logged: Block[] = [];
   #builtFrom = '';
   /** Absent while the pane follows the end. */
-  #anchor?: Anchor;
-  #selection?: Anchor;
+  #anchor?: Bookmark;
+  #selection?: Bookmark;
   #owedRows = 0;
   #target?: number;
   #allOpen = false;
@@ -193,14 +193,14 @@ export class Conversation {
     this.blocks = this.overlay.length > 0 && !hasLater ? [...this.#logged, ...this.overlay] : this.#logged;
   }
 
-  #anchorAt({ index, row }: ScrollPosition): Anchor | undefined {
+  #anchorAt({ index, row }: ScrollPosition): Bookmark | undefined {
     const block = this.blocks[index];
     if (!block || block.entries.length > 0 || !('text' in block))
       return block && { key: block.key, offset: offsetOf(block), row };
     return { key: block.key, offset: this.transcript.to, row, start: block.text.trim().slice(0, TELLING_LENGTH) };
   }
 
-  #indexOf({ key, offset, start }: Anchor): number {
+  #indexOf({ key, offset, start }: Bookmark): number {
     return this.blocks.findIndex((block) =>
       start === undefined
         ? block.key === key
@@ -213,7 +213,7 @@ export class Conversation {
     return this.#anchor !== undefined && (this.#anchor.start === undefined || this.#indexOf(this.#anchor) >= 0);
   }
 
-  #find(anchor: Anchor): ScrollPosition {
+  #find(anchor: Bookmark): ScrollPosition {
     const { offset, row } = anchor;
     const index = this.#indexOf(anchor);
     if (index >= 0) return { index, row: Math.min(row, this.#heights.heightAt(index) - 1) };
