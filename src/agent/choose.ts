@@ -23,7 +23,7 @@ export interface EngineChoice {
   change?: string;
 }
 
-/** Undefined for a session with no turn yet, which no engine has made. */
+/** The engine that ran a session's first turn. Undefined if it has had none. */
 export function makerOf(ref: SessionRef): EngineName | undefined {
   return withLog(ref.log, (log) => {
     let producer: string | undefined;

@@ -26,7 +26,7 @@ export const changeInFolder = <T>(session: SessionRef, work: (ref: SessionRef) =
     return work(moved);
   });
 
-/** These keys only mirror the log, so they go past the journal, and `restore` goes on meaning what the user last did. */
+/** Writes keys that only repeat what the log says. They are not journalled, so that `restore` still takes back the user's last change. */
 function mirror(ref: SessionRef, changes: WorkspaceChanges): void {
   const edit = workspaceEdit(ref, changes);
   if (edit.kind === 'file') swapFileState(edit.path, edit.before, edit.after);

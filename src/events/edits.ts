@@ -44,7 +44,7 @@ function loggedDiffs(detail: string): { header: string; diff: string[] }[] {
     });
 }
 
-/** Copilot shows the nothing after a file's last newline as a line. */
+/** Copilot's diffs count the empty text after a file's last newline as a line. */
 const withoutPhantom = (diff: string[]) => (diff.at(-1)?.length === 1 ? diff.slice(0, -1) : diff);
 
 function patchEdits(patch: string, detail: string, cwd: string): FileEdit[] {

@@ -19,7 +19,7 @@ export class ReferenceAssistant {
   #pricing: Promise<unknown> = Promise.resolve();
   #latest = 0;
 
-  /** Lists the folders anew. Call it when the editor gets the focus and when a turn ends, so that `complete` never waits. */
+  /** Lists the folders anew. Call it when the user starts to type, so that `complete` seldom waits. */
   async refresh(cwd: string, folders: readonly string[] = []): Promise<void> {
     this.#completer ??= startThread('completion');
     await this.#completer.call('refresh', [cwd, ...folders]).catch(() => {});

@@ -20,7 +20,7 @@ export function readTextBytes(file: string): Buffer {
   return bytes;
 }
 
-/** A reading of a file that gives the same bytes back, mark included. An unknown encoding is read byte for byte. */
+/** Decodes a file so that encoding gives the same bytes back, byte-order mark included. An unknown encoding is read byte for byte. */
 function losslessCodec(bytes: Buffer): { text: string; encode(text: string): Buffer; isUnknown?: boolean } {
   const marked = bytes.length % 2 === 0 && getBOMEncoding(bytes);
   if (marked === 'utf-16le' || marked === 'utf-16be') {

@@ -81,7 +81,7 @@ export const edit = defineTool(
       const before = readTextBytes(file);
       return prepareWrite(file, before, replaceOnce(before, args.old_str, args.new_str), place);
     } catch (error) {
-      // Why an edit failed tells what the file holds, so it takes the same leave as reading it.
+      // An edit's error reveals what the file holds, so it needs the same permission as reading the file.
       return { permission: permissionToRead([file], place), run: () => Promise.reject(error) };
     }
   },

@@ -28,7 +28,7 @@ function createBack({ call, diff }: CallEdit, current: FileState): RevertResult 
 function deleteBack({ diff }: CallEdit, current: FileState): RevertResult {
   const [hunk, ...more] = parseHunks(diff);
   const { count, lines = [] } = hunk?.before ?? {};
-  // The nothing after the last line feed counts as a line, and has been dropped.
+  // Copilot counts the empty text after the last line feed as a line, and `editsOf` has dropped that.
   const missing = (count ?? Number.NaN) - lines.length;
   if (more.length > 0 || (missing !== 0 && missing !== 1) || isLossy(diff)) return NOT_LOGGED;
   const text = lines.map((line) => line.text).join('\n') + '\n'.repeat(missing);

@@ -17,7 +17,7 @@ const holdsKey = ({ name, firstPrompt, question = '' }: SessionSummary) =>
 /** The summaries of all sessions, kept between runs and checked against the disk before they are believed. */
 export class Catalog {
   readonly summaries: Map<string, SessionSummary>;
-  /** Opening these may have changed nothing in their folders. */
+  /** The sessions that Copilot has open. That can change with no change to their folders. */
   #openInCopilot: string[] = [];
   #isSaved = true;
   readonly #epoch: string | undefined;
@@ -27,7 +27,7 @@ export class Catalog {
     this.#epoch = cacheEpoch(environment);
     const cached = readCache<SessionSummary[]>(environment, CACHE_NAME) ?? [];
     const masked = cached.filter((summary) => !holdsKey(summary));
-    // A run that did not know the key has cached it, and not only here.
+    // A run that did not know the key has cached it, perhaps in other caches too.
     if (masked.length < cached.length) emptyCaches(environment);
     this.summaries = new Map(masked.map((summary) => [summary.id, summary]));
     this.checkOpenSessions();

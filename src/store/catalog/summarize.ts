@@ -16,7 +16,7 @@ import type { SessionSummary } from './summary';
 
 const TAIL_SIZES = [12_000, 96_000, 768_000, 6_000_000];
 const HEAD_BYTES = 256_000;
-/** The first entries that say something of the last ones. */
+/** The kinds of entry at the start of a log that still apply at its end. */
 const LASTING: readonly Entry['kind'][] = ['start', 'model', 'system'];
 
 /** What a summary is made from: a whole index, or the same fold over only the two ends of a log. */

@@ -25,7 +25,7 @@ export interface SessionSummary {
   question?: string;
   /** It is from the session's index, and so has the figure that the gauge gives. */
   isIndexed: boolean;
-  /** Until then it is rough, and absent if the end of the log holds no figure to start from. */
+  /** Until the session is indexed this is rough, and absent if the end of the log holds no figure to start from. */
   tokens?: number;
   isEstimated: boolean;
   model?: string;

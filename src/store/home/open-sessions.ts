@@ -39,7 +39,7 @@ function openByCount(home: string, { loads, openCount, pid }: ProcessLog): strin
 function openIn(home: string, log: ProcessLog): string[] {
   if (log.logsCloses && log.logsLoads) return openByCount(home, log);
   const listed = listedSince(home, log.startedAt);
-  // With no load in the log, the list does not say whose its entries are.
+  // The list names no process, so without a load in this log, all its entries may be this one's.
   if (!log.logsLoads) return log.logsCloses ? [] : listed;
   return [...log.loads].flatMap(([id, { loadAt }]) =>
     listed.includes(id) || isUntouchedSince(home, id, loadAt) ? id : [],

@@ -26,7 +26,7 @@ export class ProcessLog {
   openCount = 0;
   /** False at the log levels `error` and `none`. */
   logsLoads = false;
-  /** False at those and at `warning`, and for an older Copilot. */
+  /** False at the log levels `warning`, `error` and `none`, and for an older Copilot. */
   logsCloses = false;
   #offset = 0;
 

@@ -24,7 +24,7 @@ async function recover(home: string, id: string, back: TakeBack): Promise<Restor
     try {
       recovered.push(await back(home, entry));
     } catch (error) {
-      // One that can never be taken back has stopped counting as interrupted.
+      // An entry whose saved copies are gone is no longer listed as interrupted, so its failure can be passed over.
       if (interruptedEntriesOf(home, id).some(({ dir }) => dir === entry.dir)) throw error;
     }
   }

@@ -20,7 +20,7 @@ export interface Restored {
   left: string[];
 }
 
-/** These pass, so the work stays to be finished. Any other failure on one file must not hold up the rest for ever. */
+/** After one of these errors the restore can be finished later. After any other, the file is left and the rest goes on. */
 const PASSING = new Set(['ENOSPC', 'EDQUOT', 'EROFS', 'EIO', 'EMFILE', 'ENFILE']);
 
 /** An entry whose copies are gone stops counting as interrupted, so that it holds up no other change. */

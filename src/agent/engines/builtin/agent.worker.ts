@@ -41,7 +41,7 @@ let system = '';
 let prepared: PreparedCall;
 
 const guard = new MaskGuard();
-/** The calls of the last reply as the model made them. The log has them masked, and a tool must not. */
+/** The last reply's calls, with their real arguments. Tools run from these, because keys are masked in the log. */
 let lastCalls: ToolCall[] = [];
 
 function prepare({ name, args }: ToolCall): PreparedCall {
@@ -54,7 +54,7 @@ function prepare({ name, args }: ToolCall): PreparedCall {
   return tool.prepare(args, turn.place);
 }
 
-/** All of a turn that reads, counts or waits. The thread that starts it asks the questions and writes the events. */
+/** The slow parts of a turn: reading, counting and calling the model. The main thread asks the user and writes the events. */
 const service = {
   /** Gives the prompt limit. */
   async begin(where: Omit<ToolContext, 'outputBytes'>, provider: Provider, limits: Settings['limits']) {
@@ -71,14 +71,14 @@ const service = {
 
   cancel: () => turn?.stop.abort(),
 
-  /** Writes, so it is called inside `changeSession`. */
+  /** Readies the log for a turn. It writes, so call it inside `changeSession`. */
   open(prompt: string) {
     const opened = openLog(turn.place, window);
     markUsed(turn.place.ref, window.index.timeline.turn === 0 ? mask(prompt) : undefined);
     return opened;
   },
 
-  /** Writes too. The prompt with no secret in it, and its images saved. */
+  /** Masks the keys in a prompt and saves its images. It writes, so call it inside `changeSession`. */
   keep({ text, sent, attachments, images: given }: PreparedPrompt) {
     guard.notePrompt(text);
     return {
@@ -159,7 +159,7 @@ const service = {
     } catch (error) {
       prepared = { run: () => Promise.reject(error) };
     }
-    // The question shows what will really run. Only the request goes in the log.
+    // The question is not masked, so that it shows what will really run. It is never logged.
     const { run: _, permission, ...plan } = prepared;
     return { ...plan, permission: permission && { ...permission, request: maskAll(permission.request) } };
   },

@@ -59,7 +59,7 @@ export class ContextGuard {
     this.#turn = turn;
   }
 
-  /** The compactor writes a summary only when it is called, and between turns no request calls it. */
+  /** Writes a background summary as soon as it is ready, since no request will come to do that before the next turn. */
   endTurn(): void {
     const { limit } = this.policy;
     if (!limit) return;

@@ -137,7 +137,7 @@ export class BuiltinEngine implements Engine {
       const ending = turn.signal.aborted
         ? [...said, events.abort()]
         : [events.failure(cause?.kind ?? 'agent', redact(explain(error), provider), cause?.status)];
-      // The log may be what failed, and then the first cause is the one to tell.
+      // If the log cannot be written either, the first error is still the one to report.
       await turn.append(...ending).catch(() => {});
       throw error;
     } finally {

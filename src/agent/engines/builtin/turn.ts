@@ -24,7 +24,7 @@ export class ModelFailed extends UserError {
   }
 }
 
-/** One reply, which is in the log when this resolves. A failure that may pass is tried again, and one of size once. */
+/** One reply, which is in the log when this resolves. A passing failure is retried, and a context that is too long is compacted once. */
 async function nextReply(turn: TurnContext, guard: ContextGuard): Promise<Reply> {
   const { thread, signal, listener } = turn;
   const waits = [...RETRY_WAITS_MS];

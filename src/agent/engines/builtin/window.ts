@@ -27,7 +27,7 @@ export class ContextWindow {
   #counted?: { upTo: number; thoughts: TurnThoughts };
   #weights = new WeakMap<Span, { tokens: number; callId?: string; thinking: number }>();
   #weighedBy?: { count: CountTokens; model: string };
-  /** The provider's count over ours. It outlives a compaction, which the count itself does not. */
+  /** The provider's count over ours. It is kept after a compaction, when the count itself no longer applies. */
   #ratio = 1;
 
   constructor(readonly index: SessionIndex) {}

@@ -90,7 +90,7 @@ export class AcpSession {
       await this.copilot.end();
       this.readLog();
       if (this.isCompacting) this.#setCompacting(false);
-      // Not sooner, since Copilot rewrites workspace.yaml with its own count. The log has the summaries in any case.
+      // This waits until Copilot has ended, since it rewrites workspace.yaml with its own count. The log has the summaries in any case.
       if (this.#hasCompacted) await writeMissingCheckpoints(this.ref).catch(() => {});
     } finally {
       this.#unlock();

@@ -1,4 +1,4 @@
-/** Strings packed into one, so that a hundred thousand of them cross between threads at once. */
+/** Strings packed into one, which is quick to search and takes little memory. */
 export interface Packed {
   text: string;
   /** One more than there are strings: each ends where the next starts. */
