@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { ROOT, sandbox } from '../support/sandbox';
@@ -11,7 +12,19 @@ test('the check of layers fails on an import that points up, and on blessed outs
   });
   expect(exitCode).toBe(1);
   expect(stderr.split('\n').sort()).toEqual([
-    'store/a.ts: imports ui, which is not below store',
     'search/b.ts: only ui/ may import blessed',
+    'store/a.ts: imports ui, which is not below store',
   ]);
+});
+
+test('lint fails on a cycle, also one of types or of lazy imports', async () => {
+  const box = sandbox();
+  fs.copyFileSync(`${ROOT}/biome.json`, `${box.project}/biome.json`);
+  box.write('a.ts', "import type { B } from './b';\n\nexport const a: B = 1;\n");
+  box.write('b.ts', "export type B = number;\nexport const load = () => import('./a');\n");
+  const { exitCode, stderr } = await execa(`${ROOT}/node_modules/.bin/biome`, ['lint'], {
+    cwd: box.project,
+    reject: false,
+  });
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining('noImportCycles')]);
 });

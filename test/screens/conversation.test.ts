@@ -76,10 +76,12 @@ test('a long history can be scrolled whole, stepped through by turn, searched an
   const screen = await open(box, box.addSession(turns(400)));
   await screen.press('g').waitFor('turn 1/400');
   const seen = new Set<string>();
+  const firstOf = (text) => /❯ Question \d+/.exec(text)?.[0];
   while (!seen.has('Question 400.')) {
     const before = screen.text;
     for (const [question] of before.matchAll(/Question \d+\./g)) seen.add(question);
-    if (!seen.has('Question 400.')) await screen.press(KEYS.pageDown).waitFor((text) => text !== before);
+    if (!seen.has('Question 400.'))
+      await screen.press(KEYS.pageDown).waitFor((text) => firstOf(text) !== firstOf(before));
   }
   expect(seen.size).toBe(400);
   await screen.press(command('turn 200')).waitFor('▌❯ Question 200.');

@@ -45,7 +45,7 @@ test('keys that come while the dashboard loads leave the same screen as a fresh 
     await screen.press(KEYS.down, KEYS.down).waitFor('3/3 ╯');
     await screen.press(KEYS.up, KEYS.up).waitFor('1/3 ╯');
   }
-  const isWhole = (text) => /[⠁-⣿]/.test(text) && /turn \d+\/\d/.test(text);
+  const isWhole = (text) => /[⠁-⣿]/.test(text) && /turn \d+\/\d/.test(text) && text.includes('Chronicle · ');
   const painted = await screen.press(KEYS.down).waitFor((text) => text.includes('2/3 ╯') && isWhole(text));
   await new Promise((resolve) => screen.terminal.write('\x1b[2J', resolve));
   expect(await screen.press(KEYS.ctrl('l')).waitFor(isWhole)).toBe(painted);

@@ -155,5 +155,6 @@ test('a first count that shows large tools is not taken for growth', async () =>
   const left = await withIndex(box.environment, ref, async (index, log) =>
     turnsUntil(100_000, await index.measure(log), index.facts.recentLevels),
   );
-  expect(left).toBe(50);
+  // The turn added 997 tokens of messages, and 50,000 are left.
+  expect(left).toBe(51);
 });

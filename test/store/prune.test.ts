@@ -121,7 +121,10 @@ test('on a full disk a prune says how far it got, and the trash can still be emp
   expect((await prune(1)).stderr).toMatch(/The disk is full.* stays, since a move to the trash takes a few KB/);
   let last = { stderr: '' };
   for (let n = 4; fs.existsSync(oldLarge.dir); n += 3) last = await prune(n);
-  expect([last.stderr, fs.existsSync(old.log)]).toEqual([expect.stringContaining('1 session went to the trash'), true]);
+  expect([last, fs.existsSync(old.log)]).toMatchObject([
+    { exitCode: 1, stdout: expect.stringContaining('Moved 1 session'), stderr: expect.stringContaining(old.id) },
+    true,
+  ]);
   expect((await box.run(['trash', '--empty', '--yes'], faultAt(1, 'ENOSPC', box.home))).exitCode).toBe(0);
   expect(await box.json(['trash'])).toEqual([]);
 });
