@@ -1,9 +1,12 @@
+import type fs from 'node:fs';
 import { type SessionRef, sessionsDir } from '../store/home/layout';
 import type { TableEntry } from '../store/index/index-table';
 
 export interface Candidate {
   ref: SessionRef;
   size: number;
+  /** Kept only where a hit is likely. */
+  log?: fs.Stats;
   /** When it was last used. Until the session has been read, the log's own time stands in as the latest that it can be. */
   time: number;
   /** Its row in the table, if that is up to date. */

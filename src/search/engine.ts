@@ -7,7 +7,7 @@ import type { SessionSummary } from '../store/catalog/summary';
 import type { SessionRef } from '../store/home/layout';
 import { listSessions } from '../store/home/layout';
 import { withLog } from '../store/home/log';
-import { statQuietly } from '../store/home/stamp';
+import { fileStamp, statQuietly } from '../store/home/stamp';
 import { gramsOf } from '../store/index/bloom';
 import type { Compaction } from '../store/index/fold';
 import { IndexFold } from '../store/index/fold';
@@ -133,6 +133,7 @@ export class SearchEngine {
       const time = entry ? table.lastUsed(entry) : (log?.mtimeMs ?? 0);
       candidates.push({
         ref,
+        log: entry && mayHold ? log : undefined,
         size: log?.isFile() ? log.size : 0,
         time,
         entry,
@@ -140,7 +141,7 @@ export class SearchEngine {
         needsScan: needle !== '' && (tools || !entry),
       });
     }
-    await this.#forgetRemoved(refs);
+    if (table.isOlderThanStore) await this.#forgetRemoved(refs);
     const unindexed = candidates.filter(({ entry }) => !entry);
     const unread = ({ ref, size }: Candidate) => (size > table.sizeOf(ref.id) ? size - table.sizeOf(ref.id) : size);
     if (unindexed.reduce((sum, candidate) => sum + unread(candidate), 0) <= INDEXED_AT_ONCE_BYTES)
@@ -224,9 +225,10 @@ export class SearchEngine {
       hits = finder ? allHits(ref, text, matcher, limit, finder) : messageHits(text, matcher, limit);
       if (hits.length === 0) return [];
     }
-    const { name, firstPrompt } = placed ?? (await this.#summaryOf(ref));
+    const { name, firstPrompt } =
+      placed ?? (candidate.log && this.#catalog?.named(ref, fileStamp(candidate.log))) ?? (await this.#summaryOf(ref));
     hits ??= [{ ...wholeLine(firstPrompt), turn: firstPrompt ? 1 : 0, offset: 0 }];
-    return hits.map((hit) => ({ id: ref.id, name, updatedAt: candidate.time, ...hit }));
+    return hits.map((hit) => Object.assign({ id: ref.id, name, updatedAt: candidate.time }, hit));
   }
 
   /** One hit for each turn that changed the file, last turn first. These are the changes that the chronicle lists. */

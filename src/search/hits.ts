@@ -2,7 +2,6 @@ import { lowerCase } from '../base/text/fold';
 import { maskAll } from '../base/text/mask';
 import type { SessionRef } from '../store/home/layout';
 import { withLog } from '../store/home/log';
-import type { MessageText } from '../store/index/fold';
 import { messageIn } from '../store/index/index-file';
 import type { Match, Matcher } from './match';
 import type { Finder } from './scan';
@@ -26,18 +25,27 @@ export interface Hit extends TurnHit {
 /** The first hit of each turn among these lines of messages, last turn first. */
 export function messageHits(text: string, matcher: Matcher, limit: number): TurnHit[] {
   const lowered = lowerCase(text);
-  if (!lowered.includes(matcher.needle)) return [];
-  const lines = text.split('\n');
-  const firstOfTurn = new Map<number, MessageText>();
-  for (const [at, line] of lowered.split('\n').entries()) {
-    if (!line.includes(matcher.needle, line.indexOf('\t') + 1)) continue;
-    const message = messageIn(lines[at] as string);
-    if (!firstOfTurn.has(message.turn)) firstOfTurn.set(message.turn, message);
+  const { needle } = matcher;
+  // Lower case makes `İ` longer, so then the lines of the two texts are passed in step.
+  let [passed, passedInText] = [0, 0];
+  const lineAt = (start: number) => {
+    if (lowered.length === text.length) passedInText = start;
+    else
+      for (; passed < start; passed = lowered.indexOf('\n', passed) + 1)
+        passedInText = text.indexOf('\n', passedInText) + 1;
+    return text.slice(passedInText, text.indexOf('\n', passedInText));
+  };
+  const firstOfTurn = new Map<number, TurnHit>();
+  for (let at = lowered.indexOf(needle); at >= 0; ) {
+    const [start, end] = [lowered.lastIndexOf('\n', at) + 1, lowered.indexOf('\n', at)];
+    if (!firstOfTurn.has(Number.parseInt(lowered.slice(start, start + 10), 10))) {
+      const { turn, offset, text: said } = messageIn(lineAt(start));
+      const match = matcher.inLine(said, lowered.slice(lowered.indexOf('\t', start) + 1, end));
+      if (match) firstOfTurn.set(turn, { excerpt: match.excerpt, range: match.range, turn, offset });
+    }
+    at = lowered.indexOf(needle, end);
   }
-  return [...firstOfTurn.values()]
-    .sort((a, b) => b.turn - a.turn)
-    .slice(0, limit)
-    .map(({ turn, offset, text }) => ({ ...(matcher.inLine(text) as Match), turn, offset }));
+  return [...firstOfTurn.values()].sort((a, b) => b.turn - a.turn).slice(0, limit);
 }
 
 /** The same with tools, which only the log has. The messages give the turns, and the text that the log lacks. */

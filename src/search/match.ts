@@ -63,8 +63,8 @@ export class Matcher {
   }
 
   /** For text that is flat already. */
-  inLine(flat: string): Match | undefined {
-    const range = this.#rangeIn(flat);
+  inLine(flat: string, lowered = lowerCase(flat)): Match | undefined {
+    const range = this.#rangeIn(flat, lowered);
     return range && excerptOf(flat, range);
   }
 
@@ -76,9 +76,8 @@ export class Matcher {
     return undefined;
   }
 
-  #rangeIn(text: string): Range | undefined {
+  #rangeIn(text: string, lowered: string): Range | undefined {
     const { needle } = this;
-    const lowered = lowerCase(text);
     const at = needle ? lowered.indexOf(needle) : -1;
     return at < 0 ? undefined : { start: placeIn(text, lowered, at), end: placeIn(text, lowered, at + needle.length) };
   }

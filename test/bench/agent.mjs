@@ -21,7 +21,7 @@ function respond({ messages, mayCallTools }) {
 // A key waits as long as the thread is busy, so this process does nothing but run turns and watch its own loop.
 const WATCHER = `
 import { Runner } from './src/agent/runner';
-import { sessionRef } from './src/store/layout';
+import { sessionRef } from './src/store/home/layout';
 const [environment, id] = JSON.parse(process.argv[2]);
 const onChange = ({ state }) => state.question && runner.answer('once');
 const runner = new Runner(environment, sessionRef(environment.home, id), { engine: 'builtin', allowAll: true, onChange });

@@ -19,9 +19,11 @@ interface Flags extends Pick<Query, 'repo' | 'branch' | 'file'> {
 const LEAST_FILL_MS = 50;
 const MOST_FILL_MS = 1500;
 
-/** Some of the time that ripgrep would take for the whole store, judged by the part that it has just read. */
+/** About the time that ripgrep would take for the whole store, judged by the part that it has just read. */
 const fillTime = (searchMs: number, scannedShare: number) =>
-  Math.min(MOST_FILL_MS, Math.max(LEAST_FILL_MS, (0.6 * searchMs) / Math.max(0.3, scannedShare)));
+  Math.min(MOST_FILL_MS, Math.max(LEAST_FILL_MS, searchMs / Math.max(0.3, scannedShare)));
+
+const FLUSHED_LENGTH = 16_000;
 
 function queryOf(words: string[], { repo, branch, file, since }: Flags): Query {
   const given = { repo, branch, file, since: since === undefined ? undefined : parseMoment(since, Date.now()) };
@@ -37,8 +39,10 @@ function asText(hits: Hit[]): string {
   return `${id.slice(0, 8)}  ${formatDateTime(updatedAt)}  ${name}\n${lines.join('')}`;
 }
 
-const asJson = (hits: Hit[]) =>
-  hits.map((hit) => `\n  ${inertJson({ ...hit, updatedAt: new Date(hit.updatedAt).toISOString() })}`).join(',');
+function asJson(hits: Hit[]): string {
+  const updatedAt = new Date((hits[0] as Hit).updatedAt).toISOString();
+  return hits.map((hit) => `\n  ${inertJson({ ...hit, updatedAt })}`).join(',');
+}
 
 export async function search({ environment, args, flags }: Invocation<Flags>): Promise<void> {
   const query = queryOf(args, flags);
@@ -47,15 +51,27 @@ export async function search({ environment, args, flags }: Invocation<Flags>): P
   const startedAt = Date.now();
   const engine = new SearchEngine(environment);
   let isFirst = true;
+  // A write for each of thousands of sessions would take longer than finding them.
+  let pending = '';
+  let flushing: NodeJS.Immediate | undefined;
+  const flush = () => {
+    const text = pending;
+    clearImmediate(flushing);
+    [pending, flushing] = ['', undefined];
+    return write(text);
+  };
   const { count, unreadable } = await engine.search(query, {
     tools: flags.tools,
     limit: flags.limit ? Number(flags.limit) : undefined,
     onHits(hits) {
       const text = flags.json ? (isFirst ? '[' : ',') + asJson(hits) : (isFirst ? '' : '\n') + asText(hits);
       isFirst = false;
-      return write(text);
+      pending += text;
+      if (pending.length >= FLUSHED_LENGTH) return flush();
+      flushing ??= setImmediate(flush);
     },
   });
+  await flush();
   if (flags.json) await write(count > 0 ? '\n]\n' : '[]\n');
   else if (count === 0)
     warn(

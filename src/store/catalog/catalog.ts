@@ -5,7 +5,7 @@ import { cacheEpoch, dropOutdatedCaches, emptyCaches, readCache, writeCache } fr
 import { listSessions, locateSession, type SessionRef } from '../home/layout';
 import { holdersOf } from '../home/locks';
 import { openSessions } from '../home/open-sessions';
-import { stampOf } from '../home/stamp';
+import { stampOf, workspaceStamp } from '../home/stamp';
 import { summarize } from './summarize';
 import { byRecency, type SessionSummary } from './summary';
 
@@ -51,6 +51,12 @@ export class Catalog {
     if (!isSameLog) return this.put(summary);
     const { tokens, isEstimated, model, loggedLimit } = known;
     return this.put({ ...summary, tokens, isEstimated, model, loggedLimit });
+  }
+
+  /** The known summary, if its name and first prompt still hold. It takes one stat, where `refresh` takes three. */
+  named(ref: SessionRef, logStamp: string): SessionSummary | undefined {
+    const known = this.summaries.get(ref.id);
+    return known?.stamp.startsWith(logStamp) && known.stamp.includes(`/${workspaceStamp(ref)}/`) ? known : undefined;
   }
 
   put(summary: SessionSummary): SessionSummary {

@@ -1,7 +1,7 @@
 import { messageOf } from '../../base/errors';
 import { oneLine } from '../../base/text/inert';
 import { mask } from '../../base/text/mask';
-import { boundaryBefore } from '../../events/decode';
+import { boundaryAfter, boundaryBefore } from '../../events/decode';
 import type { Entry, Place } from '../../events/entry';
 import { isConversation, startsTurn } from '../../events/entry';
 import type { SessionRef } from '../home/layout';
@@ -14,6 +14,8 @@ import { IndexFold } from '../index/fold';
 import type { SessionIndex } from '../index/session-index';
 import type { SessionSummary } from './summary';
 
+/** A longer line is left to the index, which reads it once and off the thread that paints. */
+const LONGEST_LINE_BYTES = 5_000_000;
 const TAIL_SIZES = [12_000, 96_000, 768_000, 6_000_000];
 const HEAD_BYTES = 256_000;
 /** The kinds of entry at the start of a log that still apply at its end. */
@@ -50,7 +52,9 @@ function foldOf(entries: readonly Entry[]): IndexFold {
 function foldEnds(log: Log): Folded {
   let head: Entry[] | undefined;
   for (let attempt = 0; ; attempt++) {
-    const from = boundaryBefore(log, Math.max(0, log.size - (TAIL_SIZES[attempt] as number)));
+    const wanted = Math.max(0, log.size - (TAIL_SIZES[attempt] as number));
+    const start = boundaryBefore(log, wanted, Math.max(0, wanted - LONGEST_LINE_BYTES));
+    const from = start < 0 ? boundaryAfter(log, wanted) : start;
     const before = from > 0 ? (head ??= readHead(log)) : [];
     const tail = [...log.entries(from)];
     const fold = foldOf([...before.filter(({ kind, offset }) => LASTING.includes(kind) && offset < from), ...tail]);

@@ -1,7 +1,7 @@
 /** A Bloom filter of each run of four bytes in a text. It lets a search pass over most sessions unread. */
 
 const GRAM_BYTES = 4;
-const TEXT_BYTES_FOR_EACH_BYTE = 12;
+const TEXT_BYTES_FOR_EACH_BYTE = 8;
 
 const bitOf = (gram: number, bytes: number) => Math.floor(((Math.imul(gram, 0x9e3779b1) >>> 0) * bytes) / 2 ** 29);
 

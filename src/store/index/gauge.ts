@@ -165,8 +165,8 @@ export class ContextMeter {
 function weightsOf(items: readonly ContextItem[], counter: Counter): { item: ContextItem; tokens: number }[] {
   let newer = 0;
   return items.toReversed().map((item) => {
-    const isCounted = newer < MAX_COUNTED_TOKENS;
     newer += item.estimate;
+    const isCounted = newer <= MAX_COUNTED_TOKENS;
     return { item, tokens: isCounted ? counter.item(item) : item.estimate };
   });
 }

@@ -5,17 +5,17 @@ import { flatten, fold, lowerCase } from '../../base/text/fold';
 import { knownKeys, mask } from '../../base/text/mask';
 import { withoutSummaryTags } from '../../events/summary-text';
 import type { CacheFolders } from '../cache';
-import { dropOutdatedCaches, readCacheBytes, storeCacheDir, writeCacheBytes } from '../cache';
+import { dropOutdatedCaches, readCacheBytes, removeFrom, storeCacheDir, writeCacheBytes } from '../cache';
 import { checkpointFiles, checkpointsDir } from '../home/checkpoints';
 import type { SessionRef } from '../home/layout';
-import { listSessions } from '../home/layout';
+import { listSessions, sessionsDir } from '../home/layout';
 import type { Log } from '../home/log';
 import { fileStamp, statQuietly } from '../home/stamp';
 import { bloomOf, gramsOf, mayHold } from './bloom';
 import { writeTimeOf } from './cursor';
 import type { Compaction } from './fold';
 import type { Section } from './index-file';
-import { indexFile, messageIn, messageLine, readSection } from './index-file';
+import { indexDir, indexFile, messageIn, messageLine, readSection } from './index-file';
 import type { SessionIndex } from './session-index';
 
 const CACHE_NAME = 'index-table';
@@ -96,6 +96,12 @@ export class IndexTable {
     return this.#stamp !== this.#fileStamp();
   }
 
+  /** A session may have been removed since the table was saved. */
+  get isOlderThanStore(): boolean {
+    const savedAt = statQuietly(path.join(storeCacheDir(this.folders), CACHE_NAME))?.mtimeMs ?? 0;
+    return (statQuietly(sessionsDir(this.folders.home))?.mtimeMs ?? savedAt) >= savedAt;
+  }
+
   /** Undefined unless it is up to date with the session's log and checkpoints. */
   entryOf(ref: SessionRef, log: fs.Stats | undefined): TableEntry | undefined {
     const entry = this.#entries.get(ref.id);
@@ -151,6 +157,7 @@ export class IndexTable {
   save(): void {
     if (this.#isSaved) return;
     const present = new Set(listSessions(this.folders.home).map(({ id }) => id));
+    removeFrom(indexDir(this.folders), (id) => !present.has(id) && !id.endsWith('.tmp'));
     const others = this.isOutdated ? new IndexTable(this.folders).#entries : [];
     const newest = [...others].filter(([id, { row }]) => row[1] > (this.#entries.get(id)?.row[1] ?? -1));
     const entries = [...new Map([...this.#entries, ...newest])].filter(([id]) => present.has(id));
