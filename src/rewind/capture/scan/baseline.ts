@@ -14,6 +14,7 @@ import type { Limits } from '../../limits';
 import { directPath, type Inlined, inlined, type Observed, observe, revived, uncaptured } from '../../observe';
 import { Pack, type PackVersion } from './pack';
 import { rulesAbove } from './rules';
+import { shareStats } from './shared-stats';
 import { type FileStatus, isOlderThan, isSameContent, type Stamp, stillHolds, takeStamp } from './stamp';
 import { type FolderStatus, Tree, type TreeListing } from './tree';
 
@@ -205,10 +206,11 @@ export class Baseline {
   #compare(files: readonly string[], observer?: Observer): number {
     const scan = ++this.#scan;
     let listed = 0;
-    for (const file of files) {
+    const sharedStatus = shareStats(files);
+    for (const [at, file] of files.entries()) {
       let seen = this.#files.get(file);
       if (seen?.scan === scan) continue;
-      if (!this.busy.has(file)) {
+      if ((!seen || !stillHolds(seen, sharedStatus(at))) && !this.busy.has(file)) {
         this.refreshFile(file, observer);
         seen = this.#files.get(file);
       }

@@ -1,0 +1,4 @@
+import { serve } from '../../../base/threads';
+import { statFromTheEnd } from './shared-stats';
+
+serve({ statFromTheEnd });
