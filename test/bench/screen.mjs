@@ -18,6 +18,10 @@ const middle = (text) =>
     .join();
 const command = (line) => `:${line}${KEYS.enter}`;
 
+async function untilQuiet({ process: { pid } }) {
+  for (let cpu = 0; cpuMsOf(pid) - cpu > 200; await pause(2000)) cpu = cpuMsOf(pid);
+}
+
 async function picker(bench, { home, sessions }, at) {
   bench.dropCache();
   const screen = openDashboard(bench, home);
@@ -51,13 +55,15 @@ async function picker(bench, { home, sessions }, at) {
   await act('help', '?', 'Keys and commands');
   screen.press(KEYS.escape);
   await pause(1000);
+  const filling = performance.now();
+  await untilQuiet(screen);
+  bench.report(`${at}: the rest of the first indexing`, (performance.now() - filling) / 1000, 's');
   const before = cpuMsOf(screen.process.pid);
   await pause(IDLE_MS);
   const share = (100 * (cpuMsOf(screen.process.pid) - before)) / IDLE_MS;
-  bench.report(`${at}: CPU in the first idle minute`, share, '%', { atMost: 1 });
+  bench.report(`${at}: CPU in the idle minute after that`, share, '%', { atMost: 1 });
   await act('find text, first ever', `f${KEYS.paste('stale cache')}`, /turn \d+ +\d+\w+ │/);
-  // The first search leaves the cache being filled.
-  for (let cpu = 0; cpuMsOf(screen.process.pid) - cpu > 100; await pause(500)) cpu = cpuMsOf(screen.process.pid);
+  await untilQuiet(screen);
   const hits = await timeUntil(
     screen,
     () => screen.press(KEYS.ctrl('u') + KEYS.paste('the flaky')),

@@ -37,6 +37,7 @@ export class Viewer {
   /** The sessions that this process is changing just now. It is no surprise if one of them goes. */
   changing: readonly string[] = [];
   readonly #highlighter: Highlighter;
+  #isStarted = false;
   #thread?: Thread<SessionService>;
 
   constructor(private readonly needs: Needs) {
@@ -54,17 +55,20 @@ export class Viewer {
   readonly needsIndex = (): string | undefined =>
     this.needsSession() ?? (this.session?.index.view ? undefined : 'The session is still being indexed.');
 
-  /** Starts to follow the store. */
+  /** Starts to follow the store and the selection. */
   start(): void {
     const { environment, settings, picker, status, shell } = this.needs;
     const onNotice = (notice: CatalogNotice) => this.#onNotice(notice);
     picker.start(environment, settings, { onChange: shell.requestPaint, onNotice, onFailure: status.fail });
+    this.#isStarted = true;
+    shell.requestPaint();
   }
 
   /** Shows the selected session in the other panes. */
   previewSelection(): void {
     const { environment, picker, focus } = this.needs;
     const summary = picker.selected?.summary;
+    if (!this.#isStarted && !this.session) return;
     if (!picker.isSettled || (!picker.selected && picker.listing.remaining > 0)) return;
     const ref = summary && sessionRef(environment.home, summary.id, summary.flat);
     // Only `show` puts another session under someone who is working in this one.

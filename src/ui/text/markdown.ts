@@ -1,5 +1,4 @@
-import { type MarkedToken, Marked as Parser, type Token, type Tokens } from 'marked';
-import cjkFriendly from 'marked-cjk-friendly';
+import type { MarkedToken, Marked as Parser, Token, Tokens } from 'marked';
 import { inert } from '../../base/text/inert';
 import type { Marked, Role } from '../../base/text/roles';
 import { fill, fit, piece, type Row, space, widthOf } from './row';
@@ -14,7 +13,14 @@ const tokenizer = {
   blockquote: onlyAt(/^ {0,3}>/),
   html: onlyAt(/^ {0,3}</),
 };
-const parser = new Parser({ gfm: true, tokenizer }, cjkFriendly());
+let parser: Parser | undefined;
+
+/** marked builds its patterns when it is loaded, which a frame without Markdown need not wait for. */
+function createParser(): Parser {
+  const { Marked } = require('marked') as typeof import('marked');
+  const { default: cjkFriendly } = require('marked-cjk-friendly') as typeof import('marked-cjk-friendly');
+  return new Marked({ gfm: true, tokenizer }, cjkFriendly());
+}
 /** Deeper nesting than this leaves no room for text, and is shown as it was typed. */
 const MIN_WIDTH = 8;
 
@@ -143,6 +149,7 @@ function blocks(tokens: Token[], width: number, highlight: Highlight): Row[] {
 }
 
 export function markdownRows(text: string, width: number, highlight: Highlight): Row[] {
+  parser ??= createParser();
   try {
     return [...blocks(parser.lexer(inert(text)), width, highlight), ...(text.endsWith('\n\n') ? [[]] : [])];
   } catch {

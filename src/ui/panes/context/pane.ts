@@ -7,6 +7,7 @@ import type { FramedBox } from '../../screen/boxes';
 import type { Size } from '../../screen/screen';
 import { type OpenSession, perSession } from '../../session/open-session';
 import type { Viewer } from '../../session/viewer';
+import type { Shell } from '../../shell';
 import { indented, listRows } from '../../text/list-rows';
 import type { Row } from '../../text/row';
 import { fill, piece, rowOf, space, spread, truncate, widthOf } from '../../text/row';
@@ -15,14 +16,14 @@ import { percent, shareRole } from '../../text/status';
 import { wrap } from '../../text/wrap';
 import type { Pane } from '../pane';
 import { listControls } from '../pane';
-import type { Area, BarPart, Series } from './charts';
-import { ContextGauge, UseChart } from './charts';
+import type { Area, BarPart, ContextGauge, Series, UseChart } from './charts';
 import type { GaugeNeeds } from './figures';
 import { adviceOf, legendRows, limitFor, outlookOf, tokensText } from './figures';
 
 interface Needs extends GaugeNeeds {
   viewer: Viewer;
   focus: Focus;
+  shell: Shell;
 }
 
 /** The bar, its scale, the legend and the outlook. */
@@ -147,18 +148,28 @@ export function contextPane(needs: Needs): Pane {
   const { viewer, focus } = needs;
   const isZoomed = () => focus.pane === 'context' && focus.isZoomed;
   let widgets: { gauge: ContextGauge; chart: UseChart } | undefined;
+  let isLoading = false;
+
+  /** They load while the index does. */
+  async function loadWidgets(box: FramedBox): Promise<void> {
+    isLoading = true;
+    const { ContextGauge, UseChart } = await import('./charts');
+    widgets = { gauge: new ContextGauge(box), chart: new UseChart(box) };
+    needs.shell.requestPaint();
+  }
 
   function draw(box: FramedBox): void {
-    const { gauge, chart } = (widgets ??= { gauge: new ContextGauge(box), chart: new UseChart(box) });
+    if (!isLoading) loadWidgets(box).catch(needs.status.fail);
     const { session } = viewer;
     const use = session?.index.use;
     const title = rowOf(['Context', 'title'], [use?.model ? ` · ${use.model.replace(/^claude-/, '')}` : '', 'muted']);
-    gauge.hide();
-    chart.hide();
-    if (!session || !use) {
+    widgets?.gauge.hide();
+    widgets?.chart.hide();
+    if (!session || !use || !widgets) {
       box.show({ title, rows: session && !session.failure ? indented([rowOf(['Counting…', 'muted'])]) : [] });
       return;
     }
+    const { gauge, chart } = widgets;
     const size = box.inside;
     const limit = limitFor(needs, use);
     const isBeside = size.width >= WIDE;
