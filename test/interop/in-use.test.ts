@@ -10,6 +10,9 @@ import { startProvider } from '../support/providers';
 import { sandbox } from '../support/sandbox';
 import { Screen } from '../support/screen.mjs';
 
+// Copilot dates its own log by the real clock, which DAYS_AHEAD cannot move, and ctxdeck compares that with files' times.
+const hasRealClock = !Number(process.env.CLOCK_SHIFT_MS);
+
 test('a session that Copilot has resumed is in use before its first prompt, and free once Copilot is killed', async () => {
   const box = sandbox();
   Object.assign(box.variables, (await startProvider()).variables);
@@ -51,44 +54,50 @@ async function editor(...flags: string[]) {
   };
 }
 
-test('a session that an editor has loaded over ACP is not written to until it is closed', async () => {
-  const { box, refs, load, prompt, close, kill, expectHeld } = await editor();
-  await load('a');
-  const before = fs.readFileSync(refs.a.log, 'utf8');
-  expect((await box.run(['undo', refs.a.id, '--yes'])).stderr).toContain('is in use by copilot');
-  expect((await box.json(['prune', '--larger-than=0', '--dry-run'])).skipped).toMatchObject([{ id: refs.a.id }]);
-  expect((await box.json(['doctor', refs.a.id])).sessions[0].inUseBy).toBe(holdersOf(refs.a)[0]);
-  expect(fs.readFileSync(refs.a.log, 'utf8')).toBe(before);
+test.runIf(hasRealClock)(
+  'a session that an editor has loaded over ACP is not written to until it is closed',
+  async () => {
+    const { box, refs, load, prompt, close, kill, expectHeld } = await editor();
+    await load('a');
+    const before = fs.readFileSync(refs.a.log, 'utf8');
+    expect((await box.run(['undo', refs.a.id, '--yes'])).stderr).toContain('is in use by copilot');
+    expect((await box.json(['prune', '--larger-than=0', '--dry-run'])).skipped).toMatchObject([{ id: refs.a.id }]);
+    expect((await box.json(['doctor', refs.a.id])).sessions[0].inUseBy).toBe(holdersOf(refs.a)[0]);
+    expect(fs.readFileSync(refs.a.log, 'utf8')).toBe(before);
 
-  await load('b');
-  await prompt('b');
-  await close('b');
-  await expectHeld('a');
-  await box.json(['undo', refs.b.id, '--yes']);
-  await expectHeld('a');
-  await close('a');
-  await expectHeld();
+    await load('b');
+    await prompt('b');
+    await close('b');
+    await expectHeld('a');
+    await box.json(['undo', refs.b.id, '--yes']);
+    await expectHeld('a');
+    await close('a');
+    await expectHeld();
 
-  // Copilot does not log which of the two it closed. The other's first prompt settles that.
-  for (const name of ['a', 'c']) await load(name);
-  await close('a');
-  await expectHeld('a', 'c');
-  await prompt('c');
-  await expectHeld('c');
-  await load('a');
-  await expectHeld('a', 'c');
-  kill();
-  await expectHeld();
-});
+    // Copilot does not log which of the two it closed. The other's first prompt settles that.
+    for (const name of ['a', 'c']) await load(name);
+    await close('a');
+    await expectHeld('a', 'c');
+    await prompt('c');
+    await expectHeld('c');
+    await load('a');
+    await expectHeld('a', 'c');
+    kill();
+    await expectHeld();
+  },
+);
 
-test.runIf(process.platform === 'linux')('so is one in a Copilot that logs elsewhere, and only warnings', async () => {
-  const { load, prompt, close, expectHeld } = await editor('--log-dir', 'elsewhere', '--log-level=warning');
-  for (const name of ['a', 'b']) await load(name);
-  await expectHeld('a', 'b');
-  await prompt('b');
-  await close('b');
-  await expectHeld('a');
-});
+test.runIf(hasRealClock && process.platform === 'linux')(
+  'so is one in a Copilot that logs elsewhere, and only warnings',
+  async () => {
+    const { load, prompt, close, expectHeld } = await editor('--log-dir', 'elsewhere', '--log-level=warning');
+    for (const name of ['a', 'b']) await load(name);
+    await expectHeld('a', 'b');
+    await prompt('b');
+    await close('b');
+    await expectHeld('a');
+  },
+);
 
 test.each(['info', 'none'])('at log level %s, /clear frees the session that Copilot had resumed', async (level) => {
   const box = sandbox();

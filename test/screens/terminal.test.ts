@@ -23,7 +23,7 @@ test.each([
   const screen = await dashboard(box, [`--resume=${box.addRecorded('1.0.102-tools').id}`], { cols, rows });
   await screen.waitFor((text) => text.includes('3 files') && text.includes('Copilot engine'));
   const isLoaded = (text) =>
-    !/loading…|╭ [0-9a-f]{8} /.test(text) && (!text.includes('Free Space') || /[⠁-⣿]/.test(text));
+    !/loading…|Counting…|╭ [0-9a-f]{8} /.test(text) && (!text.includes('Free Space') || /[⠁-⣿]/.test(text));
   const frames = [];
   for (const [keys, sign] of [
     [KEYS.shiftTab.repeat(2), 's sort'],

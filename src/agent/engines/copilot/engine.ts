@@ -39,8 +39,10 @@ class CopilotEngine implements Engine {
       session.turn = turn;
       const stop = await session.copilot.prompt(promptBlocks(request.prompt), signal);
       await this.#catchUp(session, turn, request);
-      if (request.signal.aborted) return 'cancelled';
+      if (signal.aborted) return 'cancelled';
       if (turn.failure !== undefined) throw this.#failure(turn.failure);
+      // A log that cannot be written holds no record of that.
+      if (!turn.hasOutcome && turn.said.includes('Error: Failed to persist')) throw this.#failure(turn.said);
       if (turn.hasEndedAtRefusal) {
         listener.onNotice('Copilot ends a turn when a tool is refused.');
         return 'cancelled';
