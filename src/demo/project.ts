@@ -46,6 +46,7 @@ export const PROJECT: Record<string, string> = {
   'README.md': '# acme api\n\nA small REST service, made up for the demo.\n',
   'AGENTS.md': 'Use no new dependencies. Never write a token to the log.\n',
   'src/auth.ts': `import type { RequestHandler } from 'express';
+import { sign, verify } from './jwt';
 
 const ACCESS_SECONDS = 15 * 60;
 

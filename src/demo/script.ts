@@ -9,6 +9,7 @@ export interface ScriptLine {
 const view = (path: string) => ({ name: 'view', args: { path } });
 
 const REFRESH = `import { createHash, randomBytes } from 'node:crypto';
+import { db } from './db';
 
 const REFRESH_DAYS = 30;
 const hashOf = (token: string) => createHash('sha256').update(token).digest('hex');
