@@ -4,11 +4,12 @@ import { loadTokenizer } from '../base/text/tokens';
 import { notify, serve } from '../base/threads';
 import { learnKeys } from '../model/request';
 import { keysOf } from '../model/secrets';
+import { todosAt } from '../rewind/todos';
 import { summarize } from '../store/catalog/summarize';
 import { findCheckpoint, readCheckpoints } from '../store/home/checkpoints';
 import { copySession, type ForkOptions } from '../store/home/copy';
 import type { SessionRef } from '../store/home/layout';
-import { type Log, withMaskedLog } from '../store/home/log';
+import { type Log, withLog, withMaskedLog } from '../store/home/log';
 import { readPlan } from '../store/home/notes';
 import { unwrittenCheckpoints } from '../store/journal/checkpoint-edits';
 import type { Channel } from './compose';
@@ -19,11 +20,14 @@ import type { Progress, SummaryJob } from './job';
 const hurry = new AbortController();
 const channel: Channel = { report: notify<Progress>, hurry: hurry.signal };
 
-function forkAtCheckpoint(ref: SessionRef, given: string, chosenName?: string): SessionRef {
+async function forkAtCheckpoint(ref: SessionRef, given: string, chosenName?: string): Promise<SessionRef> {
   const { number, title, summary, endOffset } = findCheckpoint(readCheckpoints(ref), given);
   const { name: sourceName, model } = summarize(ref);
   const name = chosenName ?? `${sourceName.slice(0, 80)} (from checkpoint ${number})`;
-  if (endOffset !== undefined) return copySession(ref, { upTo: endOffset, name });
+  if (endOffset !== undefined) {
+    const { bytes: database } = await withLog(ref.log, (log) => todosAt(ref, log, endOffset));
+    return copySession(ref, { upTo: endOffset, name, database });
+  }
   if (!summary.trim()) throw new UserError(`Checkpoint ${number} has no file, and the log holds no copy of it.`);
   return seedSession(ref, { name, title, summary, model, plan: mask(readPlan(ref) ?? '') });
 }

@@ -11,6 +11,7 @@ import { settleAbandoned } from './capture/unfinished';
 import { conversationEdits } from './conversation';
 import { readCutTurns } from './cut';
 import { describeNothingDone, labelOf } from './describe';
+import type { FolderEdit } from './folders';
 import { folderRewinds } from './folders';
 import { History } from './history/history';
 import { isActed, isDeletion, type Outcome, Outcomes } from './outcomes';
@@ -24,6 +25,7 @@ import {
   scopeOf,
 } from './plan';
 import { fingerprintOf } from './preview';
+import { sparedAmong, spareEdits } from './spares';
 import { todosAt } from './todos';
 
 const CHANGED = 'it has changed since the preview';
@@ -62,13 +64,14 @@ function recheck(outcomes: Outcomes, chosen: readonly PlannedFile[], isForced: (
 }
 
 /** In an order in which each makes room for the next, as where a file has taken a folder's place. */
-function fileEdits(outcomes: readonly Outcome[], folders: ReturnType<typeof folderRewinds>): Edit[] {
+function fileEdits(outcomes: readonly Outcome[], folders: readonly FolderEdit[]): Edit[] {
   return [
     ...outcomes.filter(isDeletion).flatMap(editOf),
-    ...folders.filter(({ isMade }) => isMade),
+    ...folders.filter((edit) => edit.kind === 'folder' && edit.isMade),
     ...outcomes.filter(({ moveTo }) => moveTo).flatMap(editOf),
-    ...folders.filter(({ isMade }) => !isMade),
+    ...folders.filter((edit) => edit.kind === 'folder' && !edit.isMade),
     ...outcomes.filter((outcome) => outcome.change && !isDeletion(outcome)).flatMap(editOf),
+    ...folders.filter(({ kind }) => kind === 'mode'),
   ];
 }
 
@@ -107,7 +110,9 @@ export async function apply(
         : { turns: plan.turns, checkpoints: plan.checkpoints.length, prompt: plan.prompt };
     const folders = scope === 'conversation' || plan.only ? [] : folderRewinds(history, outcomes, all);
     const rewound: Rewound = { turn: cut.turn, ...gone, restored, folders: folders.length, left };
-    const edits = fileEdits(all, folders);
+    const edits = spareEdits(ref, history.folders[0] ?? cut.cwd, sparedAmong(all, turns)).concat(
+      fileEdits(all, folders),
+    );
     if (scope === 'files') return { edits, rewound };
     const todos = turns.some(({ hasQueries }) => hasQueries) ? (await todosAt(ref, log, cut.at)).bytes : undefined;
     if (todos) {

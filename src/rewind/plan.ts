@@ -54,7 +54,7 @@ export interface RewindPlan {
   /** The prompt of `turn`, as it was typed. */
   prompt: string;
   files: PlannedFile[];
-  /** How many folders are made or removed. */
+  /** How many folders are made, are removed, or get their modes back. */
   folders: number;
   /** What is not known about the files, and what stays in git, in sentences. */
   gaps: string[];
@@ -84,7 +84,7 @@ export interface Rewound {
   /** To put back in the editor, if the conversation was cut. */
   prompt?: string;
   restored: string[];
-  /** How many folders were made or removed. */
+  /** How many folders went back. */
   folders: number;
   left: { path: string; name: string; why: string }[];
 }

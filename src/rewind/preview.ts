@@ -2,7 +2,7 @@ import path from 'node:path';
 import type { Environment } from '../base/environment';
 import { UserError } from '../base/errors';
 import { diffBytes } from '../base/text/diff';
-import { listSome } from '../base/text/format';
+import { listSome, plural } from '../base/text/format';
 import { countDiff } from '../events/edits';
 import { displayPath, resolveLogged } from '../events/paths';
 import { hashOf } from '../store/captures/blobs';
@@ -11,6 +11,7 @@ import { withLog } from '../store/home/log';
 import type { FileState } from '../store/journal/file-state';
 import { realPathOf } from '../workspace/containment';
 import { checkpointsAfter } from './conversation';
+import type { CutTurn } from './cut';
 import { findCut, readCutTurns } from './cut';
 import { type FolderEdit, folderRewinds } from './folders';
 import { History } from './history/history';
@@ -18,6 +19,7 @@ import { withFolders } from './history/last-copy';
 import { directPath } from './observe';
 import { isActed, type Outcome, Outcomes, type Selection } from './outcomes';
 import type { PlannedFile, RewindPlan } from './plan';
+import { sparedAmong, sparesDir } from './spares';
 import { todosAt } from './todos';
 
 const MAX_DIFFED_BYTES = 2_000_000;
@@ -97,12 +99,26 @@ function withOptional(outcomes: Outcomes, history: History, isChosen: Selection[
 /** The folders that the list of files does not already account for. */
 function remarksOnFolders(edits: readonly FolderEdit[], files: readonly Outcome[], cwd: string): string[] {
   const implied = withFolders(files.filter(isActed).flatMap(({ path, moveTo }) => [path, moveTo ?? path]));
-  return [true, false].flatMap((isMade) => {
-    const names = edits.flatMap((edit) =>
-      edit.isMade === isMade && !implied.has(edit.path) ? displayPath(cwd, edit.path) : [],
-    );
-    return names.length > 0 ? `Empty folders that ${isMade ? 'come back' : 'go'}: ${listSome(names)}.` : [];
-  });
+  const remarkOn = (what: string, isOne: (edit: FolderEdit) => boolean) => {
+    const names = edits.filter(isOne).map((edit) => displayPath(cwd, edit.path));
+    return names.length > 0 ? [`${what}: ${listSome(names)}.`] : [];
+  };
+  const isEmpty = (edit: FolderEdit, isMade: boolean) =>
+    edit.kind === 'folder' && edit.isMade === isMade && !implied.has(edit.path);
+  return [
+    ...remarkOn('Empty folders that come back', (edit) => isEmpty(edit, true)),
+    ...remarkOn('Empty folders that go', (edit) => isEmpty(edit, false)),
+    ...remarkOn('Folders that get their modes back', ({ kind }) => kind === 'mode'),
+  ];
+}
+
+function remarkOnSpares(ref: SessionRef, files: readonly Outcome[], turns: readonly CutTurn[]): string[] {
+  const { length } = sparedAmong(files, turns);
+  return length > 0
+    ? [
+        `A script may have moved content here unseen, so a copy of ${plural(length, 'file')} is kept in ${sparesDir(ref)}.`,
+      ]
+    : [];
 }
 
 /** Reads the log and the files, and writes nothing. */
@@ -119,7 +135,7 @@ export function preview(
     const outcomes = new Outcomes(ref, history);
     const cwd = history.folders[0] ?? cut.cwd;
     const deadline = Date.now() + DIFF_TIME_MS;
-    const plan = { turn: cut.turn, prompt: turns[0]?.prompt ?? '', gaps: history.gaps };
+    const plan = { turn: cut.turn, prompt: turns[0]?.prompt ?? '' };
     const cutOfTurns = { ...cut, eventIds: turns.map(({ eventId }) => eventId) };
     if (only !== undefined) {
       const spellings = spellingsOf(cwd, only);
@@ -136,6 +152,7 @@ export function preview(
         turns: 0,
         checkpoints: [],
         files,
+        gaps: [...history.gaps, ...remarkOnSpares(ref, named, turns)],
         folders: 0,
         remarks: [],
         only: spellings[0],
@@ -156,6 +173,7 @@ export function preview(
       folders: folders.length,
       gaps: [
         ...history.gaps,
+        ...remarkOnSpares(ref, done, turns),
         ...remarksOnFolders(folders, done, cwd),
         ...(cut.earlierPlace ? [`With the conversation, the working folder goes back to ${cut.cwd}.`] : []),
       ],

@@ -52,6 +52,7 @@ test.each([
   ['渲染@http://127.0.0.1:80/a.js:1:2 and @http://127.0.0.1/a.js line 2 > eval:1:1, @http://127.0.0.1/a.js:7', []],
   ['Explain @a.py:1:2 and @http://127.0.0.1:80/a\n看看@b.py:1:2', ['a.py:1', 'http://127.0.0.1:80/a', 'b.py:1']],
   ['@cache\n@other(1)\ndef f():\n/** Reads.\n * @cache\n */', []],
+  ['Error: no\n    at foo (@a.py:1:2)\n    at @a.py:3:4\nSee @b.py', ['b.py']],
   ['@cache\nWhat is in it?', ['cache']],
   ['import x from \'@scope/pkg\';\n"@scope/pkg": "^20"\nnpm i -D @scope/pkg @a.py', ['a.py']],
   ['curl -d @a.py -F f=@a.py --data-binary "@a.py" josé@example.com', []],

@@ -1,16 +1,17 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import sqlite from 'node-sqlite3-wasm';
 import { expect, test } from 'vitest';
 import { beginCapture } from '../../src/rewind/capture/capture';
 import { applyRewind, redo } from '../../src/rewind/rewind';
 import { renameSession } from '../../src/sessions/rename';
 import { readCheckpoints } from '../../src/store/home/checkpoints';
 import { listSessions, locateSession, sessionRef } from '../../src/store/home/layout';
-import { readPlan } from '../../src/store/home/notes';
+import { readPlan, withDatabaseCopy } from '../../src/store/home/notes';
 import { readSnapshots } from '../../src/store/home/snapshots';
 import { readWorkspace } from '../../src/store/home/workspace';
 import { restoreSession } from '../../src/store/journal/change';
-import { append, eventsOf, turn as loggedTurn, prompt } from '../support/events';
+import { append, call, eventsOf, turn as loggedTurn, prompt } from '../support/events';
 import { fixtureNames, sandbox, treeOf } from '../support/sandbox';
 import { schemaFaults } from '../support/schema';
 import { promptsOf, stateOf, workbench } from './support';
@@ -150,4 +151,21 @@ test.for(fixtureNames('damaged'))('undo and redo leave a log with the damage %s 
     (error) => expect(error.message).toMatch(/nothing to undo|not UTF-8/),
   );
   expect(stateOf(ref.dir)).toEqual(before);
+});
+
+test('a fork from a checkpoint has the todos of that time', async () => {
+  const { box, ref, compact } = workbench();
+  const database = new sqlite.Database(path.join(ref.dir, 'session.db'));
+  const sql = (query) => {
+    database.exec(query);
+    append(ref, [prompt('go'), ...call('sql', { query })]);
+  };
+  sql("CREATE TABLE notes (text); INSERT INTO notes VALUES ('early')");
+  compact();
+  sql("INSERT INTO notes VALUES ('late')");
+  database.close();
+  const { id } = await box.json(['fork', ref.id, '1', '--yes']);
+  const notesOf = (session) =>
+    withDatabaseCopy(session, (copy) => copy.all('SELECT text FROM notes').map(({ text }) => text));
+  expect([await notesOf(sessionRef(ref.home, id)), await notesOf(ref)]).toEqual([['early'], ['early', 'late']]);
 });

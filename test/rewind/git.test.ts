@@ -88,3 +88,24 @@ test('the preview says how to get back a stash that the agent dropped', async ()
   sh(/`(git stash store \w+)`/.exec((await plan()).gaps.join())[1]);
   expect(sh('git stash show -p').stdout).toContain('+mine');
 });
+
+test('the preview says how to get back a branch that the agent deleted', async () => {
+  const { sh, turn, plan } = setUp();
+  await turn('go', 'git branch own', 'git branch -D feat own');
+  const { gaps } = await plan();
+  expect(gaps.join()).not.toContain('own');
+  sh(/`(git branch feat \w+)`/.exec(gaps.join())[1]);
+  expect(sh('git show feat:a').stdout).toBe('feat');
+});
+
+test.for(['rebase', 'merge', 'cherry-pick'])(
+  'the preview says how to end a %s that has conflicts',
+  async (operation) => {
+    const { sh, turn, plan } = setUp();
+    sh('echo other > a; git commit -qam 3');
+    await turn('go', `git ${operation} feat || true`);
+    expect((await plan()).gaps).toEqual([
+      `A git ${operation} has stopped half-way, and undo does not end it. \`git ${operation} --abort\` does.`,
+    ]);
+  },
+);

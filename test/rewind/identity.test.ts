@@ -59,3 +59,15 @@ test.runIf(process.getuid?.() === 0)(
     expect(owners()).toBe('1234:4321');
   },
 );
+
+test('a folder gets its mode back, unless the user has changed it since', async () => {
+  const { ref, sh, turn, rewind } = workbench();
+  sh('mkdir -m 750 a a/b c');
+  const modes = () => sh('stat -c %a a a/b c').stdout.split('\n');
+  await turn('go', 'chmod -R 700 a c', 'chmod 777 a');
+  sh('chmod 711 c');
+  await rewind();
+  expect(modes()).toEqual(['750', '750', '711']);
+  await redo(ref);
+  expect(modes()).toEqual(['777', '700', '711']);
+});

@@ -157,3 +157,36 @@ test.for([
   await rewind();
   expect(treeOf(box.project)).not.toHaveProperty('new');
 });
+
+test.for([
+  ['a path that it works out', 'd=$(dirname "$PWD")/ou; cat "$d"t/spec > got; rm "$d"t/spec', 'far\n'],
+  ['a build folder', 'sh clean.sh', 'built\n'],
+  ['the depths of a large ignored folder', 'sh deep.sh', 'deep\n'],
+])('what a script took unseen from %s outlives an undo and an emptied trash', async ([, script, text]) => {
+  const { box, ref, sh, turn, plan } = setUp();
+  sh(`mkdir -p data/a/b/c; echo deep > data/a/b/c/f; (cd data; seq 2100 | xargs touch)
+    echo 'cat build/x > got; rm build/x' > clean.sh; echo 'cat data/a/b/c/f > got; rm data/a/b/c/f' > deep.sh`);
+  await turn('go', script);
+  const { gaps } = await plan();
+  await box.json(['undo', ref.id, '--yes']);
+  await box.json(['trash', '--empty', '--yes']);
+  const spares = path.join(ref.dir, 'ctxdeck/undone');
+  expect(gaps).toContainEqual(expect.stringContaining(`a copy of 1 file is kept in ${spares}`));
+  expect(Object.entries(treeOf(spares))).toEqual([[expect.stringMatching(/Z\/got$/), text]]);
+});
+
+test('nothing is set aside after plain commands or a move, and a redo takes back what was', async () => {
+  const { ref, turn, rewind } = setUp();
+  const hasSpares = () => fs.existsSync(path.join(ref.dir, 'ctxdeck/undone'));
+  for (const [script, expected] of [
+    ['echo new > new; sed -i s/notes/x/ notes', false],
+    ['sh -c "mv notes other"', false],
+    ['sh -c "echo new > new"', true],
+  ]) {
+    await turn('go', script);
+    await rewind();
+    expect(hasSpares()).toBe(expected);
+  }
+  await redo(ref);
+  expect(hasSpares()).toBe(false);
+});

@@ -75,7 +75,7 @@ export function workbench(box = sandbox(), ref = box.addSession([], { name: 'wor
           await around(capture.beforeCommand(typeof action === 'string' ? action : ''), () =>
             typeof action === 'string' ? sh(action) : action(),
           );
-          append(ref, call('bash', { command: 'a script' }));
+          append(ref, call('bash', { command: typeof action === 'string' ? action : 'a script' }));
         }
       }
       await capture.end();

@@ -13,6 +13,8 @@ const DOC_COMMENT = /(?<!\S)\/\*\*\s[\s\S]{0,4000}?\*\//g;
 
 /** Firefox and Safari write `name@place:line:column`, with no name for the top level. */
 const FRAME = /^[ \t>]*[!-?A-~]{0,200}@(?:[^\s@"']\S{0,2000}?(?: line \d+ > \w+)*|debugger eval code):\d+:\d+[ \t]*$/gm;
+/** V8 and the JVM write `at name (place:line:column)`. */
+const AT_FRAME = /^[ \t>]*at .{0,500}:\d+(?::\d+)?\)[ \t\r]*$|^[ \t>]+at .{0,500}:\d+:\d+[ \t\r]*$/gm;
 /** A URL with a line number is a frame wherever it stands. */
 const URL_FRAME = /@https?:\/\/[^\s/]+\/\S{0,2000}?(?::\d+:\d+(?![\w/])|\.[cm]?[jt]sx?:\d+(?![\w/])| line \d+ > )/gi;
 
@@ -29,7 +31,7 @@ const INSTALL =
   /\b(?:(?:npm|pnpm|yarn|bun) +(?:i|install|add|remove|uninstall)|npx)(?: +(?:-[\w-]+|@[\w.-]+\/[\w@^~-]+(?![\w/]|\.\w))){1,50}/g;
 const CURL_DATA = /(?<=\s)(?:-d|--data(?:-\w+)?|--json|(?:-F|--form) ["']?[\w-]{1,50}=) ?["']?@/g;
 
-const CODE = [MARKDOWN_CODE, DOC_COMMENT, FRAME, URL_FRAME, DECORATED, MODULE, INSTALL, CURL_DATA];
+const CODE = [MARKDOWN_CODE, DOC_COMMENT, FRAME, AT_FRAME, URL_FRAME, DECORATED, MODULE, INSTALL, CURL_DATA];
 
 /** The prompt with spaces in place of code and stack traces, where an `@` has a meaning of its own. */
 export const withoutCode = (prompt: string): string =>

@@ -169,7 +169,10 @@ export class Findings implements Observer {
         ? `A command ${verb} what is ignored or outside, and so not saved: ${listSome(names)}.`
         : [];
     };
-    const pairs = Object.entries(heads).map(([dir, before]) => [dir, { before, after: headOf(environment, dir) }]);
+    const pairs = Object.entries(heads).map(([dir, before]) => [
+      dir,
+      { before, after: headOf(environment, dir, before.tips !== undefined) },
+    ]);
     return {
       version: CAPTURE_VERSION,
       by,
@@ -194,6 +197,13 @@ export class Findings implements Observer {
       moves,
       madeFolders: modesOf('after', 'before'),
       removedFolders: modesOf('before', 'after'),
+      modeChanges: Object.fromEntries(
+        folderChanges.flatMap(({ dir, before, after }) =>
+          before && before.ino === after?.ino && before.mode !== after.mode
+            ? [[dir, { before: before.mode & 0o7777, after: after.mode & 0o7777 }]]
+            : [],
+        ),
+      ),
       heads: Object.fromEntries(pairs),
     };
   }

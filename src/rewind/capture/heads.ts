@@ -12,7 +12,7 @@ const known = new Map<string, { head: Head; files: string[]; stamp: string }>();
 const stampOf = (files: readonly string[]) => files.map((file) => fileStamp(statQuietly(file))).join();
 
 /** What a repository has checked out. Git is asked again only once one of the files that say so has changed. */
-export function headOf(surroundings: Surroundings, repository: string): Head {
+function checkedOut(surroundings: Surroundings, repository: string): Head {
   const last = known.get(repository);
   if (last && last.stamp === stampOf(last.files)) return last.head;
   const git = (...args: string[]) => gitLines(surroundings, repository, ...args);
@@ -26,4 +26,18 @@ export function headOf(surroundings: Surroundings, repository: string): Head {
   const head = { branch, commit, stashes: git('rev-list', '--walk-reflogs', '--ignore-missing', 'refs/stash', '--') };
   if (files.length > 0) known.set(repository, { head, files, stamp });
   return head;
+}
+
+/** With `withTips`, it also notes where each branch is, which always takes a call of git. */
+export function headOf(surroundings: Surroundings, repository: string, withTips = false): Head {
+  const head = checkedOut(surroundings, repository);
+  if (!withTips) return head;
+  const lines = gitLines(
+    surroundings,
+    repository,
+    'for-each-ref',
+    '--format=%(refname:lstrip=2) %(objectname)',
+    'refs/heads',
+  );
+  return { ...head, tips: Object.fromEntries(lines.map((line) => line.split(' '))) };
 }

@@ -24,6 +24,12 @@ const FAR_PATH = /(?<![\w.:/-])(?:\.\.|~|\/[\w.-]+)\/[^\s'"`;|&()<>,]+/g;
 const ASSIGNMENT = /(?:^|[\s;&(])(\w+)=(["']?)([^\s;&|)"']+)\2/g;
 const REMOVING_OPTION = /^--remove-(?:source-)?files$|^--rm$/;
 
+/** Programs that remove only what their words name. */
+const PLAIN_PROGRAMS = new Set(
+  `cd pwd ls echo printf true false test [ sleep date seq cat head tail sort uniq wc cut tr tee grep rg sed diff cp mv rm rmdir
+  mkdir touch ln chmod chown truncate tar gzip gunzip zip unzip git curl wget`.split(/\s+/),
+);
+
 export interface NamedPath {
   /** With no link among its folders. Nothing need be there. */
   path: string;
@@ -99,4 +105,14 @@ export function namedPaths(command: string, cwd: string, given: Environment['var
     }
   }
   return [...named.values()];
+}
+
+/** Whether a command may remove something that its words do not name: it runs other code, or works out a path. */
+export function isOpaque(command: string): boolean {
+  const commands = simpleCommands(command, {});
+  return (
+    /[$`]/.test(command) ||
+    commands.flat().length > MAX_WORDS ||
+    commands.some(([program]) => program !== undefined && !PLAIN_PROGRAMS.has(program))
+  );
 }

@@ -93,7 +93,7 @@ export class Recorder {
     const bytes = targets.reduce((sum, { before, was }) => sum + (before.kind === 'file' ? (was?.size ?? 0) : 0), 0);
     this.#quota.assertSpace(2 * bytes, bytes);
     const repositories = targets.flatMap((target) => gitRootOf(path.dirname(target.path)) ?? []);
-    const { findings, close } = this.#open(eventId, repositories, { by: 'tool', targets });
+    const { findings, close } = this.#open(eventId, { by: 'tool', heads: this.#headsOf(repositories), targets });
     const loans = targets.map((target) => this.scanner.lend(target.path));
     return () => {
       for (const giveBack of loans) giveBack();
@@ -117,8 +117,9 @@ export class Recorder {
     const sources = observeSources(named, ignored, (file) => baselines.some((baseline) => baseline.covers(file)));
     const repositories = baselines.flatMap(({ root, repositories }) => [...repositories, gitRootOf(root) ?? []].flat());
     this.#recordRunning(eventId);
-    const { findings, close } = this.#open(eventId, repositories, {
+    const { findings, close } = this.#open(eventId, {
       by: 'scan',
+      heads: this.#headsOf(repositories, /\bgit\b/.test(command)),
       folders: [...new Set([...folders, ...baselines.map(({ root }) => root)])],
       scans: baselines.map((baseline) => baseline.save()),
       // A change that is found for this command may be the work of one that is still running.
@@ -175,17 +176,19 @@ export class Recorder {
         this.#append(eventId, findings.take());
   }
 
+  #headsOf(repositories: readonly string[], withTips = false): CallStart['heads'] {
+    return Object.fromEntries(repositories.map((dir) => [dir, headOf(this.options.environment, dir, withTips)]));
+  }
+
   /** Puts on the disk all that undo would need if this process never saw the call's end. */
-  #open(eventId: string, repositories: string[], known: Pick<CallStart, 'by'> & Partial<CallStart>): PendingCall {
+  #open(eventId: string, known: Pick<CallStart, 'by' | 'heads'> & Partial<CallStart>): PendingCall {
     const { environment, ref, folders, limits } = this.options;
-    const heads = Object.fromEntries(repositories.map((dir) => [dir, headOf(environment, dir)]));
     const empty = { targets: [], scans: [], sources: [], gaps: [] };
     const start: CallStart = {
       version: CAPTURE_VERSION,
       from: Date.now(),
       cacheDir: environment.cacheDir,
       folders,
-      heads,
       ...empty,
       ...known,
     };

@@ -3,6 +3,7 @@ import { quote } from 'shell-quote';
 import type { Environment } from '../../base/environment';
 import type { CaptureRecord, Head } from '../../store/captures/records';
 import { ABSENT, type FileState } from '../../store/journal/file-state';
+import { lstatQuietly } from '../../store/journal/folders';
 import { contains } from '../../workspace/containment';
 import { askGit } from '../../workspace/git';
 import { gitLines, headOf } from '../capture/heads';
@@ -17,6 +18,23 @@ const isCommit = (text: string | undefined): text is string => /^[0-9a-f]{40,64}
 const isSameBranch = (a: Head, b: Head) => a.branch === b.branch && (a.branch !== undefined || a.commit === b.commit);
 const nameOf = ({ branch, commit }: Head) => branch ?? commit?.slice(0, 8) ?? 'nothing';
 const switchTo = (head: Head) => quote(['git', 'switch', ...(head.branch ? [] : ['--detach']), nameOf(head)]);
+
+/** By the file that git keeps while it waits for conflicts to be resolved. */
+const OPERATIONS = {
+  'rebase-merge': 'rebase',
+  'rebase-apply/rebasing': 'rebase',
+  MERGE_HEAD: 'merge',
+  CHERRY_PICK_HEAD: 'cherry-pick',
+  REVERT_HEAD: 'revert',
+};
+
+/** The branches that were there before the first of these calls, and that one of them deleted. */
+function deletedBranches(pairs: readonly { before: Head; after: Head }[]): [name: string, commit: string][] {
+  const noted = pairs.filter(({ before, after }) => before.tips && after.tips);
+  const [first = {}, last = {}] = [noted[0]?.before.tips, noted.at(-1)?.after.tips];
+  const isDeleted = (name: string) => noted.some(({ before, after }) => before.tips?.[name] && !after.tips?.[name]);
+  return Object.entries(first).filter(([name]) => !last[name] && isDeleted(name));
+}
 
 /** One repository as it is now. It only reads. */
 class Repository {
@@ -45,6 +63,13 @@ class Repository {
       '--no-show-signature',
     );
     return this.#landed.find((line) => line.includes(' checkout: moving from '))?.split(' ')[0] ?? this.head.commit;
+  }
+
+  /** The git command that has stopped half-way, if any. */
+  get operation(): string | undefined {
+    const asked = Object.keys(OPERATIONS).flatMap((name) => ['--git-path', name]);
+    const files = gitLines(this.environment, this.dir, 'rev-parse', ...asked);
+    return Object.values(OPERATIONS)[files.findIndex((file) => lstatQuietly(path.resolve(this.dir, file)))];
   }
 
   tipOf({ branch, commit }: Head): string | undefined {
@@ -175,9 +200,12 @@ export class Branches {
       );
       const stashed = pairs.some(({ before, after }) => after.stashes.length > before.stashes.length);
       const dropped = pairs.flatMap((pair) => this.#droppedBy(pair));
-      if (switches.length + commits.length + dropped.length === 0 && !stashed) return [];
-      const { head, landed } = this.#repository(dir);
-      const [first, last] = [switches[0]?.before, switches.at(-1)?.after];
+      const deleted = deletedBranches(pairs);
+      const { head, operation } = this.#repository(dir);
+      if (switches.length + commits.length + dropped.length + deleted.length === 0 && !stashed && !operation) return [];
+      const { landed } = this.#repository(dir);
+      // A rebase leaves the branch only until it ends.
+      const [first, last] = operation === 'rebase' ? [] : [switches[0]?.before, switches.at(-1)?.after];
       const hasCommits = commits.length > 0 || (last && isSameBranch(last, head) && last.commit !== landed);
       const earlier = commits.find(({ before }) => isSameBranch(before, head))?.before.commit;
       const reset =
@@ -185,6 +213,8 @@ export class Branches {
         head.commit === commits.at(-1)?.after.commit &&
         `\`git reset ${earlier.slice(0, 12)}\` moves ${nameOf(head)} back.`;
       const sentences = [
+        operation &&
+          `A git ${operation} has stopped half-way, and undo does not end it. \`git ${operation} --abort\` does.`,
         first &&
           last &&
           !isSameBranch(first, head) &&
@@ -194,6 +224,10 @@ export class Branches {
         head.stashes.some((stash) => this.#ownStashes.has(stash)) && 'The agent’s git stash stays.',
         ...dropped.map(
           (stash) => `The agent dropped a git stash, and \`git stash store ${stash.slice(0, 12)}\` brings it back.`,
+        ),
+        ...deleted.map(
+          ([name, commit]) =>
+            `The agent deleted the branch ${name}, and \`${quote(['git', 'branch', name, commit.slice(0, 12)])}\` brings it back.`,
         ),
       ].filter(Boolean);
       return sentences.length > 0 ? [...(dirs.size > 1 ? [`In ${dir}:`] : []), ...sentences].join(' ') : [];

@@ -121,15 +121,14 @@ export class History {
         const claim = this.#claimOn(record, file);
         const isCheckedOut = (current: FileState) => this.branches.isCheckedOut(heads, file, current);
         return add(steps, {
-          ...{
-            turn: turn.number,
-            order,
-            path: file,
-            fromScan: record.by === 'scan',
-            newFolder,
-            folderModes,
-            isReplaced,
-          },
+          turn: turn.number,
+          order,
+          path: file,
+          fromScan: record.by === 'scan',
+          isFromCommand: record.by === 'scan',
+          newFolder,
+          folderModes,
+          isReplaced,
           effect: effectOf(change),
           isUnsaved: [before, after].some(({ kind }) => kind === 'uncaptured'),
           saved: () => savedState(before, this.#reader.contentOf),
@@ -176,7 +175,10 @@ export class History {
         back: to,
       });
       const departure = add(steps, {
-        ...{ turn, order, path: targetOf(edit.movedFrom, false), back: from },
+        turn,
+        order,
+        path: targetOf(edit.movedFrom, false),
+        back: from,
         effect: { beforeKey: file, isCreation: false, isRemoval: true },
       });
       groups.push({ steps: [arrival, departure], sources: [], lost: [] });
@@ -221,6 +223,7 @@ export class History {
       const isWritten = edits.length > 0 && !edits.some(({ effect }) => effect);
       add(steps, {
         ...step,
+        isFromCommand: edits.length === 0,
         isReplaced: edits.length === 0 || edits.some((edit) => edit.isReplaced),
         effect: { ...snapshotEffect(images, isWritten), copiedFrom: sources.includes(file) ? sources : undefined },
         foreign: this.branches.foreign(heads, file),

@@ -26,6 +26,8 @@ export interface FileStep {
   order?: number;
   path: string;
   fromScan?: boolean;
+  /** A command made it, so its content may have come from anywhere. */
+  isFromCommand?: boolean;
   /** It can check only some lines of the file, so it must not be tried once a later step has failed. */
   isPartial?: boolean;
   /** It was not written in place, so the file's other hard links did not change with it. */

@@ -58,6 +58,8 @@ const Head = z.object({
   branch: z.optional(z.string()),
   commit: z.optional(z.string()),
   stashes: z.array(z.string()),
+  /** Each branch's commit. It is noted only around a command that mentions git. */
+  tips: z.optional(z.record(z.string(), z.string())),
 });
 
 /** What one file tool changed, or what a scan found changed around a command. */
@@ -88,6 +90,8 @@ const Capture = z.object({
   moves: optionalList(z.object({ from: z.string(), to: z.string(), inode: z.number() })),
   madeFolders: z.optional(FolderModes),
   removedFolders: z.optional(FolderModes),
+  /** The folders whose mode it changed, by path. */
+  modeChanges: z.optional(z.record(z.string(), z.object({ before: z.number(), after: z.number() }))),
   /** By the repository's folder. */
   heads: z.optional(z.record(z.string(), z.object({ before: Head, after: Head }))),
 });

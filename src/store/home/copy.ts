@@ -41,6 +41,8 @@ export interface ForkOptions {
   upTo?: number;
   /** Bytes of events to follow. */
   tail?: Buffer;
+  /** Takes the place of the source's `session.db`. */
+  database?: Buffer;
 }
 
 /** The start of a JSON string that holds what a tool wrote into a file. Undo compares that with the file. */
@@ -157,6 +159,10 @@ export function copySession(source: SessionRef, options: ForkOptions = {}): Sess
     for (const name of source.flat ? [] : new Set([...COPIED, ...namesIn(source.dir).filter(isNamed)])) {
       const from = path.join(source.dir, name);
       if (fs.existsSync(from)) fs.cpSync(from, path.join(dir, name), { recursive: true, verbatimSymlinks: true });
+    }
+    if (options.database) {
+      fs.rmSync(path.join(dir, 'session.db-wal'), { force: true });
+      writePrivate(path.join(dir, 'session.db'), options.database);
     }
     const changes = {
       name: options.name ?? `${summary.name.slice(0, 80)} (fork)`,

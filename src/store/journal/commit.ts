@@ -23,7 +23,15 @@ import {
   swapFileState,
   writeInPlace,
 } from './file-state';
-import { type FolderModes, folderModesOf, pruneFolders, remakeFolders, setFolder, topMissingFolder } from './folders';
+import {
+  changeMode,
+  type FolderModes,
+  folderModesOf,
+  pruneFolders,
+  remakeFolders,
+  setFolder,
+  topMissingFolder,
+} from './folders';
 import { assertNoOtherWriter } from './lock';
 import { guardAt, readRaw, replaceTail } from './log-tail';
 import { takeBack } from './restore';
@@ -46,7 +54,7 @@ export type Edit =
       inPlace?: boolean;
       keys?: { before: WorkspaceChanges; after: WorkspaceChanges };
     }
-  | StepOf<'folder'>
+  | StepOf<'folder' | 'mode'>
   /**
    * Replaces a log of `size` bytes from `at` on. If turns are added later, restoring either keeps them after the
    * old bytes, or leaves the session alone and puts the old bytes in a fork.
@@ -101,6 +109,11 @@ function prepare(edit: Edit, home: string, dir: string, copies: SavedCopies): { 
     }
     case 'folder':
       return { step: { ...edit, path: stored(edit.path) }, apply: () => setFolder(edit.path, edit.mode, edit.isMade) };
+    case 'mode':
+      return {
+        step: { ...edit, path: stored(edit.path) },
+        apply: () => changeMode(edit.path, edit.before, edit.after),
+      };
     case 'tail': {
       const { at, onNewTurns } = edit;
       const before = readRaw(edit.path, at);

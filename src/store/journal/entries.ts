@@ -8,7 +8,7 @@ import type { WorkspaceChanges } from '../home/workspace';
 import type { FileState } from './file-state';
 import { type FolderModes, flushFolder } from './folders';
 
-/** Format 2 added the step `folder`, `inPlace` and owners. */
+/** Format 2 added the steps `folder` and `mode`, `inPlace` and owners. */
 const JOURNAL_VERSION = 2;
 const ENTRY_FILE = 'entry.json';
 
@@ -35,6 +35,8 @@ export type Step =
     }
   /** A folder that is made, or removed if it is empty. */
   | { kind: 'folder'; path: string; mode: number; isMade: boolean }
+  /** A folder's mode. */
+  | { kind: 'mode'; path: string; before: number; after: number }
   /** The log from offset `at`. `guard` is a hash of the bytes just before that. */
   | {
       kind: 'tail';

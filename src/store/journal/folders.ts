@@ -57,6 +57,16 @@ export function setFolder(dir: string, mode: number, exists: boolean): void {
   else pruneFolders(inside, dir);
 }
 
+export function hasMode(dir: string, mode: number): boolean {
+  const stats = lstatQuietly(dir);
+  return Boolean(stats?.isDirectory() && (stats.mode & 0o7777) === mode);
+}
+
+/** A folder whose mode is no longer `from` stays as it is. */
+export function changeMode(dir: string, from: number, to: number): void {
+  if (hasMode(dir, from)) fs.chmodSync(dir, to);
+}
+
 /** Removes the folders of a file that is gone, up to and including `top`, as far as they are empty. */
 export function pruneFolders(file: string, top: string | undefined): void {
   if (!top) return;

@@ -6,7 +6,7 @@ import { LOG_FILE, locateSession, type SessionRef, sessionRef } from '../home/la
 import { branchOff } from './branch';
 import { isInterrupted, type JournalEntry, removeEntry, type Step, type StepOf, saveEntry } from './entries';
 import { hasSettledInFolder, isThere, moveBack, putFileBack, removeDraftOf } from './file-back';
-import { setFolder } from './folders';
+import { changeMode, setFolder } from './folders';
 import { dropOwnRows, listsCheckpoint } from './index-back';
 import { assertNoOtherWriter } from './lock';
 import { sizeOf } from './log-tail';
@@ -107,8 +107,9 @@ class Restore {
     try {
       if (step.kind === 'move')
         return (keepFolder && path.resolve(this.home, step.to) === this.#ref.log) || moveBack(this.home, step);
-      if (step.kind === 'folder') {
-        setFolder(file, step.mode, !step.isMade);
+      if (step.kind !== 'file') {
+        if (step.kind === 'folder') setFolder(file, step.mode, !step.isMade);
+        else changeMode(file, step.after, step.before);
         return true;
       }
       removeDraftOf(file);
