@@ -50,7 +50,13 @@ export interface Question {
   covers?: string;
 }
 
-export type Answer = 'once' | 'session' | 'no';
+/** With `text`, it is a no with a reason. */
+export type Answer = 'once' | 'session' | 'no' | { text: string };
+
+export const agrees = (answer: Answer): boolean => answer === 'once' || answer === 'session';
+
+/** A running command's output is passed on as this many characters from its end. */
+export const OUTPUT_TAIL = 2000;
 
 export interface CompactionProgress {
   /** The turn cannot go on until it is done. */
@@ -67,6 +73,10 @@ export interface TurnListener {
   onReasoning(delta: string): void;
   /** What has streamed so far is now in the log, or has been dropped. */
   onStreamEnd(isDropped?: boolean): void;
+  /** The end of what a running command has printed. */
+  onOutput(callId: string, tail: string): void;
+  /** A prompt to send as soon as this turn has ended, before those that are queued. */
+  onFollowUp(prompt: string): void;
   /** What the turn is waiting for, such as a retry. Undefined when that is over. */
   onStatus(status: string | undefined): void;
   /** Something that the user should be told once. */
@@ -95,6 +105,8 @@ export type TurnEnd = 'done' | 'cancelled';
 export interface Engine {
   /** One at a time. It rejects, with a `UserError` where the cause is known, if the turn fails. */
   runTurn(request: TurnRequest, listener: TurnListener): Promise<TurnEnd>;
+  /** The models that it has been told of. */
+  readonly models?: readonly string[];
   /** Resolves once work that a turn left running, and that `release` would lose, is done. */
   settle?(): Promise<void>;
   /**

@@ -13,7 +13,9 @@ export class Questions {
     });
   }
 
-  answer(answer: Answer): void {
+  /** With `question`, it counts only if that is still the one that is asked. */
+  answer(answer: Answer, question = this.#open[0]?.question): void {
+    if (question !== this.#open[0]?.question) return;
     this.#open.shift()?.resolve(answer);
     this.onChange(this.#open[0]?.question);
   }

@@ -1,5 +1,6 @@
 import type { Environment } from '../base/environment';
 import { explain, UserError } from '../base/errors';
+import { providerOf } from '../model/provider';
 import { summarize } from '../store/catalog/summarize';
 import type { SessionRef } from '../store/home/layout';
 import { isFolder, typedFolder } from '../workspace/place';
@@ -25,6 +26,8 @@ export interface RunnerState extends EngineChoice {
   /** The part of the reply that is not in the log yet. */
   text: string;
   reasoning: string;
+  /** The end of what each running command has printed, by its call's id. */
+  outputs: Record<string, string>;
   /** What the turn is waiting for, such as a retry. */
   status?: string;
   question?: Question;
@@ -67,7 +70,7 @@ export class Runner {
     private readonly options: RunnerOptions = {},
     private readonly sharedFolders = new Set<string>(),
   ) {
-    const idle = { isRunning: false, text: '', reasoning: '', queue: [], unsent: [], notices: [] };
+    const idle = { isRunning: false, text: '', reasoning: '', outputs: {}, queue: [], unsent: [], notices: [] };
     this.#state = { ...idle, ...this.#stored() };
   }
 
@@ -155,7 +158,7 @@ export class Runner {
       return 'failed';
     } finally {
       this.#questions.refuseAll();
-      this.#set({ text: '', reasoning: '', status: undefined });
+      this.#set({ text: '', reasoning: '', outputs: {}, status: undefined });
     }
   }
 
@@ -190,8 +193,10 @@ export class Runner {
       onReasoning: (delta) => this.#set({ reasoning: this.#state.reasoning + delta }),
       onStreamEnd: (isDropped) => {
         if (this.#state.text && !isDropped) this.options.onReply?.(this.#state.text);
-        this.#set({ text: '', reasoning: '' });
+        this.#set({ text: '', reasoning: '', outputs: {} });
       },
+      onOutput: (callId, tail) => this.#set({ outputs: { ...this.#state.outputs, [callId]: tail } }),
+      onFollowUp: (prompt) => this.#set({ queue: [prompt, ...this.#state.queue] }),
       onStatus: (status) => this.#set({ status }),
       onNotice: (text) => this.#set({ notices: [...this.#state.notices, text] }),
       onCompaction: (compaction) => this.#set({ compaction }),
@@ -199,8 +204,23 @@ export class Runner {
     };
   }
 
-  answer(answer: Answer): void {
-    this.#questions.answer(answer);
+  answer(answer: Answer, question?: Question): void {
+    this.#questions.answer(answer, question);
+  }
+
+  /** False if the prompt is no longer in the queue. */
+  unqueue(prompt: string): boolean {
+    const at = this.#state.queue.lastIndexOf(prompt);
+    if (at >= 0) this.#set({ queue: this.#state.queue.toSpliced(at, 1) });
+    return at >= 0;
+  }
+
+  /** The models that the provider or the engine offers, as far as they say. */
+  async listModels(signal: AbortSignal): Promise<string[]> {
+    const provider = providerOf(this.environment);
+    return provider
+      ? (await import('../model/list-models')).listModels(provider, signal)
+      : [...(this.#engine?.it.models ?? [])];
   }
 
   /** Resolves once the turn and its commands have ended. */

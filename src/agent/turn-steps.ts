@@ -7,6 +7,7 @@ import { summarize } from '../store/catalog/summarize';
 import { limitOf, onModel } from '../store/index/models';
 import { realPathOf } from '../workspace/containment';
 import type { Engine, EngineName, EngineOptions, PreparedPrompt, TurnListener, TurnRequest } from './engine';
+import { agrees } from './engine';
 import { describeLeftOut, describeReference, type ReferenceOptions } from './references/reference';
 import { resolveReferences } from './references/resolve';
 
@@ -35,7 +36,7 @@ export async function agreeToSend(
   if ((engine === 'builtin' || isChange) && needsConsent(ref, recipient)) {
     const name = provider ? addressOf(provider) : 'GitHub Copilot';
     const title = `Send this session’s history to ${name}`;
-    if ((await ask({ kind: 'send', title, detail: 'ctxdeck has no record that it ran this session.' })) === 'no')
+    if (!agrees(await ask({ kind: 'send', title, detail: 'ctxdeck has no record that it ran this session.' })))
       throw new UserError(`Nothing was sent, because this session’s history may not go to ${name}.`);
   }
   recordConsent(ref, recipient);
@@ -70,7 +71,7 @@ export async function preparePrompt(
 
   async function agreeTo(verb: string, paths: string[], detail: string, why: string): Promise<string[]> {
     const names = paths.map((file) => displayPath(request.cwd, realPathOf(file) ?? file)).join(', ');
-    if ((await listener.ask({ kind: 'read', title: `${verb} ${names}`, detail })) === 'no')
+    if (!agrees(await listener.ask({ kind: 'read', title: `${verb} ${names}`, detail })))
       throw new UserError(`The prompt was not sent, because it refers to ${names}, ${why}.`);
     return paths;
   }

@@ -1,5 +1,6 @@
 import { type After, type Capture, NotSaved } from '../rewind/capture/capture';
 import type { TurnListener } from './engine';
+import { agrees } from './engine';
 
 const SCOPE = 'unsaved';
 
@@ -23,7 +24,7 @@ export async function saveOrAsk(
     const title = `${file ? `Change ${file}` : 'Run a command'} with no undo`;
     const question = { title, command, detail: error.message, covers: 'every tool whose files cannot be saved' };
     const answer = granted.has(SCOPE) ? 'once' : await listener.ask({ kind: 'unsaved', ...question });
-    if (answer === 'no') throw error;
+    if (!agrees(answer)) throw error;
     if (answer === 'session') granted.add(SCOPE);
     await capture.noteUnsaved(command ?? file ?? 'a tool');
     return undefined;

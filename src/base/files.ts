@@ -76,3 +76,12 @@ export function watchPath(target: string, onChange: (name: string | null) => voi
     return undefined;
   }
 }
+
+/** A path as the disk spells it. A keyboard types `é` as one character, and a file from a Mac may have it as two. */
+export function spelledOnDisk(file: string): string {
+  const [dir, name] = [path.dirname(file), path.basename(file).normalize()];
+  if (dir === file || /^[ -~]*$/.test(file) || fs.existsSync(file)) return file;
+  const folder = spelledOnDisk(dir);
+  const names = atBestEffort(() => fs.readdirSync(folder)) ?? [];
+  return path.join(folder, names.find((entry) => entry.normalize() === name) ?? path.basename(file));
+}

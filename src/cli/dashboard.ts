@@ -17,7 +17,15 @@ export interface DashboardFlags extends LaunchFlags, WorkOptions {
   theme?: string;
 }
 
-const NOT_LOADED: Listing = { start: 0, rows: [], total: 0, sessionCount: 0, emptyCount: 0, remaining: 1 };
+const NOT_LOADED: Listing = {
+  start: 0,
+  rows: [],
+  total: 0,
+  sessionCount: 0,
+  storeCount: 0,
+  emptyCount: 0,
+  remaining: 1,
+};
 const MAX_FIRST_ROWS = 12;
 
 export function assertTerminal(): void {
@@ -50,7 +58,8 @@ export async function openDashboard(
   pane = 'prompt',
 ): Promise<Dashboard> {
   const settings = await loadSettings(environment);
-  const theme = await loadTheme(environment, flags.theme ?? settings.theme);
+  const themeName = flags.theme ?? settings.theme;
+  const theme = await loadTheme(environment, themeName);
   assertTerminal();
   let caution: string | undefined;
   const first = await firstSession(environment, flags, ({ name, cwd }) => {
@@ -61,7 +70,7 @@ export async function openDashboard(
   const cached = sort === 'relevance' ? cachedListing(environment) : undefined;
   const listing = cached ?? (first ? NOT_LOADED : await newestListing(environment, MAX_FIRST_ROWS, sort));
   const work = { engine: flags.engine, allowAll: flags.allowAll };
-  const dashboard = new Dashboard({ environment, settings, listing, first, work }, theme);
+  const dashboard = new Dashboard({ environment, settings, listing, first, work }, { name: themeName, theme });
   const { picker, focus, prompting } = dashboard.parts;
   picker.filter = { ...picker.filter, sort };
   if (first) {

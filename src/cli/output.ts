@@ -4,11 +4,21 @@ import { padColumns, textWidth } from '../base/text/width';
 import type { CommonFlags } from './invocation';
 
 /** Resolves once the reader has room for more, or has gone. */
-export function write(text: string): Promise<void> {
-  return new Promise((resolve) => {
-    if (process.stdout.write(inert(text), () => resolve())) resolve();
+const send = (text: string): Promise<void> =>
+  new Promise((resolve) => {
+    if (process.stdout.write(text, () => resolve())) resolve();
   });
-}
+
+export const write = (text: string): Promise<void> => send(inert(text));
+
+/** A patch keeps what it needs to apply, and what cannot act on a terminal: CRLF line ends, and a byte order mark. */
+export const writePatch = (text: string): Promise<void> =>
+  send(
+    text
+      .split(/(\r\n|\ufeff)/)
+      .map((part, at) => (at % 2 ? part : inert(part)))
+      .join(''),
+  );
 
 export const print = (text: string): Promise<void> => write(`${text}\n`);
 export const printJson = (value: unknown): Promise<void> => print(inertJson(value, 2));

@@ -60,7 +60,8 @@ export const SUBCOMMANDS: Subcommand[] = [
     description: 'list the files that a session changed',
     options: [
       ['--by-turn', 'group by turn, with the commands that were run'],
-      ['--diff', 'show each diff'],
+      ['--diff', 'print each file’s net change, as a unified diff'],
+      ['--turn <n>', 'only this turn'],
     ],
     load: async () => (await import('./commands/chronicle')).chronicle,
   },
@@ -71,7 +72,7 @@ export const SUBCOMMANDS: Subcommand[] = [
   },
   {
     usage: 'rename <session> [name...]',
-    description: 'rename a session; with no name, make one from its first prompt',
+    description: 'rename a session; with no name, make a short title of its work',
     asks: true,
     load: async () => (await import('./commands/rename')).rename,
   },
@@ -107,9 +108,49 @@ export const SUBCOMMANDS: Subcommand[] = [
   {
     usage: 'fork <session> [checkpoint]',
     description: 'copy a session into a new one, whole or as it was at a checkpoint',
-    options: [['--name <name>', 'the name of the new session']],
+    options: [
+      ['--name <name>', 'the name of the new session'],
+      ['--light', 'leave out the history that the last compaction replaced'],
+    ],
     asks: true,
     load: async () => (await import('./commands/fork')).fork,
+  },
+  {
+    usage: 'trim <session>',
+    description: 'clear old tool results from the window, and leave every prompt, reply and call',
+    options: [['--fork', 'trim a fork, and leave the session as it is']],
+    asks: true,
+    load: async () => (await import('./commands/trim')).trim,
+  },
+  {
+    usage: 'connect',
+    description: 'add ctxdeck to Copilot CLI, so that it can act on running sessions',
+    options: [['--permissions', 'also let it answer permission questions']],
+    asks: true,
+    load: async () => (await import('./commands/connect')).connect,
+  },
+  {
+    usage: 'disconnect',
+    description: 'take ctxdeck out of Copilot CLI again',
+    asks: true,
+    load: async () => (await import('./commands/connect')).disconnect,
+  },
+  {
+    usage: 'answer <session> <answer...>',
+    description: 'answer the question of a connected session: yes, no, or some text',
+    asks: true,
+    load: async () => (await import('./commands/answer')).answer,
+  },
+  {
+    usage: 'stop <session>',
+    description: 'end the turn of a connected session',
+    asks: true,
+    load: async () => (await import('./commands/answer')).stop,
+  },
+  {
+    usage: 'mcp',
+    description: 'serve the tool recall to an agent, as an MCP server on standard input and output',
+    load: async () => (await import('./commands/mcp')).mcp,
   },
   {
     usage: 'handoff <session> [focus...]',
@@ -144,7 +185,7 @@ export const SUBCOMMANDS: Subcommand[] = [
   },
   {
     usage: 'search [text...]',
-    description: 'find text in all sessions; repo:, branch:, age: and file: in the text are filters',
+    description: 'find words in all sessions; "quotes" make a phrase, and repo:, branch:, age: and file: are filters',
     options: [
       ['--tools', 'also search the input and output of tools'],
       ['--repo <name>', 'only in this repository'],

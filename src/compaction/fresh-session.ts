@@ -9,7 +9,7 @@ import { titleOf } from '../events/summary-text';
 import { summarize } from '../store/catalog/summarize';
 import { checkpointBody, checkpointFileName, checkpointIndexText, checkpointTitle } from '../store/home/checkpoints';
 import { createSession } from '../store/home/create';
-import { CONSENTS, type SessionRef } from '../store/home/layout';
+import { CONSENTS, type SessionRef, shortId } from '../store/home/layout';
 import type { Log } from '../store/home/log';
 import type { Overhead } from '../store/index/context';
 import { weigh } from '../store/index/messages';
@@ -68,7 +68,7 @@ export async function draftHandoff(job: SummaryJob, log: Log, channel: Channel):
   if (narrative && 'failure' in narrative) notices.push(fallbackNotice(narrative.failure));
   const told = narrative && 'text' in narrative ? narrative : undefined;
   const summary = titled(
-    told?.title || `Handoff from ${ref.id.slice(0, 8)}`,
+    told?.title || `Handoff from ${shortId(ref.id)}`,
     ledgerOf(found, { budget: budget.ledger, focus, narrative: told?.text, handoffFrom: ref.id }),
     notesSections(notes, budget.notes, scale.count),
   );

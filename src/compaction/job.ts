@@ -3,6 +3,7 @@ import { formatTokens } from '../base/text/format';
 import type { Provider } from '../model/provider';
 import type { CacheFolders } from '../store/cache';
 import type { SessionRef } from '../store/home/layout';
+import { shortId } from '../store/home/layout';
 
 export interface Progress {
   stage: 'reading' | 'writing' | 'model';
@@ -67,7 +68,7 @@ export class CannotCompact extends UserError {
     readonly reason: string,
     id: string,
   ) {
-    super(`${reason} To go on in a fresh session, hand off: ctxdeck handoff ${id.slice(0, 8)}`);
+    super(`${reason} To go on in a fresh session, hand off: ctxdeck handoff ${shortId(id)}`);
   }
 }
 
@@ -76,7 +77,7 @@ const busy = new Set<string>();
 
 /** Claims the session for a job, and returns what releases it. */
 export function claimJob({ log, id }: SessionRef): () => void {
-  if (busy.has(log)) throw new UserError(`Session ${id.slice(0, 8)} is being compacted already.`);
+  if (busy.has(log)) throw new UserError(`Session ${shortId(id)} is being compacted already.`);
   busy.add(log);
   return () => void busy.delete(log);
 }

@@ -4,6 +4,7 @@ import type { ToolCall } from './entry';
 import { displayPath, resolveLogged } from './paths';
 
 const SHELL_TOOLS = new Set(['bash', 'powershell', 'local_shell']);
+const SEARCH_TOOLS = new Set(['grep', 'rg', 'glob']);
 const SUBJECT_KEYS = ['pattern', 'description', 'question', 'message', 'url', 'query', 'intent', 'summary', 'name'];
 const PATCHED_FILE = /^\*\*\* (?:Add|Update|Delete) File: (.+)$/gm;
 
@@ -42,6 +43,18 @@ export function subjectOf(call: ToolCall, cwd: string): string {
   const described = [what, what && where === '.' ? '' : where].filter(Boolean).join(' in ');
   return oneLine(commandOf(call) || described || Object.values(args).map(textOf).find(Boolean) || textOf(call.args));
 }
+
+/** What the model said that a command is for. Half of all commands begin with `cd` or a comment. */
+export const descriptionOf = (call: ToolCall): string =>
+  commandOf(call) === undefined ? '' : oneLine(textOf(fieldsOf(call.args).description));
+
+/** A call in a few words. */
+export const labelOf = (call: ToolCall, cwd: string): string =>
+  descriptionOf(call) ||
+  (commandOf(call) ? subjectOf(call, cwd) : `${oneLine(call.name, 40)} ${subjectOf(call, cwd)}`.trim());
+
+/** It only looks at files. */
+export const isLookup = (call: ToolCall): boolean => fileOperationOf(call) === 'view' || SEARCH_TOOLS.has(call.name);
 
 /** A shell reports success whatever its exit code. */
 export const hasFailed = (result: { ok: boolean; exitCode?: number }): boolean =>

@@ -12,6 +12,12 @@ export interface FileEdit {
   /** For display: hunk headers, and lines that start with a space, `+` or `-`. */
   diff: string[];
   movedFrom?: string;
+  /** All of a new file, where the call gives it exactly. */
+  text?: string;
+  /** What the call asked to be replaced, and with what. */
+  replacement?: [before: string, after: string];
+  /** The diff is Copilot's, which counts the text after the last line break as a line. */
+  countsLastBreak?: boolean;
 }
 
 export function countDiff(diff: readonly string[]): { added: number; removed: number } {
@@ -44,6 +50,8 @@ function loggedDiffs(detail: string): { header: string; diff: string[] }[] {
     });
 }
 
+const isCopilots = (detail: string) => detail.includes('\nindex 0000000..0000000');
+
 /** Copilot's diffs count the empty text after a file's last newline as a line. */
 const withoutPhantom = (diff: string[]) => (diff.at(-1)?.length === 1 ? diff.slice(0, -1) : diff);
 
@@ -60,11 +68,11 @@ function patchEdits(patch: string, detail: string, cwd: string): FileEdit[] {
     const own = section.split('\n').filter((line) => /^[-+ @]/.test(line));
     if (verb === 'Add') return [{ path, kind: 'create', diff: own }];
     if (verb === 'Delete') return [{ path, kind: 'delete', diff: withoutPhantom(loggedFor(path) ?? []) }];
-    const diff = loggedFor(path) ?? own;
+    const [diff, countsLastBreak] = [loggedFor(path) ?? own, loggedFor(path) && isCopilots(detail)];
     const target = /^\*\*\* Move to: (.+)/m.exec(section)?.[1];
-    if (!target) return [{ path, kind: 'edit', diff }];
+    if (!target) return [{ path, kind: 'edit', diff, countsLastBreak }];
     return [
-      { path: resolveLogged(cwd, target.trim()), kind: 'create', diff, movedFrom: path },
+      { path: resolveLogged(cwd, target.trim()), kind: 'create', diff, countsLastBreak, movedFrom: path },
       { path, kind: 'delete', diff: [] },
     ];
   });
@@ -92,11 +100,15 @@ export function editsOf(call: ToolCall | undefined, result: EntryOf<'callEnd'>, 
   const args = fieldsOf(call?.args);
   if (operation && operation !== 'view' && textOf(args.path)) {
     const path = resolveLogged(cwd, textOf(args.path));
-    if (operation === 'create') return [{ path, kind: 'create', diff: marked('+', textOf(args.file_text)) }];
-    const diff =
-      loggedDiffs(result.detail)[0]?.diff ??
-      replacementDiff(textOf(args.old_str), textOf(args.new_str ?? args.insert_text));
-    return [{ path, kind: 'edit', diff }];
+    const text = textOf(args.file_text);
+    if (operation === 'create') return [{ path, kind: 'create', diff: marked('+', text), text }];
+    const replacement: FileEdit['replacement'] = [textOf(args.old_str), textOf(args.new_str ?? args.insert_text)];
+    const logged = loggedDiffs(result.detail)[0]?.diff;
+    return [
+      logged
+        ? { path, kind: 'edit', diff: logged, countsLastBreak: isCopilots(result.detail) }
+        : { path, kind: 'edit', diff: replacementDiff(...replacement), replacement },
+    ];
   }
   const logged = result.fileEdits.length > 0 ? loggedDiffs(result.detail) : [];
   return result.fileEdits.map(({ path, kind }, index) => {
@@ -106,6 +118,7 @@ export function editsOf(call: ToolCall | undefined, result: EntryOf<'callEnd'>, 
       path: resolveLogged(cwd, path),
       kind: isWhole ? kind : 'edit',
       diff: isWhole ? withoutPhantom(diff) : diff,
+      countsLastBreak: isCopilots(result.detail),
     };
   });
 }

@@ -40,10 +40,12 @@ export type EntryBody =
   | { kind: 'moved'; place: Place }
   | { kind: 'model'; model: string; isLongContext?: boolean }
   | { kind: 'system'; text: string; toolTokens?: number; limit?: number }
-  /** `text` is as typed and `sent` is as the model got it. `human` is false for the system, skills and autopilot. */
+  /** `text` is what was said and `sent` is what the model got. `human` is false for the system, skills and autopilot. */
   | {
       kind: 'prompt';
       text: string;
+      /** As it was logged, and as a compaction repeats it. */
+      content: string;
       sent: string;
       attachments: Attachment[];
       human: boolean;
@@ -71,8 +73,8 @@ export type EntryBody =
     }
   | { kind: 'stepStart' }
   | { kind: 'stepEnd' }
-  | { kind: 'permissionAsked'; requestId: string; subject: string }
-  | { kind: 'permissionAnswered'; requestId: string }
+  | { kind: 'permissionAsked'; requestId: string; callId: string; question: string }
+  | { kind: 'permissionAnswered'; requestId: string; callId: string }
   /** The provider's counts for one model call. It is logged before the reply that it paid for. */
   | {
       kind: 'usage';

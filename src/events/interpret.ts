@@ -11,7 +11,9 @@ import {
 } from '../base/fields';
 import { decodeRecords } from './decode';
 import { type Attachment, type Entry, type EntryBody, type Figure, type Place, PRODUCER, type ToolCall } from './entry';
+import { baseName } from './paths';
 import { type ByteSource, endOf, type LogRecord, type Span } from './record';
+import { isWrapped, unwrapped } from './speech';
 
 const placeOf = (context: Fields): Place => ({
   cwd: optionalText(context.cwd),
@@ -51,6 +53,36 @@ function attachmentOf(value: unknown): Attachment {
 const contentOf = (value: unknown): string =>
   textOf(value) ||
   (Array.isArray(value) ? value : [value]).map((part) => textOf(part) || textOf(fieldsOf(part).text)).join('');
+
+function prompt(data: Fields): EntryBody {
+  const content = contentOf(data.content);
+  const sent = textOf(data.transformedContent) || content;
+  const human = (data.source ?? 'user') === 'user' && data.isAutopilotContinuation !== true;
+  return {
+    kind: 'prompt',
+    // An approved plan has no content.
+    text: isWrapped(content) ? unwrapped(content) : human && !content ? unwrapped(sent) : content,
+    content,
+    sent,
+    attachments: listOf(data.attachments).map(attachmentOf),
+    human,
+    replayable: /^(?:user$|agent-)/.test(textOf(data.source ?? 'user')) && /\S/.test(content),
+  };
+}
+
+const ASKED_VERBS: Record<string, string> = { shell: 'Run', write: 'Edit', read: 'Read', url: 'Fetch' };
+
+function permissionAsked(data: Fields): EntryBody {
+  const { fullCommandText, fileName, path, url, toolName, kind, toolCallId } = fieldsOf(data.permissionRequest);
+  const file = textOf(fileName ?? path);
+  const subject = textOf(fullCommandText ?? url ?? toolName) || (file ? baseName(file) : textOf(kind));
+  return {
+    kind: 'permissionAsked',
+    requestId: textOf(data.requestId),
+    callId: textOf(toolCallId),
+    question: `${Object.hasOwn(ASKED_VERBS, textOf(kind)) ? ASKED_VERBS[textOf(kind)] : 'Allow'} ${subject.trim()}?`,
+  };
+}
 
 const EXIT_CODE = /<[^<>]*exit code (-?\d+)>\s*$/;
 
@@ -119,18 +151,12 @@ const READERS = new Map(
     'system.notification': (data) => ({
       kind: 'prompt',
       text: '',
+      content: '',
       sent: textOf(data.content),
       attachments: [],
       human: false,
     }),
-    'user.message': (data) => ({
-      kind: 'prompt',
-      text: contentOf(data.content),
-      sent: textOf(data.transformedContent) || contentOf(data.content),
-      attachments: listOf(data.attachments).map(attachmentOf),
-      human: (data.source ?? 'user') === 'user' && data.isAutopilotContinuation !== true,
-      replayable: /^(?:user$|agent-)/.test(textOf(data.source ?? 'user')) && /\S/.test(contentOf(data.content)),
-    }),
+    'user.message': prompt,
     'assistant.message': (data) => ({
       kind: 'reply',
       text: contentOf(data.content),
@@ -146,15 +172,12 @@ const READERS = new Map(
     'tool.execution_start': (data) => callStart(data, false),
     'tool.user_requested': (data) => callStart(data, true),
     'tool.execution_complete': callEnd,
-    'permission.requested': (data) => {
-      const { fullCommandText, fileName, path, url, kind } = fieldsOf(data.permissionRequest);
-      return {
-        kind: 'permissionAsked',
-        requestId: textOf(data.requestId),
-        subject: textOf(fullCommandText ?? fileName ?? path ?? url ?? kind),
-      };
-    },
-    'permission.completed': (data) => ({ kind: 'permissionAnswered', requestId: textOf(data.requestId) }),
+    'permission.requested': permissionAsked,
+    'permission.completed': (data) => ({
+      kind: 'permissionAnswered',
+      requestId: textOf(data.requestId),
+      callId: textOf(data.toolCallId),
+    }),
     'session.usage_record': (data) => {
       const usage = fieldsOf(data.usage);
       return {

@@ -9,13 +9,13 @@ const KEY_COMMAND_MS = 60_000;
 const KEY_HEADERS = { openai: 'authorization', azure: 'api-key', anthropic: 'x-api-key' } as const;
 
 /** The URL that Copilot CLI posts to, given the same variables. */
-function endpointOf(provider: Provider): string {
+function endpointOf(provider: Provider, wanted?: 'models'): string {
   const { type, wireApi, wireModel, azureApiVersion } = provider;
   const address = addressOf(provider);
   const query = new URL(provider.baseUrl).search;
-  const operation = wireApi === 'responses' ? 'responses' : 'chat/completions';
+  const operation = wanted ?? (wireApi === 'responses' ? 'responses' : 'chat/completions');
   if (type === 'openai') return `${address}/${operation}${query}`;
-  if (type === 'anthropic') return `${address.replace(/\/v1$/, '')}/v1/messages${query}`;
+  if (type === 'anthropic') return `${address.replace(/\/v1$/, '')}/v1/${wanted ?? 'messages'}${query}`;
   const { origin, pathname } = new URL(address);
   const root = origin + pathname.replace(/\/openai(?:\/.*)?$|\/$/, '');
   if (!azureApiVersion) return `${root}/openai/v1/${operation}`;
@@ -85,7 +85,7 @@ async function headersFor(provider: Provider, given: RequestInit | undefined): P
 
 /** The AI SDK makes the body, and this decides where it goes and with which credentials. */
 export const fetchFor =
-  (provider: Provider): typeof fetch =>
+  (provider: Provider, wanted?: 'models'): typeof fetch =>
   async (_url, init) =>
     // A redirect would carry the key and the conversation to a host that the user did not name.
-    fetchUrl(endpointOf(provider), { ...init, headers: await headersFor(provider, init), redirect: 'manual' });
+    fetchUrl(endpointOf(provider, wanted), { ...init, headers: await headersFor(provider, init), redirect: 'manual' });

@@ -1,5 +1,5 @@
 import { forkFromCheckpoint, forkWhole } from '../compaction/new-sessions';
-import { chooseName } from '../sessions/names';
+import { tidyName } from '../sessions/names';
 import type { SessionRef } from '../store/home/layout';
 import type { Operator } from './operator';
 
@@ -17,9 +17,11 @@ export async function forkSession(
   source: SessionRef,
   { name: given, checkpoint, review }: ForkWishes = {},
 ): Promise<SessionRef | undefined> {
-  const name = given === undefined ? undefined : chooseName(source, given);
+  const name = tidyName(given ?? '') || undefined;
   if (review && !(await review())) return undefined;
-  return operator.wait('Forking', () =>
-    checkpoint === undefined ? forkWhole(source, name) : forkFromCheckpoint(source, checkpoint, name),
+  return operator.wait(
+    'Forking',
+    () => (checkpoint === undefined ? forkWhole(source, name) : forkFromCheckpoint(source, checkpoint, name)),
+    { holdsKeys: true },
   );
 }

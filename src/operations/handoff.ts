@@ -1,6 +1,6 @@
 import type { HandoffPlan } from '../compaction/fresh-session';
 import { handOff, planHandoff } from '../compaction/new-sessions';
-import { chooseName } from '../sessions/names';
+import { tidyName } from '../sessions/names';
 import type { SessionRef } from '../store/home/layout';
 import type { Operator } from './operator';
 import type { SummaryWishes } from './summary';
@@ -24,7 +24,7 @@ export async function handOffSession(
   wishes: HandoffWishes,
   review: (plan: HandoffPlan, turns: number[]) => Promise<HandoffAnswer | undefined>,
 ): Promise<{ ref: SessionRef; plan: HandoffPlan; turns: number[] } | undefined> {
-  const name = wishes.name === undefined ? undefined : chooseName(source, wishes.name);
+  const name = tidyName(wishes.name ?? '') || undefined;
   const plan = await summarise(operator, source, wishes, planHandoff);
   plan.name = name ?? plan.name;
   const suggested = wishes.chooseTurns?.(plan) ?? plan.prompts.filter((it) => it.suggested).map(({ turn }) => turn);

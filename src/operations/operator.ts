@@ -33,7 +33,11 @@ export interface Operator {
   /** Closes a session in the engine that runs it here. Throws while a turn is running. */
   release(id: string): Promise<void>;
   /** Runs work that changes no session, and so can be abandoned. */
-  wait<T>(label: string, work: (task: Task) => Promise<T>): Promise<T>;
+  wait<T>(
+    label: string,
+    work: (task: Task) => Promise<T>,
+    options?: { /** What is typed meanwhile is meant for the result. */ holdsKeys?: boolean },
+  ): Promise<T>;
   /** Runs work that changes these sessions, and waits for its end. Afterwards no cache holds one that it deleted. */
   change<T>(ids: readonly string[], label: string, work: (task: Task) => Promise<T>): Promise<T>;
 }

@@ -4,7 +4,7 @@ import { UserError } from '../base/errors';
 import { plural } from '../base/text/format';
 import { summarize } from '../store/catalog/summarize';
 import type { SessionSummary } from '../store/catalog/summary';
-import { LOG_FILE, locateSession, type SessionRef, workspaceFile } from '../store/home/layout';
+import { LOG_FILE, locateSession, type SessionRef, shortId, workspaceFile } from '../store/home/layout';
 import { holdersOf, locksOf } from '../store/home/locks';
 import { recoveryBackups } from '../store/home/recovery-backups';
 import { statQuietly } from '../store/home/stamp';
@@ -34,7 +34,7 @@ const interruptions = (ref: SessionRef): Finding[] =>
 
 /** Copilot names a session at its first prompt. */
 const isUnused = (ref: SessionRef, summary: SessionSummary) =>
-  !fs.existsSync(ref.log) && summary.name === ref.id.slice(0, 8) && recoveryBackups(ref).length === 0;
+  !fs.existsSync(ref.log) && summary.name === shortId(ref.id) && recoveryBackups(ref).length === 0;
 
 function examine(
   ref: SessionRef,

@@ -16,7 +16,3 @@ export async function readChanges(index: SessionIndex, log: Log): Promise<Iterab
   const logged = index.read('changes');
   return [...logged, ...(await import('./unlogged-changes')).readUnloggedChanges(index, log, logged)];
 }
-
-/** Gives the diff of a change, for display. */
-export const loadDiffReader = async (index: SessionIndex, log: Log): Promise<(change: Change) => string[]> =>
-  (await import('./unlogged-changes')).diffReader(index, log);

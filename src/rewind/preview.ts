@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type { Environment } from '../base/environment';
 import { UserError } from '../base/errors';
+import { spelledOnDisk } from '../base/files';
 import { diffBytes } from '../base/text/diff';
 import { listSome, plural } from '../base/text/format';
 import { countDiff } from '../events/edits';
@@ -71,7 +72,12 @@ function plannedFile(outcome: Outcome & { isOptional?: boolean }, cwd: string, d
 /** The places that a path from the user or the chronicle may stand for. */
 const spellingsOf = (cwd: string, given: string): string[] => {
   const file = resolveLogged(cwd, given);
-  return path.isAbsolute(file) ? [directPath(file), realPathOf(file) ?? file] : [file];
+  if (!path.isAbsolute(file)) return [file];
+  // A file that is gone can no longer tell how its name was spelled.
+  return [spelledOnDisk(file), file.normalize(), file.normalize('NFD')].flatMap((it) => [
+    directPath(it),
+    realPathOf(it) ?? it,
+  ]);
 };
 
 export interface PreviewOptions {

@@ -1,70 +1,16 @@
-import fs from 'node:fs';
-import { diffBytes } from '../base/text/diff';
-import { mask, maskAll } from '../base/text/mask';
-import { countDiff, editsOf } from '../events/edits';
-import { displayPath, pathKey, resolveLogged } from '../events/paths';
-import { hashOf } from '../store/captures/blobs';
-import { type CapturedState, capturedTurns } from '../store/captures/records';
+import { maskAll } from '../base/text/mask';
+import { countDiff } from '../events/edits';
+import { pathKey, resolveLogged } from '../events/paths';
+import { capturedTurns } from '../store/captures/records';
 import type { Log } from '../store/home/log';
-import { readSnapshots, type SnapshotState } from '../store/home/snapshots';
-import { statQuietly } from '../store/home/stamp';
+import { readSnapshots } from '../store/home/snapshots';
 import { commandsOf } from '../store/index/chronicle';
 import type { Change } from '../store/index/fold';
 import type { SessionIndex } from '../store/index/session-index';
-import { callIn } from '../store/index/timeline';
 import { CaptureReader } from './capture/unfinished';
+import { blobOf, copyOf, diffReader, loggedSpelling } from './change-content';
 import { claimsOn, doubtAbout } from './history/others';
 import { isOfTurn } from './history/snapshot';
-
-const MAX_DIFFED_BYTES = 5_000_000;
-
-function readCopy(file: string | null | undefined): Buffer | undefined {
-  if (file === null) return Buffer.alloc(0);
-  const stats = file === undefined ? undefined : statQuietly(file);
-  return stats?.isFile() && stats.size <= MAX_DIFFED_BYTES ? fs.readFileSync(file as string) : undefined;
-}
-
-const diffOf = (before: Buffer | undefined, after: Buffer | undefined) =>
-  before && after
-    ? diffBytes(before, after)
-    : [`\\ No copy of the file ${before ? 'after' : 'before'} this change was kept`];
-
-/** Gives the diff of a session's change, for display. */
-export function diffReader(
-  index: SessionIndex,
-  log: Log,
-  captures = new CaptureReader(index.ref),
-): (change: Change) => string[] {
-  return ({ source, path, kind }) => {
-    if ('eventId' in source) {
-      const read = (hash: string | null | undefined) =>
-        hash === null
-          ? Buffer.alloc(0)
-          : hash && (captures.contentOf(hash) ?? captures.contentIn(source.eventId, hash));
-      return diffOf(read(source.before) || undefined, read(source.after) || undefined);
-    }
-    if (!('result' in source)) return diffOf(readCopy(source.before), readCopy(source.after));
-    const result = log.entryAt(source.result);
-    if (result?.kind !== 'callEnd') return [];
-    const edits = editsOf(
-      callIn(source.call && log.entryAt(source.call), result.callId),
-      result,
-      index.timeline.placeAt(result.offset)?.cwd ?? '',
-    );
-    return edits.filter((edit) => mask(edit.path) === path && edit.kind === kind).flatMap((edit) => edit.diff);
-  };
-}
-
-/** Copilot keeps no copy of what a turn left. The file itself serves while it is still that, and inside the session's folder. */
-function copyOf(image: SnapshotState, file: string, cwd: string): string | null | undefined {
-  if (image.kind !== 'content') return image.kind === 'absent' ? null : undefined;
-  if (image.backup && fs.existsSync(image.backup)) return image.backup;
-  const current = displayPath(cwd, file) === file ? undefined : readCopy(file);
-  return current && hashOf(current) === image.hash ? file : undefined;
-}
-
-const blobOf = (state: CapturedState) =>
-  state.kind === 'file' ? state.hash : state.kind === 'absent' ? null : undefined;
 
 const kindOf = (before: { kind: string }, after: { kind: string }) =>
   after.kind === 'absent' ? 'delete' : before.kind === 'absent' ? 'create' : 'edit';
@@ -79,8 +25,7 @@ function readScannedChanges(index: SessionIndex, log: Log, known: readonly Chang
   const { ref } = index;
   const turns = capturedTurns(ref, index.list('turns'));
   if (turns.length === 0) return [];
-  const cwd = index.timeline.cwd;
-  const realCwd = statQuietly(cwd) ? fs.realpathSync(cwd) : cwd;
+  const asLogged = loggedSpelling(index.timeline.cwd);
   const logged = new Set(known.map(({ turn, path }) => keyOf(turn, path)));
   const captures = new CaptureReader(ref);
   const readDiff = diffReader(index, log, captures);
@@ -92,8 +37,7 @@ function readScannedChanges(index: SessionIndex, log: Log, known: readonly Chang
     return recordsBy('scan').flatMap((record) =>
       record.changes.flatMap((found) => {
         const { path: real, before, after } = found;
-        // A scan names a file by its real path, and the log by the path of the working folder.
-        const path = resolveLogged(cwd, displayPath(realCwd, real));
+        const path = asLogged(real);
         const claim = claimOn(record, real);
         // An edit that did not wait for its capture is found by the next scan, and is in the log as well.
         if (claim?.isSure || (logged.has(keyOf(turn, path)) && !ofTools.has(real))) return [];

@@ -2,6 +2,7 @@ import type { Environment } from '../base/environment';
 import { explain, isExpected } from '../base/errors';
 import { fold } from '../base/text/fold';
 import { oneLine } from '../base/text/inert';
+import { asksUser } from '../events/speech';
 import type { Catalog } from '../store/catalog/catalog';
 import type { SessionSummary } from '../store/catalog/summary';
 import type { SessionRef } from '../store/home/layout';
@@ -9,7 +10,7 @@ import { listSessions } from '../store/home/layout';
 import { withLog } from '../store/home/log';
 import { fileStamp, statQuietly } from '../store/home/stamp';
 import { gramsOf } from '../store/index/bloom';
-import type { Compaction } from '../store/index/fold';
+import type { Compaction, MessageText } from '../store/index/fold';
 import { IndexFold } from '../store/index/fold';
 import { indexedIds, messageLine } from '../store/index/index-file';
 import { checkpointLines, IndexTable, searchedText } from '../store/index/index-table';
@@ -32,9 +33,12 @@ const SUMMARISED_SINGLY = 30;
 
 export interface SearchOptions {
   tools?: boolean;
+  /** Look only at what the user typed. */
+  onlyPrompts?: boolean;
+  /** For the hits that are the phrase, and again for those that are not. */
   limit?: number;
   isCancelled?(): boolean;
-  /** One session's hits. Sessions come last used first. */
+  /** Some of one session's hits: all are the phrase, or none is. Sessions come last used first. */
   onHits(hits: Hit[]): void | Promise<void>;
 }
 
@@ -45,8 +49,16 @@ export interface SearchOutcome {
   unreadable: { id: string; reason: string }[];
 }
 
+interface Wanted {
+  matcher: Matcher;
+  /** Set if tools are searched too. */
+  finder?: Finder;
+  kind?: MessageText['kind'];
+  limit: number;
+}
+
 const byLastUse = (a: Candidate, b: Candidate) => b.time - a.time || (a.ref.id < b.ref.id ? -1 : 1);
-const wholeLine = (excerpt: string) => ({ excerpt, range: { start: 0, end: 0 } });
+const wholeLine = (excerpt: string) => ({ excerpt, range: { start: 0, end: 0 }, isPhrase: true });
 
 /** The searched text of a session that has no index. Only its messages are decoded, which is five times faster. */
 function skimmedText(ref: SessionRef): string {
@@ -56,7 +68,10 @@ function skimmedText(ref: SessionRef): string {
     compactions: (it) => compactions.push(it),
   });
   withLog(ref.log, (log) => {
-    for (const entry of entriesFound(log, findMessages)) fold.push(entry);
+    const skimmed = [...entriesFound(log, findMessages)];
+    // An answer to a question looks like any other result.
+    const hasAnswers = skimmed.some((entry) => entry.kind === 'reply' && entry.calls.some(asksUser));
+    for (const entry of hasAnswers ? log.entries() : skimmed) fold.push(entry);
   });
   const messages = lines.join('');
   return messages + checkpointLines(ref, messages, compactions).join('');
@@ -77,10 +92,13 @@ export class SearchEngine {
 
   async search(
     query: Query,
-    { tools = false, limit = Infinity, isCancelled, onHits }: SearchOptions,
+    { tools = false, onlyPrompts, limit = Infinity, isCancelled, onHits }: SearchOptions,
   ): Promise<SearchOutcome> {
     const outcome: SearchOutcome = { count: 0, isComplete: false, unreadable: [] };
-    const matcher = new Matcher(query.phrase, tools);
+    const matcher = new Matcher(query.text, tools);
+    const phraseGrams = gramsOf(matcher.phrase);
+    /** How many more of each kind of hit are wanted. */
+    let [phrases, others] = [limit, matcher.terms.length > 1 ? limit : 0];
     const pattern = rawPattern(matcher.needle);
     const finder = tools ? findPattern(pattern) : undefined;
     const { since = -Infinity, before = Infinity } = query;
@@ -90,7 +108,7 @@ export class SearchEngine {
       outcome.unreadable.push({ id: ref.id, reason: explain(error) });
     };
     try {
-      const all = (await this.survey(matcher.needle, tools)).filter(({ time }) => time >= since);
+      const all = (await this.survey(matcher.terms, tools)).filter(({ time }) => time >= since);
       let waiting: Candidate[] = [];
       for await (const batch of inBatches(all, pattern, scans.signal)) {
         for (const candidate of batch.candidates) {
@@ -102,25 +120,33 @@ export class SearchEngine {
         const due = waiting.filter(({ time }) => time >= batch.horizon).sort(byLastUse);
         waiting = waiting.filter(({ time }) => time < batch.horizon);
         for (const candidate of due) {
-          if (isCancelled?.() || outcome.count >= limit) return outcome;
-          const left = limit - outcome.count;
-          const hits = await this.#hitsOf(candidate, query, matcher, left, finder).catch((error) =>
-            skip(candidate, error),
-          );
-          outcome.count += hits?.length ?? 0;
-          if (hits?.length) await onHits(hits);
+          if (isCancelled?.() || phrases === 0) return outcome;
+          const { entry } = candidate;
+          if (others === 0 && entry && !tools && !this.#table.mayHold(entry, phraseGrams)) continue;
+          const wanted = {
+            matcher,
+            finder,
+            kind: onlyPrompts ? ('prompt' as const) : undefined,
+            limit: phrases + others,
+          };
+          const hits = (await this.#hitsOf(candidate, query, wanted).catch((error) => skip(candidate, error))) ?? [];
+          const whole = hits.filter(({ isPhrase }) => isPhrase).slice(0, phrases);
+          const apart = hits.filter(({ isPhrase }) => !isPhrase).slice(0, others);
+          [phrases, others] = [phrases - whole.length, others - apart.length];
+          outcome.count += whole.length + apart.length;
+          for (const some of [whole, apart]) if (some.length > 0) await onHits(some);
         }
       }
-      return { ...outcome, isComplete: outcome.count < limit };
+      return { ...outcome, isComplete: phrases > 0 && (others > 0 || matcher.terms.length < 2) };
     } finally {
       scans.abort();
     }
   }
 
-  /** Compares the table with the store. Gives the sessions that may hold the needle, newest first. */
-  async survey(needle = '', tools = false): Promise<Candidate[]> {
+  /** Compares the table with the store. Gives the sessions that may hold the terms, newest first. */
+  async survey(terms: readonly string[] = [], tools = false): Promise<Candidate[]> {
     if (this.#table.isOutdated) this.#table = new IndexTable(this.environment);
-    const [table, grams] = [this.#table, gramsOf(needle)];
+    const [table, grams] = [this.#table, terms.flatMap(gramsOf)];
     const refs = listSessions(this.environment.home);
     const candidates: Candidate[] = [];
     let allBytes = 0;
@@ -138,7 +164,7 @@ export class SearchEngine {
         time,
         entry,
         mayHold,
-        needsScan: needle !== '' && (tools || !entry),
+        needsScan: terms.length > 0 && (tools || !entry),
       });
     }
     if (table.isOlderThanStore) await this.#forgetRemoved(refs);
@@ -214,7 +240,7 @@ export class SearchEngine {
     return (entry && this.#table.textOf(ref, entry)) ?? withIndex(this.environment, ref, searchedText);
   }
 
-  async #hitsOf(candidate: Candidate, query: Query, matcher: Matcher, limit: number, finder?: Finder): Promise<Hit[]> {
+  async #hitsOf(candidate: Candidate, query: Query, { matcher, finder, kind, limit }: Wanted): Promise<Hit[]> {
     const { ref } = candidate;
     const placed = query.repo || query.branch ? await this.#summaryOf(ref) : undefined;
     if (placed && !isInPlace(placed, query)) return [];
@@ -222,7 +248,7 @@ export class SearchEngine {
     if (hits?.length === 0) return [];
     if (matcher.needle) {
       const text = await this.#textOf(candidate);
-      hits = finder ? allHits(ref, text, matcher, limit, finder) : messageHits(text, matcher, limit);
+      hits = finder ? allHits(ref, text, matcher, limit, finder) : messageHits(text, matcher, limit, kind);
       if (hits.length === 0) return [];
     }
     const { name, firstPrompt } =

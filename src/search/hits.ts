@@ -2,12 +2,13 @@ import { lowerCase } from '../base/text/fold';
 import { maskAll } from '../base/text/mask';
 import type { SessionRef } from '../store/home/layout';
 import { withLog } from '../store/home/log';
+import type { MessageText } from '../store/index/fold';
 import { messageIn } from '../store/index/index-file';
 import type { Match, Matcher } from './match';
 import type { Finder } from './scan';
 import { entriesFound } from './scan';
 
-/** The first match in one turn. */
+/** The best match in one turn: the first that is the phrase, or else the first. */
 export interface TurnHit extends Match {
   /** 0 before the first prompt. */
   turn: number;
@@ -22,8 +23,12 @@ export interface Hit extends TurnHit {
   updatedAt: number;
 }
 
-/** The first hit of each turn among these lines of messages, last turn first. */
-export function messageHits(text: string, matcher: Matcher, limit: number): TurnHit[] {
+/** Phrases first, and then the last turn first. */
+const inOrder = (hits: Map<number, TurnHit>, limit: number) =>
+  [...hits.values()].sort((a, b) => Number(b.isPhrase) - Number(a.isPhrase) || b.turn - a.turn).slice(0, limit);
+
+/** A hit for each turn among these lines of messages. With `kind`, only such messages count. */
+export function messageHits(text: string, matcher: Matcher, limit: number, kind?: MessageText['kind']): TurnHit[] {
   const lowered = lowerCase(text);
   const { needle } = matcher;
   // Lower case makes `İ` longer, so then the lines of the two texts are passed in step.
@@ -38,14 +43,15 @@ export function messageHits(text: string, matcher: Matcher, limit: number): Turn
   const firstOfTurn = new Map<number, TurnHit>();
   for (let at = lowered.indexOf(needle); at >= 0; ) {
     const [start, end] = [lowered.lastIndexOf('\n', at) + 1, lowered.indexOf('\n', at)];
-    if (!firstOfTurn.has(Number.parseInt(lowered.slice(start, start + 10), 10))) {
-      const { turn, offset, text: said } = messageIn(lineAt(start));
-      const match = matcher.inLine(said, lowered.slice(lowered.indexOf('\t', start) + 1, end));
-      if (match) firstOfTurn.set(turn, { excerpt: match.excerpt, range: match.range, turn, offset });
+    const known = firstOfTurn.get(Number.parseInt(lowered.slice(start, start + 10), 10));
+    if (!known?.isPhrase) {
+      const { turn, offset, text: said, kind: own } = messageIn(lineAt(start));
+      const match = (kind ?? own) === own && matcher.inLine(said, lowered.slice(lowered.indexOf('\t', start) + 1, end));
+      if (match && (match.isPhrase || !known)) firstOfTurn.set(turn, Object.assign(match, { turn, offset }));
     }
     at = lowered.indexOf(needle, end);
   }
-  return [...firstOfTurn.values()].sort((a, b) => b.turn - a.turn).slice(0, limit);
+  return inOrder(firstOfTurn, limit);
 }
 
 /** The same with tools, which only the log has. The messages give the turns, and the text that the log lacks. */
@@ -63,11 +69,11 @@ export function allHits(ref: SessionRef, text: string, matcher: Matcher, limit: 
         Math.min(starts[turn] ?? log.size, log.size),
       )) {
         const match = matcher.inEntry(maskAll(entry));
-        if (!match) continue;
-        hits.set(turn, { ...match, turn, offset: entry.offset });
+        if (match && (match.isPhrase || !hits.has(turn))) hits.set(turn, { ...match, turn, offset: entry.offset });
+        if (!match?.isPhrase) continue;
         found++;
         break;
       }
   });
-  return [...hits.values()].sort((a, b) => b.turn - a.turn).slice(0, limit);
+  return inOrder(hits, limit);
 }

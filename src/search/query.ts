@@ -5,7 +5,8 @@ import type { SessionSummary } from '../store/catalog/summary';
 import { realFolder } from '../workspace/same-folder';
 
 export interface Query {
-  phrase: string;
+  /** Words, and phrases in quotes. */
+  text: string;
   repo?: string;
   branch?: string;
   /** A file, or with a slash at its end a folder, that the session changed. */
@@ -15,8 +16,8 @@ export interface Query {
   before?: number;
 }
 
-// `file:///etc` is an address, and a backslash before a filter makes it plain text.
-const FILTER = /(?<=^|\s)(\\?)(repo|branch|file|age|since|before):(?!\/\/)("[^"]+"|\S+)/gi;
+// `file:///etc` is an address. A backslash before a filter makes it plain text, and so do quotes around it.
+const FILTER = /(?<=^|\s)(?:"[^"]+"(?=\s|$)|(\\?)(repo|branch|file|age|since|before):(?!\/\/)("[^"]+"|\S+))/gi;
 
 function momentIn(filter: string, value: string, now: number): number {
   try {
@@ -26,10 +27,11 @@ function momentIn(filter: string, value: string, now: number): number {
   }
 }
 
-/** Takes the filters out of what was typed. The rest is the phrase. Throws a UserError for an age that is none. */
+/** Takes the filters out of what was typed. The rest is the text. Throws a UserError for an age that is none. */
 export function parseQuery(typed: string, now = Date.now()): Query {
-  const filters: Omit<Query, 'phrase'> = {};
-  const phrase = typed.replace(FILTER, (whole: string, escaped: string, name: string, quoted: string) => {
+  const filters: Omit<Query, 'text'> = {};
+  const text = typed.replace(FILTER, (whole: string, escaped: string, name: string | undefined, quoted: string) => {
+    if (name === undefined) return whole;
     if (escaped) return whole.slice(1);
     const key = name.toLowerCase();
     const value = quoted.replace(/^"(.+)"$/s, '$1');
@@ -40,10 +42,10 @@ export function parseQuery(typed: string, now = Date.now()): Query {
     }
     return '';
   });
-  return { ...filters, phrase: phrase.trim() };
+  return { ...filters, text: text.trim() };
 }
 
-export const hasFilters = ({ phrase, ...filters }: Query): boolean =>
+export const hasFilters = ({ text, ...filters }: Query): boolean =>
   Object.values(filters).some((value) => value !== undefined);
 
 const plain = (text: string) => text.replaceAll('\\', '/').normalize().toLowerCase();

@@ -2,6 +2,7 @@ import { boundaryAfter, boundaryBefore } from '../events/decode';
 import type { Entry } from '../events/entry';
 import { readEntries } from '../events/interpret';
 import type { ByteSource } from '../events/record';
+import { SPEAKING_TOOLS } from '../events/speech';
 
 const SLAB_BYTES = 4 << 20;
 
@@ -33,13 +34,19 @@ const SUMMARY = Buffer.from('"session.compaction_complete"');
 /** A system prompt, or a reply that only calls tools. */
 const WORDLESS = /^(?:m\.message"|t\.message","data":\{(?:"\w+":"[^"\\]*",)*?"content":"",)/;
 
+const SPEAKING = new RegExp(`"(?:${SPEAKING_TOOLS.join('|')})"`);
+const LINE_END = Buffer.from('\n');
+
 /** Points at prompts, replies and summaries. */
 export const findMessages: Finder = (bytes) => {
   const placeOf = (needle: Buffer, from: number) => {
     const at = bytes.indexOf(needle, from);
     return at < 0 ? Infinity : at;
   };
-  const isWordless = (at: number) => WORDLESS.test(bytes.toString('latin1', at - 1, at + 200));
+  const isWordless = (at: number) =>
+    WORDLESS.test(bytes.toString('latin1', at - 1, at + 200)) &&
+    (bytes[at - 1] === 'm'.charCodeAt(0) ||
+      !SPEAKING.test(bytes.toString('latin1', at, Math.min(bytes.length, placeOf(LINE_END, at)))));
   let [message, summary] = [-1, -1];
   return (from) => {
     if (message < from) {

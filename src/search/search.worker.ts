@@ -10,6 +10,7 @@ export interface SearchRequest {
   serial: number;
   query: Query;
   tools?: boolean;
+  onlyPrompts?: boolean;
   limit: number;
 }
 
@@ -32,11 +33,11 @@ const service = {
     );
   },
 
-  search: ({ serial, query, tools, limit }: SearchRequest): Promise<SearchOutcome | undefined> =>
+  search: ({ serial, query, ...options }: SearchRequest): Promise<SearchOutcome | undefined> =>
     inTurn(() => {
       const isCancelled = () => Atomics.load(wanted, 0) !== serial;
       if (isCancelled()) return undefined;
-      return engine.search(query, { tools, limit, isCancelled, onHits: (hits) => notify<FoundHits>({ serial, hits }) });
+      return engine.search(query, { ...options, isCancelled, onHits: (hits) => notify<FoundHits>({ serial, hits }) });
     }),
 };
 

@@ -11,9 +11,10 @@ const DEFAULT_LIMIT = 500;
 
 export interface LiveSearch {
   tools?: boolean;
+  onlyPrompts?: boolean;
   limit?: number;
   signal?: AbortSignal;
-  /** The next hits, to add after those before. Never called once the search has been superseded or aborted. */
+  /** All the hits so far, phrases first. Never called once the search has been superseded or aborted. */
   onHits(hits: Hit[]): void;
 }
 
@@ -35,17 +36,21 @@ export class Searcher {
   /** Supersedes the search before. Resolves to undefined if it is itself superseded or aborted, and rejects for a bad filter. */
   async search(
     typed: string,
-    { tools, limit = DEFAULT_LIMIT, signal, onHits }: LiveSearch,
+    { tools, onlyPrompts, limit = DEFAULT_LIMIT, signal, onHits }: LiveSearch,
   ): Promise<SearchOutcome | undefined> {
     const serial = this.#supersede();
     const query = parseQuery(typed);
     if (signal?.aborted) return undefined;
-    if (!query.phrase && !hasFilters(query)) return { count: 0, isComplete: true, unreadable: [] };
+    if (!query.text && !hasFilters(query)) return { count: 0, isComplete: true, unreadable: [] };
     const abort = () => this.#isWanted(serial) && this.#supersede();
-    this.#onHits = onHits;
+    const [phrases, others]: [Hit[], Hit[]] = [[], []];
+    this.#onHits = (hits) => {
+      (hits[0]?.isPhrase ? phrases : others).push(...hits);
+      onHits([...phrases, ...others]);
+    };
     signal?.addEventListener('abort', abort);
     try {
-      const outcome = await this.#thread.call('search', { serial, query, tools, limit });
+      const outcome = await this.#thread.call('search', { serial, query, tools, onlyPrompts, limit });
       return this.#isWanted(serial) ? outcome : undefined;
     } catch (error) {
       if (this.#isWanted(serial)) throw error;

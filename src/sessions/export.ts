@@ -3,6 +3,7 @@ import { oneLine } from '../base/text/inert';
 import { hasFailed, subjectOf } from '../events/calls';
 import { countDiff, editsOf } from '../events/edits';
 import { type Entry, type EntryOf, startsTurn, type ToolCall } from '../events/entry';
+import { answerIn, saidIn, speaks } from '../events/speech';
 import { summaryMarkdown } from '../events/summary-text';
 import { outcomeOf } from '../store/index/chronicle';
 import { Timeline } from '../store/index/timeline';
@@ -44,10 +45,14 @@ export class MarkdownExport {
         if (entry.agent) return isFull && entry.text.trim() ? ['**Sub-agent**', quoted(entry.text)] : [];
         return [
           isFull && entry.reasoning ? `**Reasoning**\n\n${fenced(entry.reasoning.trim())}` : '',
-          entry.text.trim(),
+          saidIn(entry).trim(),
         ];
-      case 'callEnd':
-        return this.#call(paired?.call, entry);
+      case 'callEnd': {
+        const call = paired?.call;
+        if (!call || !speaks(call) || !entry.ok || entry.agent) return this.#call(call, entry);
+        const answer = answerIn(entry, call);
+        return answer ? ['**Answer**', quoted(answer)] : [];
+      }
       case 'compactionEnd':
         return entry.ok
           ? [`**Compaction: ${oneLine(compactionLabel(entry))}**`, quoted(summaryMarkdown(entry.summary))]

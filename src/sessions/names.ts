@@ -1,7 +1,7 @@
 import { UserError } from '../base/errors';
 import { oneLine } from '../base/text/inert';
 import { takeColumns } from '../base/text/width';
-import { summarize } from '../store/catalog/summarize';
+import type { CacheFolders } from '../store/cache';
 import type { SessionRef } from '../store/home/layout';
 
 const MAX_NAME_LENGTH = 200;
@@ -23,9 +23,9 @@ export function tidyName(given: string): string {
   return name;
 }
 
-/** The name that a rename would give: the one asked for, or else one made from the first prompt. */
-export function chooseName(ref: SessionRef, given: string): string {
-  const name = tidyName(given) || nameFromPrompt(summarize(ref).firstPrompt);
+/** The name that a rename would give: the one asked for, or else a title of the work. */
+export async function chooseName(folders: CacheFolders, ref: SessionRef, given: string): Promise<string> {
+  const name = tidyName(given) || (await (await import('./title')).titleOfSession(folders, ref));
   if (!name) throw new UserError('This session has no prompt to make a name from. Give a name.');
   return name;
 }

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { codeOf, explain, ifExists, UserError } from '../base/errors';
 import { draftDirs } from '../store/home/create';
 import { dropStaleMarks, recordLastUse, usedAt } from '../store/home/last-use';
-import { locateSession, type SessionRef } from '../store/home/layout';
+import { locateSession, type SessionRef, shortId } from '../store/home/layout';
 import { statQuietly } from '../store/home/stamp';
 import { changeSession } from '../store/journal/change';
 import { commit } from '../store/journal/commit';
@@ -26,7 +26,7 @@ export async function trashSession(session: SessionRef): Promise<JournalEntry> {
   } catch (error) {
     if (codeOf(error) !== 'ENOSPC' && codeOf(error) !== 'EDQUOT') throw error;
     throw new UserError(
-      `${explain(error)} Session ${session.id.slice(0, 8)} stays, since a move to the trash takes a few KB. Free that much first: \`ctxdeck trash --empty\` needs no room.`,
+      `${explain(error)} Session ${shortId(session.id)} stays, since a move to the trash takes a few KB. Free that much first: \`ctxdeck trash --empty\` needs no room.`,
     );
   }
 }

@@ -1,17 +1,19 @@
-import type { Theme } from '../base/settings/theme';
+import type { Background, Theme } from '../base/settings/theme';
 import { loadTheme } from '../base/settings/theme';
+import { windowTitle } from './header';
 import { Keyboard } from './keyboard';
 import { Layout } from './layout';
-import type { Key, Mouse } from './screen/keys';
+import type { Input } from './screen/keys';
 import type { Size } from './screen/screen';
 import { Screen } from './screen/screen';
-import { alertSequence, Terminal } from './screen/terminal';
+import { ASK_BACKGROUND, alertSequence, Terminal } from './screen/terminal';
 import type { Shell } from './shell';
 import type { Opening } from './wiring';
 import { wire } from './wiring';
 
 /** Changes that no key caused are painted at most this often, which leaves the thread free for keys. */
 const FRAME_MS = 16;
+const TICK_MS = 1000;
 const AGE_TICK_MS = 30_000;
 
 /** Joins the parts to the terminal: input goes to the keyboard and the boxes, and each change leads to a frame. */
@@ -23,13 +25,17 @@ export class Dashboard implements Shell {
   readonly #keyboard: Keyboard;
   readonly #layout: Layout;
   #cursor = '';
+  #title = '';
+  #themeName: string;
+  #background?: Background;
   #isPaintDue = false;
   #paintedAt = 0;
 
   constructor(
     private readonly opening: Opening,
-    theme: Theme,
+    { name, theme }: { name: string; theme: Theme },
   ) {
+    this.#themeName = name;
     this.parts = wire(opening, this);
     this.#terminal = new Terminal(opening.settings.mouse);
     this.#screen = new Screen(theme);
@@ -41,9 +47,12 @@ export class Dashboard implements Shell {
   start(): void {
     this.#terminal.listen({ onInput: (events) => this.#onInput(events), onReset: () => this.redraw() });
     this.#terminal.enter();
+    this.#terminal.write(ASK_BACKGROUND);
     this.redraw();
     this.parts.viewer.start();
-    setInterval(this.requestPaint, AGE_TICK_MS).unref();
+    // A running turn shows its seconds. All other times are in minutes.
+    const isDue = () => this.parts.picker.listing.attention?.working || Date.now() - this.#paintedAt >= AGE_TICK_MS;
+    setInterval(() => isDue() && this.requestPaint(), TICK_MS).unref();
   }
 
   get size(): Size {
@@ -64,12 +73,14 @@ export class Dashboard implements Shell {
 
   redraw(): void {
     this.#screen.reset(this.size);
-    this.#cursor = '';
+    this.#cursor = this.#title = '';
     this.#paint();
   }
 
   async useTheme(name: string): Promise<void> {
-    this.#screen.useTheme(await loadTheme(this.opening.environment, name));
+    this.#screen.useTheme(await loadTheme(this.opening.environment, name, this.#background));
+    this.#themeName = name;
+    this.requestPaint();
   }
 
   async copy(text: string): Promise<void> {
@@ -89,14 +100,18 @@ export class Dashboard implements Shell {
     process.exit();
   }
 
-  #onInput(events: (Key | Mouse)[]): void {
+  #onInput(events: Input[]): void {
     if (events.length === 0) return;
     for (const event of events) {
       if ('name' in event) this.#keyboard.push(event);
-      else this.#screen.dispatch(event);
+      else if ('action' in event) this.#screen.dispatch(event);
+      else {
+        this.#background = event.background;
+        this.useTheme(this.#themeName).catch(this.parts.status.fail);
+      }
     }
     this.#paint();
-    setImmediate(() => this.parts.dialogs.top || this.#keyboard.focusedPane?.afterKeys?.());
+    setImmediate(() => this.parts.dialogs.top || this.parts.focus.focused.afterKeys?.());
   }
 
   #schedulePaint(): void {
@@ -119,6 +134,8 @@ export class Dashboard implements Shell {
     // The real cursor sits on the caret, because an input method draws its text there.
     const cursor = caret ? `\x1b[${caret.y + 1};${caret.x + 1}H\x1b[?25h` : '';
     if (cells || cursor !== this.#cursor) this.#terminal.write(`\x1b[?2026h\x1b[?25l${cells}${cursor}\x1b[?2026l`);
-    this.#cursor = cursor;
+    const title = windowTitle(this.parts.picker.listing);
+    if (title !== this.#title) this.#terminal.write(`\x1b]2;${title}\x07`);
+    [this.#cursor, this.#title] = [cursor, title];
   }
 }

@@ -3,7 +3,7 @@ import { run } from './commands/command';
 import type { Dialog } from './dialogs/dialog';
 import type { Dialogs } from './dialogs/dialogs';
 import type { Focus } from './focus';
-import type { Pane, TextBox } from './panes/pane';
+import type { TextBox } from './panes/pane';
 import type { Picker } from './panes/sessions/picker';
 import type { Key } from './screen/keys';
 import type { Viewer } from './session/viewer';
@@ -14,7 +14,6 @@ import type { Typing } from './typing';
 const RESULT_WAIT_MS = 16;
 
 interface Needs {
-  panes: readonly Pane[];
   commands: readonly Command[];
   focus: Focus;
   typing: Typing;
@@ -34,21 +33,22 @@ export class Keyboard {
 
   constructor(private readonly needs: Needs) {}
 
-  get focusedPane(): Pane | undefined {
-    return this.needs.panes.find(({ name }) => name === this.needs.focus.pane);
-  }
-
   /** The text box that has the keys. */
   get textBox(): TextBox | undefined {
     const dialog = this.needs.dialogs.top;
-    return dialog ? dialog.input && { editor: dialog.input, onInput: dialog.onInput } : this.focusedPane?.textBox?.();
+    return dialog
+      ? dialog.input && { editor: dialog.input, onInput: dialog.onInput }
+      : this.needs.focus.focused.textBox?.();
   }
 
   /** The bindings that apply now. Where two share a key, the first has it. */
   get bindings(): Binding[] {
     const { commands, dialogs, focus } = this.needs;
     const typed = this.textBox?.scope;
-    const scopes = [...(dialogs.top ? [] : typed ? [typed] : [focus.pane, 'panes']), 'everywhere'];
+    const scopes = [
+      ...(dialogs.top ? [] : typed ? [typed] : [...(focus.focused.keyScopes ?? [focus.pane]), 'panes']),
+      'everywhere',
+    ];
     const all = [...dialogs.bindings, ...scopes.flatMap((scope) => commands.filter((it) => it.scope === scope))];
     return all.filter((binding) => binding.keys && (binding.when?.() ?? true));
   }

@@ -8,7 +8,7 @@ import type { Prompting } from './panes/prompt/prompting';
 import type { Picker } from './panes/sessions/picker';
 import type { Viewer } from './session/viewer';
 import type { Shell } from './shell';
-import type { StatusBar } from './status-bar';
+import type { JobOptions, StatusBar } from './status-bar';
 
 interface Needs {
   environment: Environment;
@@ -59,8 +59,8 @@ export class DashboardOperator implements Operator {
     return this.needs.prompting.release(id);
   }
 
-  wait<T>(label: string, work: (task: Task) => Promise<T>): Promise<T> {
-    return this.needs.status.runJob(label, work);
+  wait<T>(label: string, work: (task: Task) => Promise<T>, options?: JobOptions): Promise<T> {
+    return this.needs.status.runJob(label, work, options);
   }
 
   async change<T>(ids: readonly string[], label: string, work: (task: Task) => Promise<T>): Promise<T> {

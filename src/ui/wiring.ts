@@ -11,6 +11,9 @@ import { DashboardOperator } from './operator';
 import { chroniclePane } from './panes/chronicle/pane';
 import { contextPane } from './panes/context/pane';
 import { conversationPane } from './panes/conversation/pane';
+import { diffPane } from './panes/diff/pane';
+import { Hits } from './panes/hits/hits';
+import { hitsPane } from './panes/hits/pane';
 import type { WorkOptions } from './panes/prompt/agents';
 import { promptPane } from './panes/prompt/pane';
 import { Prompting } from './panes/prompt/prompting';
@@ -33,7 +36,7 @@ export interface Opening {
 }
 
 /** In the order of Tab, and within a column from the top. */
-const PANES = [sessionsPane, conversationPane, promptPane, contextPane, chroniclePane];
+const PANES = [sessionsPane, conversationPane, promptPane, contextPane, chroniclePane, diffPane, hitsPane];
 
 /** Makes the parts of the dashboard. Each module names those that it needs, and sees no others. */
 export function wire({ environment, settings, listing, first, work = {} }: Opening, shell: Shell) {
@@ -47,7 +50,7 @@ export function wire({ environment, settings, listing, first, work = {} }: Openi
   const viewer = new Viewer(basics);
   const prompting = new Prompting({ ...basics, viewer }, work);
   const operator = new DashboardOperator({ ...basics, viewer, prompting });
-  const state = { ...basics, viewer, prompting, operator };
+  const state = { ...basics, viewer, prompting, operator, hits: new Hits({ ...basics, viewer }) };
   const panes = PANES.map((make) => make(state));
   const parts = { ...state, panes };
   // Within a scope, this is the order of the footer.
@@ -57,7 +60,7 @@ export function wire({ environment, settings, listing, first, work = {} }: Openi
     ...navigationCommands(parts),
     ...generalCommands(parts),
   );
-  focus.order = panes.map(({ name }) => name);
+  focus.panes = panes;
   focus.onMove(shell.requestPaint);
   return parts;
 }

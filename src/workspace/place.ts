@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Environment } from '../base/environment';
 import { ifExists, UserError } from '../base/errors';
-import { readText } from '../base/files';
+import { readText, spelledOnDisk } from '../base/files';
 import type { Place } from '../events/entry';
 import { statQuietly } from '../store/home/stamp';
 
@@ -27,7 +27,7 @@ export function placeOf(cwd: string): Place & { cwd: string } {
 
 export function expandPath(given: string, cwd: string, { variables }: Environment): string {
   const home = variables.HOME ?? variables.USERPROFILE;
-  return path.resolve(cwd, home ? given.replace(/^~(?=$|[\\/])/, () => home) : given);
+  return spelledOnDisk(path.resolve(cwd, home ? given.replace(/^~(?=$|[\\/])/, () => home) : given));
 }
 
 export const isFolder = (folder: string): boolean => Boolean(ifExists(() => fs.statSync(folder))?.isDirectory());
@@ -49,7 +49,8 @@ export function foldersStartingWith(typed: string, cwd: string, environment: Env
   const cut = Math.max(given.lastIndexOf('/'), given.lastIndexOf(path.sep)) + 1;
   const [parent, start] = [given.slice(0, cut), given.slice(cut)];
   const folder = expandPath(parent, cwd, environment);
-  const fits = (name: string) => name.startsWith(start) && (start !== '' || !name.startsWith('.'));
+  const fits = (name: string) =>
+    name.normalize().startsWith(start.normalize()) && (start !== '' || !name.startsWith('.'));
   try {
     return fs
       .readdirSync(folder, { withFileTypes: true })

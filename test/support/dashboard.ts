@@ -28,8 +28,8 @@ export async function dashboard(...given: Parameters<typeof launch>) {
 export const command = (line: string) => `:${line}${KEYS.enter}`;
 
 /** The name in the picker's selected row. */
-export const selectedName = (text: string) => /^│▌\S (?:[★!] )*(.*?)\s+\S+ │/m.exec(text)?.[1];
+export const selectedName = (text: string) => /^│▌\S (?:[★!] )*(.*?)(?: {2}|(?<=…) | ~?\d+[%k] )/m.exec(text)?.[1];
 
 /** The names in the picker, from the top. */
 export const pickerNames = (text: string) =>
-  Array.from(text.matchAll(/^│[▌ ][·●◐○✓] (?:[★!] )*(.*?)\s+\S+ │/gm), (match) => match[1]);
+  Array.from(text.matchAll(/^│[▌ ][·●◐○◆✓] (?:[★!] )*(.*?)(?: {2}|(?<=…) | ~?\d+[%k] )/gm), (match) => match[1]);

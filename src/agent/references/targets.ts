@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import glob from 'fast-glob';
+import { spelledOnDisk } from '../../base/files';
 import { isInside, realPathOf } from '../../workspace/containment';
 import type { Disk } from './disk';
 import { expandHome, findMentions, isNetworkPath, isUrl, type Mention } from './mentions';
@@ -43,11 +44,11 @@ const placesOutside = (roots: string[], places: string[]) =>
   places.flatMap((place) => (isInside(roots, place) ? [] : (realPathOf(place) ?? place)));
 
 function pathNamed(name: string, root: string): (NamedTarget & { path: string }) | undefined {
-  const whole = path.resolve(root, expandHome(name));
+  const whole = spelledOnDisk(path.resolve(root, expandHome(name)));
   const stats = statOf(whole);
   if (stats) return { kind: stats.isDirectory() ? 'folder' : 'file', path: whole };
   const [, stem, first, last = first] = LINE_RANGE.exec(name) ?? [];
-  const file = stem && path.resolve(root, expandHome(stem));
+  const file = stem && spelledOnDisk(path.resolve(root, expandHome(stem)));
   if (!file || !statOf(file)?.isFile()) return undefined;
   return { kind: 'file', path: file, lines: { first: Number(first), last: Number(last) } };
 }
@@ -105,8 +106,12 @@ async function targetOf(
     if (isNetworkPath(label) && !roots.some((root) => label.startsWith(root))) continue;
     const named = roots.map((root) => pathNamed(label, root)).find(Boolean);
     if (named) return { ...named, label, start, end, outside: placesOutside(roots, [named.path]) };
-    const matched = patterns.includes(reading) && (await globNamed(label, options, disk));
-    if (matched) return { ...matched, label, start, end };
+    for (const spelling of new Set(
+      patterns.includes(reading) ? [label, label.normalize(), label.normalize('NFD')] : [],
+    )) {
+      const matched = await globNamed(spelling, options, disk);
+      if (matched) return { ...matched, label, start, end };
+    }
   }
   return undefined;
 }

@@ -5,6 +5,7 @@ import { UserError } from '../../base/errors';
 import { findProgram, SYSTEM } from '../../base/programs';
 import { formatBytes } from '../../base/text/format';
 import { withoutSecrets } from '../../model/secrets';
+import { OUTPUT_TAIL } from '../engine';
 import { killTree, withDescendants } from '../process-tree';
 import { defineTool, type Permission, type RunOptions, type ToolContext, type ToolResult } from './tool';
 
@@ -17,6 +18,7 @@ const KEPT_START_BYTES = 8_000_000;
 const KEPT_END_BYTES = 100_000;
 /** A process that left the group can hold the pipes open for ever. */
 const DRAIN_MS = 500;
+const OUTPUT_EVERY_MS = 100;
 const UNATTENDED = { GIT_TERMINAL_PROMPT: '0', GIT_PAGER: 'cat', PAGER: 'cat', NO_COLOR: '1', TERM: 'dumb' };
 
 /** Otherwise PowerShell writes in the system's code page, such as GBK. */
@@ -28,15 +30,21 @@ class Output {
   #end = Buffer.alloc(0);
   #kept = 0;
   #bytes = 0;
+  #tail = Buffer.alloc(0);
 
   readonly add = (chunk: Buffer): void => {
     this.#bytes += chunk.length;
+    this.#tail = Buffer.concat([this.#tail, chunk.subarray(-OUTPUT_TAIL)]).subarray(-OUTPUT_TAIL);
     if (this.#kept >= KEPT_START_BYTES) this.#end = Buffer.concat([this.#end, chunk]).subarray(-KEPT_END_BYTES);
     else {
       this.#start.push(chunk);
       this.#kept += chunk.length;
     }
   };
+
+  get tail(): string {
+    return this.#tail.toString();
+  }
 
   get text(): string {
     const dropped = this.#bytes - this.#kept - this.#end.length;
@@ -71,6 +79,8 @@ async function runCommand(
   if (pid === undefined) throw new UserError(`The command did not start: ${(await child).originalMessage}`);
   const output = new Output();
   for (const stream of [child.stdout, child.stderr]) stream.on('data', output.add);
+  let told = '';
+  const telling = setInterval(() => output.tail !== told && options.onOutput((told = output.tail)), OUTPUT_EVERY_MS);
   let stopped: string | undefined;
   const stop = async (why: string) => {
     stopped = why;
@@ -83,6 +93,7 @@ async function runCommand(
   options.onProcess(pid);
   const [code, signal] = await once(child, 'exit');
   clearTimeout(timer);
+  clearInterval(telling);
   options.signal.removeEventListener('abort', cancel);
   if (!IS_WINDOWS) killTree(pid);
   options.onProcess(undefined);

@@ -45,6 +45,8 @@ export interface RunOptions {
   signal: AbortSignal;
   /** Told the process group of a command when it starts, and undefined when it is gone. */
   onProcess(pid: number | undefined): void;
+  /** Told the end of a command's output, now and then. */
+  onOutput(tail: string): void;
 }
 
 export interface PreparedCall extends CallPlan {

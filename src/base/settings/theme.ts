@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import auto from '../../../themes/auto.yaml';
 import dark from '../../../themes/dark.yaml';
 import highContrast from '../../../themes/high-contrast.yaml';
 import light from '../../../themes/light.yaml';
@@ -24,6 +25,7 @@ export interface ThemeSource {
 }
 
 export const BUILT_IN_THEMES = new Map<string, ThemeSource>([
+  ['auto', auto],
   ['dark', dark],
   ['light', light],
   ['high-contrast', highContrast],
@@ -50,7 +52,15 @@ function withoutColour(theme: Theme): Theme {
   const plain = Object.fromEntries(
     Object.entries(theme).map(([role, { bold, underline }]) => [role, { bold, underline }]),
   ) as Theme;
-  return { ...plain, selection: { inverse: true }, match: { bold: true, underline: true }, focus: { bold: true } };
+  return {
+    ...plain,
+    selection: { inverse: true },
+    attention: { inverse: true },
+    match: { bold: true, underline: true },
+    focus: { bold: true },
+    'added-word': { inverse: true },
+    'removed-word': { inverse: true },
+  };
 }
 
 /** The user's theme files, by lower-case name. */
@@ -71,10 +81,22 @@ async function readOwnTheme(file: string): Promise<ThemeSource> {
   return { palette: { ...base.palette, ...own.palette }, roles: { ...base.roles, ...own.roles } };
 }
 
-export async function loadTheme(environment: Environment, name: string): Promise<Theme> {
+export type Background = 'dark' | 'light';
+
+/** What `auto` becomes once the terminal has told its background. It keeps the terminal's own text colours. */
+const BY_BACKGROUND: Record<Background, ThemeSource> = {
+  dark,
+  light: { ...light, roles: { ...light.roles, text: 'default' } },
+};
+
+export async function loadTheme(environment: Environment, name: string, background?: Background): Promise<Theme> {
   const key = name.trim().toLowerCase();
   const file = ownThemes(environment).get(key);
-  const source = file ? await readOwnTheme(file) : BUILT_IN_THEMES.get(key);
+  const source = file
+    ? await readOwnTheme(file)
+    : key === 'auto' && background
+      ? BY_BACKGROUND[background]
+      : BUILT_IN_THEMES.get(key);
   if (!source) {
     throw new UserError(
       `There is no theme "${name}". Choose from ${themeNames(environment).join(', ')}, or add one in ${path.join(environment.configDir, 'themes')}.`,

@@ -12,3 +12,10 @@ export const lowerCase = (text: string): string => text.toLowerCase().replaceAll
 
 /** The form in which a query and a text are compared. It holds no line break. */
 export const fold = (text: string): string => lowerCase(flatten(text));
+
+/** A quote inside a word is text, as in `log("x")`. One that is still open runs to the end. */
+const TERM = /["“](.+?)(?:["”](?=\s|$)|$)|\S+/gs;
+
+/** The words and the quoted phrases of a query, folded. */
+export const termsOf = (query: string): string[] =>
+  Array.from(fold(query).matchAll(TERM), ([word, quoted = word]) => quoted.trim()).filter(Boolean);

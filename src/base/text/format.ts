@@ -32,6 +32,16 @@ export function formatClock(time: number): string {
   return `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}`;
 }
 
+/** As a stopwatch shows it. */
+export function formatDuration(ms: number): string {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
+  return `${hours > 0 ? `${hours}:${twoDigits(minutes)}` : minutes}:${twoDigits(seconds % 60)}`;
+}
+
+/** The local midnight before a time. */
+export const startOfDay = (time: number): number => new Date(time).setHours(0, 0, 0, 0);
+
 export function formatDateTime(time: number): string {
   const date = new Date(time);
   return `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())} ${formatClock(time)}`;
@@ -43,3 +53,9 @@ export const formatLineCounts = (added: number, removed: number): string =>
 /** The first few items, and how many more there are. */
 export const listSome = (items: readonly string[], shown = 5): string =>
   items.slice(0, shown).join(', ') + (items.length > shown ? ` and ${items.length - shown} more` : '');
+
+/** For the top of a scale: the next number whose half is round. */
+export function roundUp(value: number): number {
+  const unit = 10 ** Math.floor(Math.log10(value / 2));
+  return 2 * Math.ceil(value / 2 / unit) * unit;
+}

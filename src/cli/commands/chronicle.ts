@@ -1,21 +1,23 @@
 import { formatLineCounts, plural } from '../../base/text/format';
 import { oneLine } from '../../base/text/inert';
 import { displayPath } from '../../events/paths';
-import { loadDiffReader, readChanges } from '../../rewind/changes';
+import { readChanges } from '../../rewind/changes';
 import { resolveSession } from '../../store/catalog/resolve';
+import type { Log } from '../../store/home/log';
 import {
   activityByTurn,
   CHANGE_MARKS,
   changedFiles,
   commandsOf,
   outcomeOf,
+  turnNumbered,
   turnsOf,
   UNSEEN_CHANGES,
 } from '../../store/index/chronicle';
-import type { Change } from '../../store/index/fold';
-import { withIndex } from '../../store/index/session-index';
+import type { Change, FinishedCall } from '../../store/index/fold';
+import { type SessionIndex, withIndex } from '../../store/index/session-index';
 import type { Invocation } from '../invocation';
-import { print, printJson, table } from '../output';
+import { print, printJson, table, warn, writePatch } from '../output';
 
 const LISTED_TURNS = 8;
 
@@ -24,64 +26,79 @@ const turnList = (turns: number[]) =>
 
 const remarkOf = (doubt: string | undefined) => (doubt ? [`(perhaps another's: ${oneLine(doubt)})`] : []);
 
-export async function chronicle({
-  environment,
-  args,
-  flags,
-}: Invocation<{ byTurn?: boolean; diff?: boolean }>): Promise<void> {
+interface Flags {
+  byTurn?: boolean;
+  diff?: boolean;
+  turn?: string;
+}
+
+const cellsOf = (cwd: string, { kind, path, added, removed }: Pick<Change, 'kind' | 'path' | 'added' | 'removed'>) => [
+  CHANGE_MARKS[kind],
+  oneLine(displayPath(cwd, path), 4096),
+  formatLineCounts(added, removed),
+];
+
+async function jsonOf(index: SessionIndex, log: Log, changes: Change[], commands: FinishedCall[], withDiffs: boolean) {
+  const readDiff = withDiffs ? (await import('../../rewind/change-content')).diffReader(index, log) : undefined;
+  const { netDiffs, unifiedDiff } = withDiffs ? await import('../../rewind/net/net-diff') : {};
+  const net = netDiffs?.(index, log, changes);
+  return {
+    files: changedFiles(changes).map((file) => ({
+      path: file.path,
+      kind: file.kind,
+      added: file.added,
+      removed: file.removed,
+      turns: turnsOf(file),
+      doubt: file.doubt,
+      diff: net && unifiedDiff?.(net.next().value, index.timeline.cwd),
+      diffs: readDiff && file.changes.map((change) => ({ turn: change.turn, diff: readDiff(change).join('\n') })),
+    })),
+    commands: commands.map(({ turn, command, description, ok, exitCode }) => ({
+      turn,
+      command,
+      description,
+      ok,
+      exitCode: exitCode ?? null,
+    })),
+  };
+}
+
+async function printDiffs(index: SessionIndex, log: Log, changes: Change[]): Promise<void> {
+  const { netDiffs, unifiedDiff } = await import('../../rewind/net/net-diff');
+  for (const diff of netDiffs(index, log, changes)) await writePatch(unifiedDiff(diff, index.timeline.cwd));
+}
+
+export async function chronicle({ environment, args, flags }: Invocation<Flags>): Promise<void> {
   const ref = await resolveSession(environment, args[0] as string);
   await withIndex(environment, ref, async (index, log) => {
-    const changes = [...(await readChanges(index, log))];
-    const readDiff = flags.diff ? await loadDiffReader(index, log) : undefined;
+    const { cwd } = index.timeline;
+    const only = flags.turn === undefined ? undefined : turnNumbered(index.list('turns'), flags.turn).number;
+    const isWanted = ({ turn }: { turn: number }) => (only ?? turn) === turn;
+    const changes = [...(await readChanges(index, log))].filter(isWanted);
+    if (flags.json)
+      return printJson(await jsonOf(index, log, changes, commandsOf(index).filter(isWanted), Boolean(flags.diff)));
     const files = changedFiles(changes);
-    const cells = ({ kind, path, added, removed }: Pick<Change, 'kind' | 'path' | 'added' | 'removed'>) => [
-      CHANGE_MARKS[kind],
-      oneLine(displayPath(index.timeline.cwd, path), 4096),
-      formatLineCounts(added, removed),
-    ];
-    if (flags.json) {
-      return printJson({
-        files: files.map((file) => {
-          const diffs = readDiff
-            ? file.changes.map((change) => ({ turn: change.turn, diff: readDiff(change).join('\n') }))
-            : undefined;
-          return {
-            path: file.path,
-            kind: file.kind,
-            added: file.added,
-            removed: file.removed,
-            turns: turnsOf(file),
-            doubt: file.doubt,
-            diffs,
-          };
-        }),
-        commands: commandsOf(index).map(({ turn, command, ok, exitCode }) => ({
-          turn,
-          command,
-          ok,
-          exitCode: exitCode ?? null,
-        })),
-      });
+    for (const { turn, prompt, changes: own, commands } of flags.byTurn
+      ? activityByTurn(index, changes).filter(isWanted)
+      : []) {
+      const lines = [
+        `Turn ${turn}: ${prompt?.excerpt ?? ''}`,
+        ...own.map((change) => `  ${[...cellsOf(cwd, change), ...remarkOf(change.doubt)].join('  ')}`),
+        ...commands.map((command) => `  $ ${command.command}  (${outcomeOf(command)})`),
+      ];
+      await print(`${lines.map((line) => (flags.diff ? `# ${line}` : line)).join('\n')}\n`);
+      if (flags.diff) await printDiffs(index, log, own);
     }
-    if (flags.byTurn || flags.diff) {
-      for (const { turn, prompt, changes: changed, commands } of activityByTurn(index, changes)) {
-        const lines = [
-          `Turn ${turn}: ${prompt?.excerpt ?? ''}`,
-          ...changed.flatMap((change) => [
-            `  ${[...cells(change), ...remarkOf(change.doubt)].join('  ')}`,
-            ...(readDiff ? readDiff(change).map((line) => `    ${line}`) : []),
-          ]),
-          ...commands.map((command) => `  $ ${command.command}  (${outcomeOf(command)})`),
-        ];
-        await print(`${lines.join('\n')}\n`);
-      }
-    } else if (files.length > 0)
-      await print(
-        `${table(
-          files.map((file) => [...cells(file), [turnList(turnsOf(file)), ...remarkOf(file.doubt)].join('  ')]),
-          [2],
-        )}\n`,
-      );
-    await print(`${plural(files.length, 'file')} changed.${index.facts.commands > 0 ? ` ${UNSEEN_CHANGES}` : ''}`);
+    if (!flags.byTurn && flags.diff) await printDiffs(index, log, changes);
+    else if (!flags.byTurn && files.length > 0) {
+      const rows = files.map((file) => [
+        ...cellsOf(cwd, file),
+        [turnList(turnsOf(file)), ...remarkOf(file.doubt)].join('  '),
+      ]);
+      await print(`${table(rows, [2])}\n`);
+    }
+    await (flags.diff ? warn : print)(
+      `${plural(files.length, 'file')} changed.${index.facts.commands > 0 ? ` ${UNSEEN_CHANGES}` : ''}`,
+    );
   });
 }

@@ -8,6 +8,7 @@ import { compactSession } from '../../operations/compact';
 import { resolveSession } from '../../store/catalog/resolve';
 import { otherHolderOf } from '../../store/home/hold';
 import type { SessionRef } from '../../store/home/layout';
+import { shortId } from '../../store/home/layout';
 import type { CommonFlags, Invocation } from '../invocation';
 import { commandLineOperator } from '../operator';
 import { answerTo, ask, declined, isYes, report, showPreview, warn } from '../output';
@@ -34,7 +35,7 @@ const jsonOf = ({ title, summary, before, after, limit, source, notice }: Compac
 async function needsFork(ref: SessionRef, flags: CommonFlags): Promise<boolean> {
   const pid = otherHolderOf(ref);
   if (pid === undefined) return false;
-  const inUse = `Session ${ref.id.slice(0, 8)} is in use by ${programOf(pid) ?? 'process'} ${pid}, which would not see a compaction.`;
+  const inUse = `Session ${shortId(ref.id)} is in use by ${programOf(pid) ?? 'process'} ${pid}, which would not see a compaction.`;
   if (flags.dryRun) warn(`${inUse} --fork compacts a fork.`);
   else if (flags.yes || !isYes(await ask(`${inUse} Compact a fork? [y/N]`)))
     throw new UserError(`${inUse} Close it there, or give --fork to compact a fork.`);
@@ -62,6 +63,6 @@ export async function compact(
   await report(
     flags,
     { id, forkedFrom: inFork ? ref.id : null, checkpoint: done.checkpoint, ...jsonOf(done.preview) },
-    `Wrote checkpoint ${done.checkpoint}${inFork ? ` in the fork ${id}` : ''}. \`ctxdeck restore ${id.slice(0, 8)}\` takes it back.`,
+    `Wrote checkpoint ${done.checkpoint}${inFork ? ` in the fork ${id}` : ''}. \`ctxdeck restore ${shortId(id)}\` takes it back.`,
   );
 }

@@ -4,6 +4,7 @@ import { resolveSession } from '../../store/catalog/resolve';
 import { summarize } from '../../store/catalog/summarize';
 import { findCheckpoint, readCheckpoints } from '../../store/home/checkpoints';
 import type { SessionRef } from '../../store/home/layout';
+import { shortId } from '../../store/home/layout';
 import type { CommonFlags, Invocation } from '../invocation';
 import { commandLineOperator } from '../operator';
 import { confirm, report } from '../output';
@@ -13,7 +14,7 @@ export function reportNewSession(flags: CommonFlags, made: SessionRef, json: obj
   return report(
     flags,
     { id: made.id, name, ...json },
-    `Made "${name}": ${made.id}\nOpen it with \`ctxdeck --resume=${made.id.slice(0, 8)}\` or \`copilot --resume=${made.id}\`.`,
+    `Made "${name}": ${made.id}\nOpen it with \`ctxdeck --resume=${shortId(made.id)}\` or \`copilot --resume=${made.id}\`.`,
   );
 }
 

@@ -6,7 +6,7 @@ import { providerOf } from '../../model/provider';
 import { type Sort, sortSessions } from '../../sessions/order';
 import { readIndexedCatalog } from '../../store/catalog/indexer';
 import { type SessionSummary, shareOf, statusOf } from '../../store/catalog/summary';
-import { sessionsDir } from '../../store/home/layout';
+import { sessionsDir, shortId } from '../../store/home/layout';
 import type { LimitSources } from '../../store/index/models';
 import { limitOf } from '../../store/index/models';
 import { isEmptySession } from '../../ui/panes/sessions/listing';
@@ -26,6 +26,7 @@ const jsonOf = (summary: SessionSummary, sources: LimitSources) => ({
   repository: summary.repository ?? null,
   branch: summary.branch ?? null,
   status: statusOf(summary),
+  question: statusOf(summary) === 'waiting' ? (summary.step?.text ?? null) : null,
   createdAt: new Date(summary.createdAt).toISOString(),
   updatedAt: new Date(summary.updatedAt).toISOString(),
   bytes: summary.bytes,
@@ -53,7 +54,7 @@ export async function list({
     matches ? all.filter(({ id }) => matches.has(id)) : all,
     flags.sort ?? 'relevance',
     here,
-    matches,
+    { scores: matches },
   );
   const sources = { limits: (await loadSettings(environment)).limits, provider: providerOf(environment) };
   if (flags.json) return printJson(sessions.map((summary) => jsonOf(summary, sources)));
@@ -67,7 +68,7 @@ export async function list({
   const rows = shown.map((summary) => {
     const share = shareOf(summary, sources);
     return [
-      summary.id.slice(0, 8),
+      shortId(summary.id),
       formatAge(summary.updatedAt, now),
       statusOf(summary),
       share === undefined ? '' : percent(share, summary.isEstimated),

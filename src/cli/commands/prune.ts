@@ -5,6 +5,7 @@ import { ellipsize } from '../../base/text/width';
 import { pruneSessions } from '../../operations/delete';
 import type { PruneCandidate, PrunePlan } from '../../sessions/prune';
 import { type Skipped, selectSessions } from '../../sessions/prune';
+import { shortId } from '../../store/home/layout';
 import type { CommonFlags, Invocation } from '../invocation';
 import { commandLineOperator, reportFailures } from '../operator';
 import { confirm, report, table } from '../output';
@@ -23,12 +24,12 @@ const jsonOf = ({ flat, updatedAt, ...rest }: PruneCandidate) => ({
 });
 
 const skipLines = (skipped: Skipped[]) =>
-  skipped.map(({ id, name, reason }) => `Skipped ${id.slice(0, 8)} (${reason}): ${ellipsize(name, NAME_COLUMNS)}`);
+  skipped.map(({ id, name, reason }) => `Skipped ${shortId(id)} (${reason}): ${ellipsize(name, NAME_COLUMNS)}`);
 
 async function review(plan: PrunePlan, flags: CommonFlags): Promise<boolean> {
   const json = { sessions: plan.sessions.map(jsonOf), skipped: plan.skipped.map(jsonOf) };
   const rows = plan.sessions.map(({ id, updatedAt, bytes, name }) => [
-    id.slice(0, 8),
+    shortId(id),
     formatDateTime(updatedAt),
     formatBytes(bytes),
     ellipsize(name, NAME_COLUMNS),

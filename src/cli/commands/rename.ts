@@ -9,7 +9,11 @@ import { confirm, report } from '../output';
 export async function rename({ environment, args: [session, ...words], flags }: Invocation): Promise<void> {
   const ref = await resolveSession(environment, session as string);
   assertSoleWriter(ref);
-  const json = { id: ref.id, previousName: summarize(ref).name, name: chooseName(ref, words.join(' ')) };
+  const json = {
+    id: ref.id,
+    previousName: summarize(ref).name,
+    name: await chooseName(environment, ref, words.join(' ')),
+  };
   if (
     !(await confirm(flags, { text: `Rename "${json.previousName}" to "${json.name}".`, json, question: 'Rename it?' }))
   )

@@ -6,6 +6,7 @@ import { parseMoment } from '../../base/text/quantity';
 import { SearchEngine } from '../../search/engine';
 import type { Hit } from '../../search/hits';
 import { hasFilters, parseQuery, type Query } from '../../search/query';
+import { shortId } from '../../store/home/layout';
 import type { Invocation } from '../invocation';
 import { warn, write } from '../output';
 
@@ -28,7 +29,7 @@ const FLUSHED_LENGTH = 16_000;
 function queryOf(words: string[], { repo, branch, file, since }: Flags): Query {
   const given = { repo, branch, file, since: since === undefined ? undefined : parseMoment(since, Date.now()) };
   const query = { ...given, ...parseQuery(words.join(' ')) };
-  if (!fold(query.phrase) && !hasFilters(query))
+  if (!fold(query.text) && !hasFilters(query))
     throw new UserError('Give some text to find, or a filter such as file:src/auth.ts.');
   return query;
 }
@@ -36,7 +37,7 @@ function queryOf(words: string[], { repo, branch, file, since }: Flags): Query {
 function asText(hits: Hit[]): string {
   const { id, updatedAt, name } = hits[0] as Hit;
   const lines = hits.map(({ turn, excerpt }) => `  turn ${turn}: ${excerpt}\n`);
-  return `${id.slice(0, 8)}  ${formatDateTime(updatedAt)}  ${name}\n${lines.join('')}`;
+  return `${shortId(id)}  ${formatDateTime(updatedAt)}  ${name}\n${lines.join('')}`;
 }
 
 function asJson(hits: Hit[]): string {
@@ -50,7 +51,6 @@ export async function search({ environment, args, flags }: Invocation<Flags>): P
     throw new UserError(`--limit takes a whole number above 0, not "${flags.limit}".`);
   const startedAt = Date.now();
   const engine = new SearchEngine(environment);
-  let isFirst = true;
   // A write for each of thousands of sessions would take longer than finding them.
   let pending = '';
   let flushing: NodeJS.Immediate | undefined;
@@ -60,23 +60,23 @@ export async function search({ environment, args, flags }: Invocation<Flags>): P
     [pending, flushing] = ['', undefined];
     return write(text);
   };
-  const { count, unreadable } = await engine.search(query, {
-    tools: flags.tools,
-    limit: flags.limit ? Number(flags.limit) : undefined,
-    onHits(hits) {
-      const text = flags.json ? (isFirst ? '[' : ',') + asJson(hits) : (isFirst ? '' : '\n') + asText(hits);
-      isFirst = false;
-      pending += text;
-      if (pending.length >= FLUSHED_LENGTH) return flush();
-      flushing ??= setImmediate(flush);
-    },
-  });
+  const limit = flags.limit ? Number(flags.limit) : Number.POSITIVE_INFINITY;
+  let count = 0;
+  const show = (hits: Hit[]) => {
+    pending += flags.json ? (count === 0 ? '[' : ',') + asJson(hits) : (count === 0 ? '' : '\n') + asText(hits);
+    count += hits.length;
+    if (pending.length >= FLUSHED_LENGTH) return flush();
+    flushing ??= setImmediate(flush);
+  };
+  /** Hits whose words stand apart come after all phrases. */
+  const held: Hit[][] = [];
+  const onHits = (hits: Hit[]) => (hits[0]?.isPhrase ? show(hits) : void held.push(hits));
+  const { unreadable } = await engine.search(query, { tools: flags.tools, limit, onHits });
+  for (const hits of held) if (count < limit) await show(hits.slice(0, limit - count));
   await flush();
   if (flags.json) await write(count > 0 ? '\n]\n' : '[]\n');
   else if (count === 0)
-    warn(
-      `Nothing found.${flags.tools || !query.phrase ? '' : ' --tools also searches the input and output of tools.'}`,
-    );
+    warn(`Nothing found.${flags.tools || !query.text ? '' : ' --tools also searches the input and output of tools.'}`);
   for (const { id, reason } of unreadable) warn(`Session ${id} was not searched: ${reason}`);
   await engine.fill(Date.now() + fillTime(Date.now() - startedAt, engine.scannedShare));
 }

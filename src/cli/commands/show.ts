@@ -4,6 +4,7 @@ import { MarkdownExport } from '../../sessions/export';
 import { resolveSession } from '../../store/catalog/resolve';
 import { summarize } from '../../store/catalog/summarize';
 import { type Log, withLog } from '../../store/home/log';
+import { wordsOf } from '../../store/index/fold';
 import { Timeline } from '../../store/index/timeline';
 import type { Invocation } from '../invocation';
 import { printJson, warn, write } from '../output';
@@ -11,12 +12,12 @@ import { printJson, warn, write } from '../output';
 const WRITE_LENGTH = 200_000;
 
 function turnsOf(log: Log) {
-  const turns: { number: number; prompt: string; time: string | null; replies: string[] }[] = [];
+  const turns: { number: number; prompt: string; time: string | null; replies: string[]; answers: string[] }[] = [];
   const preamble: string[] = [];
   const timeline = new Timeline();
   let flaws = 0;
   for (const entry of log.entries()) {
-    timeline.push(entry);
+    const words = wordsOf(entry, timeline.push(entry)?.call);
     if (entry.kind === 'damage' || entry.mended) flaws++;
     if (startsTurn(entry))
       turns.push({
@@ -24,9 +25,11 @@ function turnsOf(log: Log) {
         prompt: entry.text,
         time: entry.time ? new Date(entry.time).toISOString() : null,
         replies: [],
+        answers: [],
       });
-    else if ((entry.kind === 'damage' || (entry.kind === 'reply' && !entry.agent)) && entry.text.trim())
-      (turns.at(-1)?.replies ?? preamble).push(entry.text);
+    else if (!words?.trim() || entry.agent) continue;
+    else if (entry.kind === 'callEnd') turns.at(-1)?.answers.push(words);
+    else if (entry.kind === 'damage' || entry.kind === 'reply') (turns.at(-1)?.replies ?? preamble).push(words);
   }
   return { turns, repliesBeforeFirstTurn: preamble, damagedPlaces: flaws };
 }

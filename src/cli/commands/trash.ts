@@ -7,6 +7,7 @@ import { type Blob, listBlobs, totalBytes } from '../../store/captures/blobs';
 import { collectBlobs, unusedBlobs } from '../../store/captures/unused-blobs';
 import { forgetDestroyedText } from '../../store/catalog/forget';
 import { findSession, pickSession } from '../../store/catalog/resolve';
+import { shortId } from '../../store/home/layout';
 import { nextToRestore, restoreSession } from '../../store/journal/change';
 import { isInterrupted, type JournalEntry } from '../../store/journal/entries';
 import { describeRestored } from '../../store/journal/restore';
@@ -65,7 +66,7 @@ function listingOf(entries: readonly JournalEntry[]) {
   }));
   const bytes = items.reduce((sum, item) => sum + item.bytes, 0);
   const rows = entries.map((entry, at) => [
-    entry.sessionId.slice(0, 8),
+    shortId(entry.sessionId),
     formatDateTime(entry.time),
     formatBytes(items[at]?.bytes ?? 0),
     entry.sessionName,

@@ -11,8 +11,8 @@ import { byRecency, type SessionSummary } from './summary';
 
 const CACHE_NAME = 'catalog';
 
-const holdsKey = ({ name, firstPrompt, question = '' }: SessionSummary) =>
-  [name, firstPrompt, question].some((text) => mask(text) !== text);
+const holdsKey = ({ name, firstPrompt, step }: SessionSummary) =>
+  [name, firstPrompt, step?.text ?? ''].some((text) => mask(text) !== text);
 
 /** The summaries of all sessions, kept between runs and checked against the disk before they are believed. */
 export class Catalog {
@@ -49,8 +49,8 @@ export class Catalog {
     // A new name or lock changes nothing that the index has said.
     const isSameLog = known?.isIndexed && stamp && known.stamp.split('/')[0] === stamp.split('/')[0];
     if (!isSameLog) return this.put(summary);
-    const { tokens, isEstimated, model, loggedLimit } = known;
-    return this.put({ ...summary, tokens, isEstimated, model, loggedLimit });
+    const { tokens, isEstimated, model, loggedLimit, turns } = known;
+    return this.put({ ...summary, tokens, isEstimated, model, loggedLimit, turns });
   }
 
   /** The known summary, if its name and first prompt still hold. It takes one stat, where `refresh` takes three. */

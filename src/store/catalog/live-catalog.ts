@@ -35,7 +35,8 @@ export class LiveCatalog {
   remaining = 0;
   readonly #watchers = new Map<string, fs.FSWatcher | undefined>();
   readonly #due = new Set<string>();
-  readonly #live = new Set<string>();
+  /** The sessions that some process has open. */
+  readonly openIds = new Set<string>();
   #rootWatchers: (fs.FSWatcher | undefined)[] = [];
   #rootStamp = '';
   #sweep: Iterator<string> = [][Symbol.iterator]();
@@ -111,7 +112,7 @@ export class LiveCatalog {
     for (;;) {
       const hasWorked = !isBusy() && (await this.#indexSome(indexer, isShown));
       if (hasWorked) unsavedSince ??= Date.now();
-      const waitMs = hasWorked || this.#live.size > 0 ? SAVE_WHILE_INDEXING_MS : 0;
+      const waitMs = hasWorked || this.openIds.size > 0 ? SAVE_WHILE_INDEXING_MS : 0;
       if (unsavedSince !== undefined && Date.now() - unsavedSince >= waitMs) {
         indexer.save();
         unsavedSince = undefined;
@@ -130,9 +131,9 @@ export class LiveCatalog {
     const before = this.catalog.summaries.get(ref.id);
     const now = this.catalog.refresh(ref, log);
     if (now.holders.length > 0) {
-      this.#live.add(ref.id);
+      this.openIds.add(ref.id);
       this.#watch(ref);
-    } else this.#live.delete(ref.id);
+    } else this.openIds.delete(ref.id);
     if (now === before) return;
     this.#mayHaveBacklog = true;
     if (now.holders.length > 0) this.#changedAt.set(ref.id, Date.now());
@@ -142,7 +143,7 @@ export class LiveCatalog {
   #forget(id: string): void {
     const before = this.catalog.summaries.get(id);
     this.catalog.forget(id);
-    this.#live.delete(id);
+    this.openIds.delete(id);
     this.#changedAt.delete(id);
     this.#watchers.get(id)?.close();
     this.#watchers.delete(id);
@@ -188,7 +189,7 @@ export class LiveCatalog {
 
   #tick(): void {
     // A process that is killed leaves its lock, and nothing on disk changes.
-    for (const id of new Set([...this.#live, ...this.catalog.checkOpenSessions()])) this.refresh(id);
+    for (const id of new Set([...this.openIds, ...this.catalog.checkOpenSessions()])) this.refresh(id);
     if (this.remaining > 0) return;
     const { home } = this.environment;
     const { summaries } = this.catalog;

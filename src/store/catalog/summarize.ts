@@ -5,7 +5,7 @@ import { boundaryAfter, boundaryBefore } from '../../events/decode';
 import type { Entry, Place } from '../../events/entry';
 import { isConversation, startsTurn } from '../../events/entry';
 import type { SessionRef } from '../home/layout';
-import { workspaceFile } from '../home/layout';
+import { shortId, workspaceFile } from '../home/layout';
 import { holdersOf } from '../home/locks';
 import { entriesContaining, type Log, withLog } from '../home/log';
 import { stampOf, statQuietly } from '../home/stamp';
@@ -98,13 +98,14 @@ function summaryOf(ref: SessionRef, stamp: string, log: Log, folded: Folded): Se
     isLogRight ? logged[key] : (saved[key] ?? (isSamePlace ? logged?.[key] : undefined));
   const fileTime = Math.floor((log.stats ?? statQuietly(ref.dir))?.mtimeMs ?? 0);
   const holders = holdersOf(ref);
+  const step = holders.length > 0 ? activity.step : undefined;
   const firstPrompt = facts.firstPrompt ?? '';
   const hasPrompt = facts.hasPrompt || facts.firstPrompt !== undefined;
   return {
     id: ref.id,
     flat: ref.flat,
     stamp,
-    name: oneLine(mask(workspace.name ?? workspace.summary ?? ''), 200) || firstPrompt || ref.id.slice(0, 8),
+    name: oneLine(mask(workspace.name ?? workspace.summary ?? ''), 200) || firstPrompt || shortId(ref.id),
     isNamed: workspace.user_named === 'true',
     firstPrompt,
     hasPrompt,
@@ -116,7 +117,8 @@ function summaryOf(ref: SessionRef, stamp: string, log: Log, folded: Folded): Se
     updatedAt: facts.lastUsedAt || facts.lastEventAt || Date.parse(workspace.updated_at ?? '') || fileTime,
     bytes: log.stats?.size ?? 0,
     activity: activity.activity,
-    question: activity.question,
+    step: step && { text: step.text, since: step.since },
+    turns: folded.from === 0 ? timeline.turn : undefined,
     ...figure,
     tokens: hasPrompt ? figure.tokens : undefined,
     model: context.model,
@@ -148,9 +150,22 @@ export function summarize(ref: SessionRef, stamp = stampOf(ref)): SessionSummary
   } catch (error) {
     const time = Math.floor(statQuietly(ref.flat ? ref.log : ref.dir)?.mtimeMs ?? 0);
     return {
-      ...{ id: ref.id, flat: ref.flat, stamp: '', name: ref.id.slice(0, 8), isNamed: false, firstPrompt: '' },
-      ...{ hasPrompt: true, cwd: '', createdAt: time, updatedAt: time, bytes: 0, activity: 'idle', holders: [] },
-      ...{ isEstimated: true, isIndexed: true, trouble: messageOf(error) },
+      id: ref.id,
+      flat: ref.flat,
+      stamp: '',
+      name: shortId(ref.id),
+      isNamed: false,
+      firstPrompt: '',
+      hasPrompt: true,
+      cwd: '',
+      createdAt: time,
+      updatedAt: time,
+      bytes: 0,
+      activity: 'idle',
+      holders: [],
+      isEstimated: true,
+      isIndexed: true,
+      trouble: messageOf(error),
     };
   }
 }

@@ -1,4 +1,4 @@
-import type { Activity, Status } from '../index/activity';
+import type { Activity, PendingStep, Status } from '../index/activity';
 import type { LimitSources } from '../index/models';
 import { limitOf } from '../index/models';
 
@@ -22,7 +22,10 @@ export interface SessionSummary {
   updatedAt: number;
   bytes: number;
   activity: Activity;
-  question?: string;
+  /** The question that waits, or what it is working on. */
+  step?: Omit<PendingStep, 'id'>;
+  /** Absent until the whole log has been read. */
+  turns?: number;
   /** It is from the session's index, and so has the figure that the gauge gives. */
   isIndexed: boolean;
   /** Until the session is indexed this is rough, and absent if the end of the log holds no figure to start from. */

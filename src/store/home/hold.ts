@@ -3,7 +3,7 @@ import path from 'node:path';
 import { codeOf, UserError } from '../../base/errors';
 import { makePrivateDir } from '../../base/files';
 import { programOf } from '../../base/processes';
-import { lockName, type SessionRef } from './layout';
+import { lockName, type SessionRef, shortId } from './layout';
 import { holdersOf, lockDir } from './locks';
 
 export class SessionInUse extends UserError {
@@ -12,7 +12,7 @@ export class SessionInUse extends UserError {
     readonly pid: number,
   ) {
     super(
-      `Session ${ref.id.slice(0, 8)} is in use by ${programOf(pid) ?? 'process'} ${pid}. Close it there, or work on a fork (/fork, or ctxdeck fork ${ref.id.slice(0, 8)}).`,
+      `Session ${shortId(ref.id)} is in use by ${programOf(pid) ?? 'process'} ${pid}. Close it there, or work on a fork (/fork, or ctxdeck fork ${shortId(ref.id)}).`,
     );
   }
 }

@@ -37,6 +37,10 @@ function refIn(root: string, home: string, id: string, flat: boolean): SessionRe
   return { home, id, dir, log: id.endsWith(FLAT_SUFFIX) ? dir : dir + FLAT_SUFFIX, flat };
 }
 
+/** An id as it is shown, and as it can be typed. Programs that use Copilot's SDK choose ids whose starts may be alike. */
+export const shortId = (id: string): string =>
+  /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(id) ? id.slice(0, 8) : id;
+
 export const sessionRef = (home: string, id: string, flat = false): SessionRef =>
   refIn(sessionsDir(home), home, id, flat);
 

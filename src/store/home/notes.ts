@@ -6,6 +6,7 @@ import { messageOf, UserError } from '../../base/errors';
 import { textOf } from '../../base/fields';
 import { readText, writePrivate } from '../../base/files';
 import type { SessionRef } from './layout';
+import { fileStamp, statQuietly } from './stamp';
 
 const WRITE_AHEAD_LOG = '-wal';
 
@@ -98,4 +99,27 @@ const checklistOf = (markdown: string): Todo[] =>
 export function todoListOf({ todos, plan }: { todos: Todo[]; plan: string }): Todo[] {
   const titles = new Set(todos.map(({ title }) => title));
   return [...todos, ...checklistOf(plan).filter(({ title }) => !titles.has(title))];
+}
+
+export interface PlanProgress {
+  done: number;
+  total: number;
+  /** The title of the todo in hand. */
+  current?: string;
+}
+
+let lastProgress: { stamp: string; progress?: PlanProgress } | undefined;
+
+/** Undefined if the session has no todos. A live session asks with each event, so the files are read only when they change. */
+export async function planProgress(ref: SessionRef): Promise<PlanProgress | undefined> {
+  const files = [planFile(ref), databaseFile(ref), databaseFile(ref) + WRITE_AHEAD_LOG];
+  const stamp = files.map((file) => file + fileStamp(statQuietly(file))).join();
+  if (stamp !== lastProgress?.stamp) {
+    // A database that is being written may not be readable just now.
+    const todos = todoListOf({ todos: await readTodos(ref).catch(() => []), plan: readPlan(ref) ?? '' });
+    const done = todos.filter(({ status }) => status === 'done').length;
+    const current = todos.find(({ status }) => status === 'in_progress')?.title;
+    lastProgress = { stamp, progress: todos.length > 0 ? { done, total: todos.length, current } : undefined };
+  }
+  return lastProgress.progress;
 }

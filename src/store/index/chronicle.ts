@@ -1,3 +1,5 @@
+import { UserError } from '../../base/errors';
+import { plural } from '../../base/text/format';
 import type { ChangeKind } from '../../events/edits';
 import { pathKey } from '../../events/paths';
 import type { Change, FinishedCall, Turn } from './fold';
@@ -86,3 +88,9 @@ export const UNSEEN_CHANGES = 'Commands may have changed more files.';
 
 export const outcomeOf = ({ ok, exitCode }: Pick<FinishedCall, 'ok' | 'exitCode'>): string =>
   exitCode === undefined ? (ok ? 'ran' : 'failed') : `exit ${exitCode}`;
+
+export function turnNumbered(turns: readonly Turn[], given: string): Turn {
+  const turn = turns[Number(given) - 1];
+  if (!turn) throw new UserError(`There is no turn ${given}. This session has ${plural(turns.length, 'turn')}.`);
+  return turn;
+}

@@ -1,11 +1,14 @@
+import { mask } from '../../base/text/mask';
 import { estimateTokens } from '../../base/text/tokens';
+import { fileOperationOf, filesNamedBy } from '../../events/calls';
 import type { NewEvent } from '../../events/encode';
 import { type Entry, type EntryOf, type Figure, PRODUCER } from '../../events/entry';
 import type { Span } from '../../events/record';
-import { MESSAGE_TOKENS, type Message, modelMessageOf, type ReadEntry, weigh } from './messages';
+import { imagesIn, MESSAGE_TOKENS, type Message, modelMessageOf, type ReadEntry, weigh } from './messages';
 import { longLimitOf, tokenFactorOf } from './models';
 import { replayMessage } from './replay';
-import { spanOf } from './timeline';
+import type { PairedCall } from './timeline';
+import { spanOf, type Timeline } from './timeline';
 
 /** One message of the window. Its text stays in the log. */
 export interface ContextItem extends Span {
@@ -17,6 +20,12 @@ export interface ContextItem extends Span {
   caller?: Span;
   /** For a summary, how many of the replayable prompts came before its cut. */
   promptCount?: number;
+  /** For a result, its tool, and the file that it shows. */
+  tool?: string;
+  file?: string;
+  images?: number;
+  /** For a reply, the part of the estimate that is reasoning. */
+  reasoning?: number;
 }
 
 interface CompactionCut {
@@ -97,8 +106,8 @@ export class ContextFold {
     return Math.max(0, this.roughTokens - this.#roughOverhead);
   }
 
-  /** `caller` is the reply that asked for a result. */
-  push(entry: Entry, turn: number, caller?: Span): void {
+  /** `paired` is the call of a result. */
+  push(entry: Entry, { turn, cwd }: Pick<Timeline, 'turn' | 'cwd'>, paired?: PairedCall): void {
     if (entry.agent) return;
     this.#turn = turn;
     switch (entry.kind) {
@@ -119,17 +128,22 @@ export class ContextFold {
         break;
       }
       case 'prompt':
-        if (entry.replayable) this.replayable.push({ ...spanOf(entry), textLength: entry.text.length });
+        if (entry.replayable) this.replayable.push({ ...spanOf(entry), textLength: entry.content.length });
         this.#add(entry, 'prompt');
         break;
       case 'reply':
         this.#useModel(entry.model);
         this.#add(entry, 'reply');
         break;
-      case 'callEnd':
+      case 'callEnd': {
+        const { reply, call } = paired ?? {};
         this.#useModel(entry.model);
-        this.#addResult(entry, caller && this.#holds(caller) ? caller : undefined);
+        const item = this.#addResult(entry, reply && this.#holds(reply) ? reply : undefined);
+        if (item && call && !entry.byUser) item.tool = call.name;
+        if (item && call && entry.ok && fileOperationOf(call) === 'view')
+          item.file = mask(filesNamedBy(call, cwd).join());
         break;
+      }
       case 'usage':
         this.#noteUsage(entry);
         break;
@@ -169,27 +183,29 @@ export class ContextFold {
     this.model = model;
   }
 
-  #add(entry: Entry, kind: ContextItem['kind'], caller?: Span): void {
-    const estimate = weigh(modelMessageOf(entry) as Message, {
-      count: estimateTokens,
-      model: this.model,
-      factor: tokenFactorOf(this.model),
-    });
-    const item = { offset: entry.offset, length: entry.length, kind, turn: this.#turn, estimate, caller };
+  #add(entry: Entry, kind: ContextItem['kind'], caller?: Span): ContextItem {
+    const message = modelMessageOf(entry) as Message;
+    const scale = { count: estimateTokens, model: this.model, factor: tokenFactorOf(this.model) };
+    const estimate = weigh(message, scale);
+    const item: ContextItem = { offset: entry.offset, length: entry.length, kind, turn: this.#turn, estimate, caller };
+    if (message.role !== 'assistant') item.images = imagesIn(message) || undefined;
+    else if (message.reasoning)
+      item.reasoning = Math.max(0, estimate - weigh({ ...message, reasoning: '', outputTokens: undefined }, scale));
     this.items.push(item);
     this.sinceAnchor += estimate;
+    return item;
   }
 
   #holds({ offset }: Span): boolean {
     return offset >= this.floor && this.items.findLast((item) => item.offset <= offset)?.offset === offset;
   }
 
-  #addResult(entry: EntryOf<'callEnd'>, caller: Span | undefined): void {
+  #addResult(entry: EntryOf<'callEnd'>, caller: Span | undefined): ContextItem | undefined {
     this.limit = entry.limit ?? this.limit;
     if (caller && entry.contextTokens && (this.anchor?.upTo ?? 0) <= caller.offset) {
       this.#moveAnchor(entry, entry.contextTokens, caller.offset, 'recorded');
     }
-    if (caller || entry.byUser) this.#add(entry, 'result', caller);
+    return caller || entry.byUser ? this.#add(entry, 'result', caller) : undefined;
   }
 
   #noteUsage(entry: EntryOf<'usage'>): void {
@@ -283,7 +299,7 @@ export class ContextFold {
     const lengths = this.replayable.slice(0, promptCount).map((prompt) => prompt.textLength);
     const promptAt = (index: number) => {
       const prompt = read(this.replayable[index] as Span);
-      return prompt?.kind === 'prompt' ? prompt.text : '';
+      return prompt?.kind === 'prompt' ? prompt.content : '';
     };
     return { role: 'user', text: replayMessage(lengths, promptAt, summary), attachments: [] };
   }

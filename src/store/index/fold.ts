@@ -2,12 +2,13 @@ import { crc32 } from 'node:zlib';
 import { flatten } from '../../base/text/fold';
 import { oneLine } from '../../base/text/inert';
 import { mask } from '../../base/text/mask';
-import { commandOf, fileOperationOf, filesNamedBy, subjectOf } from '../../events/calls';
+import { commandOf, descriptionOf, fileOperationOf, filesNamedBy, subjectOf } from '../../events/calls';
 import type { ChangeKind } from '../../events/edits';
 import { countDiff, editsOf } from '../../events/edits';
-import type { Entry, EntryOf } from '../../events/entry';
+import type { Entry, EntryOf, ToolCall } from '../../events/entry';
 import { isConversation, startsTurn } from '../../events/entry';
 import type { DamageKind, Span } from '../../events/record';
+import { answerIn, saidIn } from '../../events/speech';
 import { withoutSummaryTags } from '../../events/summary-text';
 import { ActivityFold } from './activity';
 import { ContextFold } from './context';
@@ -56,6 +57,7 @@ export interface FinishedCall extends Span {
   isAgent?: true;
   /** The start of a shell command, on one line. */
   command?: string;
+  description?: string;
   /** The files that a file tool read or changed. */
   files?: string[];
   isRead?: true;
@@ -66,8 +68,8 @@ export interface FinishedCall extends Span {
 /** A prompt, a reply or a summary, as search compares it. */
 export interface MessageText extends Span {
   turn: number;
-  /** `aside` is a sub-agent's, or what is left of a damaged record. */
-  kind: 'prompt' | 'reply' | 'summary' | 'aside';
+  /** `answer` is the user's, to a question. `aside` is a sub-agent's, or what is left of a damaged record. */
+  kind: 'prompt' | 'reply' | 'answer' | 'summary' | 'aside';
   /** On one line. */
   text: string;
 }
@@ -75,6 +77,8 @@ export interface MessageText extends Span {
 export interface Compaction extends Span {
   turn: number;
   checkpoint?: number;
+  /** How many levels came before it. */
+  level: number;
 }
 
 export interface Flaw extends Span {
@@ -112,11 +116,14 @@ export interface Facts {
   lastUsedAt: number;
   lastEventAt: number;
   firstPrompt?: string;
+  /** When the last turn began. */
+  promptedAt?: number;
   /** Something was said in it, even if no prompt can be read. */
   hasPrompt: boolean;
   events: number;
   flaws: number;
   compactions: number;
+  levels: number;
   modelCalls: number;
   toolCalls: number;
   commands: number;
@@ -136,10 +143,18 @@ const RECENT_TURNS = 5;
 
 const excerptOf = (text: string, length = 160) => oneLine(mask(text), length);
 
-/** What a search looks at in a message: what people and models wrote, and never ids or keys. */
-export function wordsOf(entry: Entry): string | undefined {
-  if (entry.kind === 'compactionEnd') return withoutSummaryTags(entry.summary);
-  return entry.kind === 'prompt' || entry.kind === 'reply' || entry.kind === 'damage' ? entry.text : undefined;
+/** What a search looks at in a message: what people and models wrote, and never ids or keys. `call` is that of a result. */
+export function wordsOf(entry: Entry, call?: ToolCall): string | undefined {
+  switch (entry.kind) {
+    case 'compactionEnd':
+      return withoutSummaryTags(entry.summary);
+    case 'reply':
+      return saidIn(entry);
+    case 'callEnd':
+      return answerIn(entry, call);
+    default:
+      return entry.kind === 'prompt' || entry.kind === 'damage' ? entry.text : undefined;
+  }
 }
 
 /**
@@ -158,6 +173,7 @@ export class IndexFold {
     events: 0,
     flaws: 0,
     compactions: 0,
+    levels: 0,
     modelCalls: 0,
     toolCalls: 0,
     commands: 0,
@@ -180,15 +196,22 @@ export class IndexFold {
     const { timeline, context, facts } = this;
     const paired = timeline.push(entry, read);
     if (startsTurn(entry)) this.#addTurn(entry);
-    context.push(entry, timeline.turn, paired?.reply);
+    context.push(entry, timeline, paired);
     this.activity.push(entry);
     this.#count(entry);
-    if (this.#sinks.messages) this.#addMessage(entry);
+    if (this.#sinks.messages) this.#addMessage(entry, paired?.call);
     if (entry.kind === 'callEnd') this.#addResult(entry, paired);
-    else if (entry.kind === 'reply' && !entry.agent) this.#sinks.levels?.(context.roughMessages);
-    else if (entry.kind === 'compactionEnd' && entry.ok && !entry.agent) {
+    else if (entry.kind === 'reply' && !entry.agent) {
+      facts.levels++;
+      this.#sinks.levels?.(context.roughMessages);
+    } else if (entry.kind === 'compactionEnd' && entry.ok && !entry.agent) {
       facts.compactions++;
-      this.#sinks.compactions?.({ ...spanOf(entry), turn: timeline.turn, checkpoint: entry.checkpoint });
+      this.#sinks.compactions?.({
+        ...spanOf(entry),
+        turn: timeline.turn,
+        checkpoint: entry.checkpoint,
+        level: facts.levels,
+      });
     }
     if (entry.mended || entry.kind === 'damage') {
       facts.flaws++;
@@ -227,6 +250,7 @@ export class IndexFold {
   #addTurn({ offset, length, id: eventId, time, text }: EntryOf<'prompt'>): void {
     const { timeline, context, facts } = this;
     facts.firstPrompt ??= excerptOf(text, 200);
+    facts.promptedAt = time;
     facts.recentLevels = [...facts.recentLevels.slice(1 - RECENT_TURNS), context.roughMessages];
     this.#sinks.starts?.(offset);
     this.#sinks.turns?.({
@@ -240,10 +264,11 @@ export class IndexFold {
     });
   }
 
-  #addMessage(entry: Entry): void {
-    const words = wordsOf(entry);
+  #addMessage(entry: Entry, call: ToolCall | undefined): void {
+    const words = wordsOf(entry, call);
     if (words === undefined || (!words && entry.kind !== 'prompt')) return;
-    const own = entry.kind === 'prompt' || entry.kind === 'reply' ? entry.kind : 'summary';
+    const own =
+      entry.kind === 'prompt' || entry.kind === 'reply' ? entry.kind : entry.kind === 'callEnd' ? 'answer' : 'summary';
     const kind = entry.agent || entry.kind === 'damage' ? 'aside' : own;
     const text = flatten(mask(words));
     const { offset, length } = entry;
@@ -274,6 +299,7 @@ export class IndexFold {
       exitCode,
       isAgent: agent ? true : undefined,
       command: command ? excerptOf(command) : undefined,
+      description: excerptOf(descriptionOf(call)) || undefined,
       files: files.length > 0 ? files.map((file) => mask(file)) : undefined,
       isRead: fileOperationOf(call) === 'view' || undefined,
       hash: asked === false ? undefined : crc32(asked),

@@ -1,7 +1,7 @@
 import { oneLine } from '../../base/text/inert';
 import type { CountTokens } from '../../base/text/tokens';
 import { countAll, estimateTokens } from '../../base/text/tokens';
-import { subjectOf } from '../../events/calls';
+import { labelOf } from '../../events/calls';
 import type { Span } from '../../events/record';
 import { type ContextFold, type ContextItem, REPLY_PRIMER_TOKENS } from './context';
 import { MESSAGE_TOKENS, type ReadEntry, type Scale, weigh } from './messages';
@@ -121,7 +121,7 @@ export class ContextMeter {
         kind: item.kind,
         turn: item.turn,
         tokens,
-        label: labelOf(item, read, cwd),
+        label: itemLabel(item, read, cwd),
       }));
   }
 
@@ -174,17 +174,19 @@ function weightsOf(items: readonly ContextItem[], counter: Counter): { item: Con
 const sumOf = (items: readonly ContextItem[], counter: Counter) =>
   weightsOf(items, counter).reduce((sum, { tokens }) => sum + tokens, 0);
 
-function labelOf(item: ContextItem, read: ReadEntry, cwd: string): string {
+function itemLabel(item: ContextItem, read: ReadEntry, cwd: string): string {
   if (item.kind === 'summary') return 'summary of earlier turns';
   const entry = read(item);
   if (entry?.kind === 'prompt') return oneLine(entry.text || entry.sent);
   const reply = item.caller ? read(item.caller) : entry;
   if (reply?.kind !== 'reply') return 'shell command';
   const call = reply.calls.find(({ callId }) => entry?.kind !== 'callEnd' || callId === entry.callId);
-  return call ? `${oneLine(call.name)} ${subjectOf(call, cwd)}` : oneLine(reply.text);
+  return call ? labelOf(call, cwd) : oneLine(reply.text);
 }
 
-/** Turns until the context reaches `threshold`, at the growth of the last few turns. Unknown if it has not grown. */
+const FORECAST_TURNS = 20;
+
+/** Turns until the context reaches `threshold`, at the growth of the last few turns. Unknown if it has not grown, or if that is too far off to tell. */
 export function turnsUntil(
   threshold: number,
   { used, messages }: ContextUse,
@@ -196,9 +198,8 @@ export function turnsUntil(
     .slice(1)
     .map((level, index) => level - (levels[index] as number))
     .filter((growth) => growth > 0);
-  return growths.length > 0
-    ? Math.ceil((threshold - used) / (growths.reduce((a, b) => a + b) / growths.length))
-    : undefined;
+  const turns = Math.ceil((threshold - used) / (growths.reduce((a, b) => a + b, 0) / growths.length));
+  return turns < FORECAST_TURNS ? turns : undefined;
 }
 
 /** The peak of each of `count` stretches, so that a long session keeps its compactions in a chart. */

@@ -9,7 +9,7 @@ export type ReadEntry = (span: Span) => Entry | undefined;
 /** One message as the model gets it. */
 export type Message =
   | { role: 'user'; text: string; attachments: Attachment[] }
-  | { role: 'assistant'; text: string; calls: ToolCall[]; outputTokens?: number }
+  | { role: 'assistant'; text: string; calls: ToolCall[]; reasoning?: string; outputTokens?: number }
   | { role: 'tool'; callId: string; text: string; ok: boolean; images: number };
 
 export function modelMessageOf(entry: Entry): Message | undefined {
@@ -17,7 +17,13 @@ export function modelMessageOf(entry: Entry): Message | undefined {
     case 'prompt':
       return { role: 'user', text: entry.sent, attachments: entry.attachments };
     case 'reply':
-      return { role: 'assistant', text: entry.text, calls: entry.calls, outputTokens: entry.outputTokens };
+      return {
+        role: 'assistant',
+        text: entry.text,
+        calls: entry.calls,
+        reasoning: entry.reasoning,
+        outputTokens: entry.outputTokens,
+      };
     case 'callEnd':
       if (entry.byUser)
         return { role: 'user', text: `The user ran a shell command. Its output:\n${entry.text}`, attachments: [] };
@@ -34,6 +40,9 @@ const CALL_TOKENS = 15;
 export const isImage = ({ assetId, path }: Attachment): boolean =>
   Boolean(assetId) || /\.(?:png|jpe?g|gif|webp)$/i.test(path ?? '');
 
+export const imagesIn = (message: Message): number =>
+  message.role === 'user' ? message.attachments.filter(isImage).length : message.role === 'tool' ? message.images : 0;
+
 export interface Scale {
   count: CountTokens;
   model: string | undefined;
@@ -46,7 +55,7 @@ export function weigh(message: Message, { count, model, factor }: Scale): number
   switch (message.role) {
     case 'user': {
       const listings = message.attachments.map((attachment) => attachment.listing ?? '').join('');
-      return scaled(count(message.text) + count(listings)) + IMAGE_TOKENS * message.attachments.filter(isImage).length;
+      return scaled(count(message.text) + count(listings)) + IMAGE_TOKENS * imagesIn(message);
     }
     case 'tool':
       return scaled(count(message.text) + count(message.callId)) + IMAGE_TOKENS * message.images;

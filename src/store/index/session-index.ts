@@ -19,6 +19,8 @@ import type { Section } from './index-file';
 import { indexFile, messageIn, messageLine, readHead, readSection, writeIndexFile } from './index-file';
 import { neighbourOverhead } from './neighbours';
 import { spanOf, type Timeline } from './timeline';
+import type { WindowParts } from './window-parts';
+import { windowParts } from './window-parts';
 
 const LISTS: readonly ListName[] = [
   'messages',
@@ -233,6 +235,11 @@ export class SessionIndex {
   /** The last result of `measure`, if nothing has been logged since. */
   get use(): ContextUse | undefined {
     return this.#meter.measured?.offset === this.#cursor.offset ? this.#meter.measured.use : undefined;
+  }
+
+  /** By the items' counts where they have been counted, and otherwise by their estimates. */
+  get parts(): WindowParts {
+    return windowParts(this.context.items, ({ offset, estimate }) => this.#meter.counts[offset] ?? estimate);
   }
 
   heaviest(log: Log, most: number): Promise<HeavyItem[]> {

@@ -3,7 +3,7 @@ import { serialQueue } from '../../base/async';
 import { UserError } from '../../base/errors';
 import { holdSession } from '../home/hold';
 import { recordLastUse } from '../home/last-use';
-import { locateSession, type SessionRef } from '../home/layout';
+import { locateSession, type SessionRef, shortId } from '../home/layout';
 import { type Action, entriesOf, interruptedEntriesOf, isInterrupted, type JournalEntry } from './entries';
 import { assertNoOtherWriter, holdJournal } from './lock';
 import { type Restored, takeBack } from './restore';
@@ -78,7 +78,7 @@ export const nextToRestore = (home: string, id: string, action?: Action): Journa
 };
 
 export const nothingToRestore = (id: string, action?: Action): UserError =>
-  new UserError(`There is nothing to ${action === 'rewind' ? 'redo' : 'restore'} in session ${id.slice(0, 8)}.`);
+  new UserError(`There is nothing to ${action === 'rewind' ? 'redo' : 'restore'} in session ${shortId(id)}.`);
 
 /**
  * Takes back the last thing that ctxdeck did to a session, which may be in the trash. With `action`, only if it was
@@ -96,7 +96,7 @@ export function restoreSession(
     const entry = nextToRestore(home, id, action);
     if (!entry) throw nothingToRestore(id, action);
     if (entry.action !== 'delete' && nextToRestore(home, id, 'delete'))
-      throw new UserError(`Session ${id.slice(0, 8)} is in the trash. Restore it first.`);
+      throw new UserError(`Session ${shortId(id)} is in the trash. Restore it first.`);
     return back(home, entry);
   };
   return enqueue(home, id, async () => {

@@ -36,7 +36,7 @@ function previewDialog(
     holder && `Process ${holder} has this session open and would not see a compaction, so a fork is compacted.`,
   ];
   return {
-    title: `Compact · ${describeSizes(preview)}`,
+    title: `Compact this session? ${describeSizes(preview)}`,
     note: {
       ledger: 'written without a model',
       model: 'with a narrative by the model',
@@ -76,8 +76,9 @@ export async function compact(needs: Needs, focus: string): Promise<void> {
     );
   } catch (error) {
     if (!(error instanceof CannotCompact)) throw error;
-    const text = plain(`${error.reason}\n\nHand off to a fresh session instead?`);
-    if (await dialogs.confirm('Compacting would not help', 'hand off', text)) await handOff(needs, focus, ref);
+    const text = plain(error.reason);
+    if (await dialogs.confirm('Compacting would not help. Hand off?', 'hand off', text))
+      await handOff(needs, focus, ref);
   }
 }
 
@@ -109,7 +110,7 @@ function handoffDialog(plan: HandoffPlan, turns: number[], answer: (given: Hando
   return {
     get title() {
       const after = [...ticked].reduce((sum, { tokens }) => sum + tokens, plan.after);
-      return `Hand off · ${plural(ticked.size, 'prompt')} · ~${formatTokens(plan.before)} → ~${formatTokens(after)} tokens`;
+      return `Hand off to a fresh session? ${plural(ticked.size, 'prompt')} · ~${formatTokens(plan.before)} → ~${formatTokens(after)} tokens`;
     },
     list,
     body: bodyOf(...(plan.notice ? [plain(plan.notice, 'warning')] : []), markdown(summaryMarkdown(plan.summary))),

@@ -28,7 +28,7 @@ export async function openInCopilot({ viewer, environment, dialogs, operator, sh
     throw new UserError('Copilot no longer opens a session that is one flat file. /doctor moves it into a folder.');
   const hasFolder = cwd !== '' && fs.existsSync(cwd);
   const gone = `The session's folder ${cwd ? `${cwd} is gone` : 'is not known'}. Open it in ${environment.cwd}?`;
-  if (!hasFolder && !(await dialogs.confirm('Open in Copilot', 'open here', plain(gone)))) return;
+  if (!hasFolder && !(await dialogs.confirm('Open it in Copilot here?', 'open here', plain(gone)))) return;
   const { failed, exitCode, signal, shortMessage } = await operator.change([ref.id], 'Copilot has the terminal', () => {
     assertSoleWriter(ref);
     const env = { ...copilot.env, COPILOT_HOME: environment.home };

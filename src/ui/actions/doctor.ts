@@ -1,4 +1,5 @@
 import { plural } from '../../base/text/format';
+import { ellipsize } from '../../base/text/width';
 import { repairSessions } from '../../operations/repair';
 import type { RepairOptions } from '../../repair/examine';
 import type { Diagnosis, Finding } from '../../repair/findings';
@@ -35,7 +36,7 @@ function section(title: string, findings: readonly Finding[]) {
 function findingsDialog(diagnosis: Diagnosis, answer: (options: RepairOptions) => void): Dialog {
   const { name, faults, oversized, remarks, inUseBy } = diagnosis;
   return {
-    title: `Doctor · ${name}`,
+    title: faults.length + oversized.length > 0 ? `Repair "${ellipsize(name, 40)}"?` : `Doctor · ${name}`,
     isSmall: true,
     note: inUseBy ? `process ${inUseBy} has it open` : undefined,
     body: bodyOf(

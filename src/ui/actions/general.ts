@@ -1,12 +1,9 @@
 import type { Environment } from '../../base/environment';
 import { themeNames } from '../../base/settings/theme';
 import { plural } from '../../base/text/format';
-import type { Command } from '../commands/command';
-import { referenceSections } from '../commands/reference';
-import { bodyOf, pairs, plain } from '../dialogs/dialog';
+import { plain } from '../dialogs/dialog';
 import type { Dialogs } from '../dialogs/dialogs';
 import type { DashboardOperator } from '../operator';
-import type { Pane } from '../panes/pane';
 import type { Prompting } from '../panes/prompt/prompting';
 import type { Picker } from '../panes/sessions/picker';
 import type { Shell } from '../shell';
@@ -14,8 +11,6 @@ import type { StatusBar } from '../status-bar';
 
 export interface Needs {
   environment: Environment;
-  commands: readonly Command[];
-  panes: readonly Pane[];
   dialogs: Dialogs;
   status: StatusBar;
   shell: Shell;
@@ -24,20 +19,9 @@ export interface Needs {
   operator: DashboardOperator;
 }
 
-export function showHelp({ commands, panes, dialogs }: Needs): void {
-  const passages = referenceSections(commands, panes).flatMap(({ title, rows }) => [
-    plain(title, 'heading'),
-    pairs(rows),
-  ]);
-  dialogs.open({
-    title: 'Keys and commands',
-    body: bodyOf(...passages),
-    bindings: [{ keys: ['?'], run: () => dialogs.close() }],
-  });
-}
-
 export async function chooseTheme({ dialogs, environment, shell }: Needs, given: string): Promise<void> {
-  const name = given || (await dialogs.choose('Theme', themeNames(environment), (theme) => ({ left: [[theme]] })));
+  const name =
+    given || (await dialogs.choose('Which theme?', themeNames(environment), (theme) => ({ left: [[theme]] })));
   if (name) await shell.useTheme(name);
 }
 
@@ -49,7 +33,12 @@ export async function quit({ prompting, dialogs, status, operator, picker, shell
   )
     return;
   await status
-    .runJob('Closing', () => Promise.all([prompting.close(), operator.changes.length > 0 && picker.save()]))
+    .runJob('Closing', () =>
+      Promise.all([
+        prompting.close(),
+        (operator.changes.length > 0 || picker.listing.attention?.idle) && picker.save(),
+      ]),
+    )
     .catch(() => {});
   shell.quit();
 }

@@ -7,10 +7,11 @@ import { filesIn, type PlannedFile, type RewindChoice, type RewindPlan, type Sco
 import * as rewind from '../../rewind/rewind';
 import type { Passage } from '../../sessions/passages';
 import type { SessionRef } from '../../store/home/layout';
+import { turnNumbered } from '../../store/index/chronicle';
 import type { Turn } from '../../store/index/fold';
 import { bodyOf, type Dialog, DialogList, diff, type ListLine, plain, tickBox } from '../dialogs/dialog';
 import type { Dialogs } from '../dialogs/dialogs';
-import { turnNumbered, turnPicker } from '../dialogs/turn-list';
+import { turnPicker } from '../dialogs/turn-list';
 import type { Focus } from '../focus';
 import type { DashboardOperator } from '../operator';
 import type { Prompting } from '../panes/prompt/prompting';
@@ -76,8 +77,8 @@ function choiceDialog(plan: RewindPlan, answer: (choice: RewindChoice) => void):
     list.items = filesIn(plan, scope).sort((a, b) => apart(a) - apart(b));
     list.position.moveTo(list.position.index, list.items.length);
     dialog.title = plan.only
-      ? `Revert to before turn ${plan.turn}`
-      : `Go back to before turn ${plan.turn} · ${SCOPE_TITLES[scope]}`;
+      ? `Revert to before turn ${plan.turn}?`
+      : `Go back to before turn ${plan.turn}? · ${SCOPE_TITLES[scope]}`;
     dialog.body = bodyOf(
       ...cutPassages(plan, scope),
       ...(list.selected ? filePassages(list.selected) : [plain(plan.prompt, 'prompt')]),

@@ -1,7 +1,7 @@
 import { UserError } from '../../base/errors';
 import { formatBytes, plural } from '../../base/text/format';
+import { ellipsize } from '../../base/text/width';
 import { deleteSessions, pruneSessions } from '../../operations/delete';
-import { chooseName } from '../../sessions/names';
 import type { PrunePlan } from '../../sessions/prune';
 import { renameSession } from '../../sessions/rename';
 import type { SessionRef } from '../../store/home/layout';
@@ -93,8 +93,8 @@ export async function resume(needs: Needs, given: string): Promise<void> {
 }
 
 export async function rename({ viewer, operator }: Needs, given: string): Promise<void> {
-  const { ref } = viewer.current;
-  const name = chooseName(ref, given);
+  const { ref, thread } = viewer.current;
+  const name = await operator.wait('Naming', () => thread().call('chooseName', ref, given));
   await operator.change([ref.id], 'Renaming', () => renameSession(ref, name));
   operator.reportChange([ref.id], `Renamed to "${name}".`);
 }
@@ -103,8 +103,8 @@ export async function askForName(needs: Needs): Promise<void> {
   const { viewer, dialogs } = needs;
   const { ref, name: old, summary } = viewer.current;
   const name = await dialogs.askText(
-    `Rename "${old}"`,
-    'a new name, or nothing to make one',
+    `Rename "${ellipsize(old, 50)}" to what?`,
+    'a new name, or nothing for a short title of its work',
     summary?.isNamed ? old : '',
   );
   if (name !== undefined && viewer.session?.ref === ref) await rename(needs, name);

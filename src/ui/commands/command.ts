@@ -5,6 +5,8 @@ export interface Binding {
   keys?: string[];
   /** For the footer. One without a label is only in the help. */
   label?: string | (() => string);
+  /** The footer puts it first. */
+  isUrgent?: boolean;
   /** While this is false, its keys are free for another binding. */
   when?(): boolean;
   /** Why it cannot run just now. */

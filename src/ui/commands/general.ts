@@ -6,6 +6,7 @@ import type { Command } from './command';
 import { lazily } from './command';
 
 interface Needs extends GeneralNeeds {
+  commands: readonly Command[];
   viewer: Viewer;
   focus: Focus;
   typing: Typing;
@@ -16,7 +17,7 @@ export function generalCommands(needs: Needs): Command[] {
   const general = lazily(() => import('../actions/general'), needs);
   const palette = lazily(() => import('../actions/palette'), needs);
   const rewind = lazily(() => import('../actions/rewind'), needs);
-  const isWatchingTurn = () => prompting.isRunning && focus.pane !== 'sessions';
+  const isWatchingTurn = () => prompting.isRunning && !focus.isBrowsing;
 
   function goBack(): unknown {
     if (status.job) return status.job.cancel();
@@ -45,8 +46,8 @@ export function generalCommands(needs: Needs): Command[] {
       keys: ['?'],
       slash: 'help',
       label: 'help',
-      description: 'List every key and command',
-      run: general('showHelp'),
+      description: 'List every key and command, this pane’s first. / searches them',
+      run: lazily(() => import('../actions/help'), needs)('showHelp'),
     },
     { scope: 'panes', keys: ['q'], slash: 'exit', label: 'quit', description: 'Quit', run: general('quit') },
     {

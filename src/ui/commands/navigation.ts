@@ -1,24 +1,21 @@
 import type { Focus } from '../focus';
-import type { Pane } from '../panes/pane';
 import type { Viewer } from '../session/viewer';
 import { FAR } from '../text/scroll';
 import type { Command } from './command';
 
 interface Needs {
-  panes: readonly Pane[];
   focus: Focus;
   viewer: Viewer;
 }
 
-export function navigationCommands({ panes, focus, viewer }: Needs): Command[] {
-  const focused = () => panes.find(({ name }) => name === focus.pane);
-  const page = () => Math.max(2, focused()?.pageRows?.() ?? 0);
+export function navigationCommands({ focus, viewer }: Needs): Command[] {
+  const page = () => Math.max(2, focus.focused.pageRows?.() ?? 0);
   const cycle = (direction: 1 | -1) => () => viewer.session && focus.cycle(direction);
   const move = (keys: string[], description: string, steps: () => number): Command => ({
     scope: 'panes',
     keys,
     description,
-    run: () => focused()?.move?.(steps()),
+    run: () => focus.focused.move?.(steps()),
   });
   return [
     move(['up', 'k'], 'Move up', () => -1),

@@ -4,6 +4,7 @@ import type { Command } from './command';
 import { byName, slashCommands } from './command';
 
 export interface ReferenceSection {
+  scope: string;
   title: string;
   rows: [what: string, description: string][];
 }
@@ -30,8 +31,12 @@ export function referenceSections(commands: readonly Command[], panes: readonly 
     );
   const slashes = slashCommands(commands).sort(byName);
   return [
-    ...scopes.map(([scope, title]) => ({ title, rows: keysIn(scope) })),
-    { title: 'Text boxes', rows: EDITING },
-    { title: 'Commands, after : or in the prompt', rows: slashes.map((it) => [`/${it.slash}`, it.description]) },
+    ...scopes.map(([scope, title]) => ({ scope, title, rows: keysIn(scope) })),
+    { scope: 'text', title: 'Text boxes', rows: EDITING },
+    {
+      scope: 'slash',
+      title: 'Commands, after : or in the prompt',
+      rows: slashes.map((it) => [`/${it.slash}`, it.description]),
+    },
   ];
 }

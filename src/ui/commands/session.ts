@@ -3,20 +3,12 @@ import type { Needs as CopilotNeeds } from '../actions/copilot';
 import type { Needs as DetailsNeeds } from '../actions/details';
 import type { Needs as DoctorNeeds } from '../actions/doctor';
 import type { Needs as RewindNeeds } from '../actions/rewind';
-import type { Needs as SearchNeeds } from '../actions/search';
 import type { Needs as SessionsNeeds } from '../actions/sessions';
 import type { Needs as TrashNeeds } from '../actions/trash';
 import type { Command } from './command';
 import { lazily } from './command';
 
-type Needs = SessionsNeeds &
-  TrashNeeds &
-  DetailsNeeds &
-  CopilotNeeds &
-  CompactionNeeds &
-  RewindNeeds &
-  DoctorNeeds &
-  SearchNeeds;
+type Needs = SessionsNeeds & TrashNeeds & DetailsNeeds & CopilotNeeds & CompactionNeeds & RewindNeeds & DoctorNeeds;
 
 /** What can be done to a session, from any pane. */
 export function sessionCommands(needs: Needs): Command[] {
@@ -28,7 +20,6 @@ export function sessionCommands(needs: Needs): Command[] {
   const compaction = lazily(() => import('../actions/compaction'), needs);
   const rewind = lazily(() => import('../actions/rewind'), needs);
   const doctor = lazily(() => import('../actions/doctor'), needs);
-  const search = lazily(() => import('../actions/search'), needs);
   return [
     {
       scope: 'panes',
@@ -66,16 +57,8 @@ export function sessionCommands(needs: Needs): Command[] {
     },
     {
       scope: 'panes',
-      keys: ['f'],
-      slash: 'search [TEXT]',
-      label: 'find text',
-      description: 'Find text in all sessions',
-      run: search('searchAll'),
-    },
-    {
-      scope: 'panes',
       slash: 'rename [NAME]',
-      description: 'Rename the session. With no name, make one from its first prompt',
+      description: 'Rename the session. With no name, make a short title of its work',
       disabled: needsSession,
       run: sessions('rename'),
     },

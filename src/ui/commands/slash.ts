@@ -13,7 +13,7 @@ const MAX_NAME_LENGTH = 40;
 /** Copilot CLI's commands that ctxdeck lacks. Whoever types one has made no typo. */
 const COPILOTS_OWN =
   `agent, allow-all, app, ask, autopilot, changelog, collect-debug-logs, computer, delegate, diagnose,
-  diff, env, experimental, feedback, fleet, footer, fork worktree, ide, init, instructions, keep-alive, limits, list-dirs,
+  env, experimental, feedback, fleet, footer, fork worktree, ide, init, instructions, keep-alive, limits, list-dirs,
   login, logout, lsp, mcp, memory, move, new worktree, permissions, plugin, pr, refine, remote, research,
   reset-allowed-tools, restart, review, rubber-duck, sandbox, security-review, settings, share, skills, statusline,
   subagents, tasks, terminal-setup, update, usage, user, version, vim, voice, worktree`.split(/,\s+/);

@@ -1,5 +1,4 @@
-import { UserError } from '../../base/errors';
-import { formatDateTime, plural } from '../../base/text/format';
+import { formatDateTime } from '../../base/text/format';
 import type { Turn } from '../../store/index/fold';
 import { Editor } from '../text/editor';
 import type { Dialog } from './dialog';
@@ -29,10 +28,4 @@ export function turnPicker(
     list.position.index = numbered >= 0 ? numbered : Math.max(0, list.items.length - 1);
   };
   return { input, placeholder: 'search by number or by prompt', list, onInput };
-}
-
-export function turnNumbered(turns: readonly Turn[], given: string): Turn {
-  const turn = turns[Number(given) - 1];
-  if (!turn) throw new UserError(`There is no turn ${given}. This session has ${plural(turns.length, 'turn')}.`);
-  return turn;
 }

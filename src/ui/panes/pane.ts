@@ -16,8 +16,14 @@ export interface TextBox {
 export interface Pane {
   name: string;
   column: 'left' | 'centre' | 'right';
-  /** The scopes of its commands, each with its heading in the help. The one with the pane's name applies while it has the focus. */
+  /** Set on a pane that is in sight only at times, in place of others. Tab passes over it. */
+  standsIn?: { for: string[]; isHere(): boolean };
+  /** The columns that a side pane takes while it has the focus, if it needs more than usual. */
+  width?(screen: number): number;
+  /** The scopes of its commands, each with its heading in the help. */
   scopes: Record<string, string>;
+  /** Those that apply while it has the focus. By default, the one with its name. */
+  keyScopes?: string[];
   commands: Command[];
   /** The rows that it takes in its column, with the border. One pane in each column has none, and takes the rest. */
   height?(column: Size): number;

@@ -13,6 +13,8 @@ type Element = Widgets.BoxElement & { _getCoords(isRendering: boolean): Coordina
 
 export interface BoxContent {
   title: Row;
+  /** In the top border, at its right. */
+  status?: Row;
   rows: Row[];
   /** In the bottom border, at its left and at its right. */
   foot?: Row;
@@ -92,19 +94,36 @@ export class RowsBox extends Box {
   }
 }
 
+/** Draws all that lies under it in one dull colour. */
+export class Veil extends Box {
+  constructor(screen: Screen) {
+    super(screen);
+    Object.assign(this.element, { render: () => this.#render() });
+  }
+
+  #render(): void {
+    const place = this.element._getCoords(true);
+    const attribute = this.screen.attributeOf({ role: 'dimmed' });
+    for (const line of place ? this.screen.root.lines.slice(place.yi, place.yl) : [])
+      for (const [x, [, character]] of line.entries()) writeCell(line, x, attribute, character);
+  }
+}
+
+type Label = 'title' | 'status' | 'foot' | 'note';
+
 /** A box with a border, which holds its title and its notes. */
 export class FramedBox extends Box {
   isFocused = false;
   #caret?: Point;
   readonly #body: RowsBox;
-  readonly #labels: Record<'title' | 'foot' | 'note', RowsBox>;
+  readonly #labels: Record<Label, RowsBox>;
 
   constructor(screen: Screen, parent?: Widgets.Node) {
     super(screen, parent, { border: 'line' });
     const child = () => new RowsBox(screen, this.element);
     this.#body = child();
     this.#body.place({ left: 0, right: 0, top: 0, bottom: 0 });
-    this.#labels = { title: child(), foot: child(), note: child() };
+    this.#labels = { title: child(), status: child(), foot: child(), note: child() };
     // The body covers all of the inside.
     Object.assign(this.element, { _noFill: true });
     this.element.on('render', () => this.#roundCorners());
@@ -123,7 +142,7 @@ export class FramedBox extends Box {
     return this.#caret && { x: Number(this.element.aleft) + 1 + this.#caret.x, y: this.top + 1 + this.#caret.y };
   }
 
-  show({ title, rows, foot = [], note = [], caret }: BoxContent): void {
+  show({ title, status = [], rows, foot = [], note = [], caret }: BoxContent): void {
     const { width } = this.inside;
     const heading = title.map((part) =>
       this.isFocused && part.role === 'title' ? { ...part, role: 'key' as const } : part,
@@ -131,7 +150,10 @@ export class FramedBox extends Box {
     this.element.style.border = this.screen.styleOf(this.isFocused ? 'focus' : 'border');
     this.#body.rows = rows;
     this.#caret = caret;
-    this.#label('title', heading, width, { left: 0, top: -1 });
+    this.#label('title', heading, width - this.#label('status', status, width >> 1, { right: 0, top: -1 }), {
+      left: 0,
+      top: -1,
+    });
     const taken = this.#label('note', note, width, { right: 0, bottom: -1 });
     this.#label('foot', foot, width - taken, { left: 0, bottom: -1 });
   }
@@ -142,7 +164,7 @@ export class FramedBox extends Box {
   }
 
   /** Gives the columns that it takes. */
-  #label(name: 'title' | 'foot' | 'note', text: Row, room: number, corner: Position): number {
+  #label(name: Label, text: Row, room: number, corner: Position): number {
     const row = widthOf(text) > 0 && room > 4 ? [space(1), ...truncate(text, room - 2), space(1)] : [];
     this.#labels[name].rows = [row];
     this.#labels[name].place(row.length > 0 ? { ...corner, width: widthOf(row), height: 1 } : undefined);

@@ -1,9 +1,11 @@
-import type { Key, Mouse } from './keys';
+import type { Background } from '../../base/settings/theme';
+import type { Input, Key, Mouse } from './keys';
 
 const PASTE_START = '\x1b[200~';
 const PASTE_END = '\x1b[201~';
 const CSI = /\x1b\[([<>?]?)([\d;:]*)([ -/]*[@-~])/y;
-const UNFINISHED = /\x1b(?:\[[<>?]?[\d;:]*|O)?$/y;
+const BACKGROUND = /\x1b\]11;(?:rgba?:([\da-f/]{5,19}))?(?:\x07|\x1b\\)/iy;
+const UNFINISHED = /\x1b(?:\[[<>?]?[\d;:]*|O|\](?:11?|11;[\da-grA-F:/]{0,24}\x1b?)?)?$/y;
 
 const BY_LETTER: Record<string, string> = {
   A: 'up',
@@ -87,6 +89,14 @@ function fromCsi(marker: string, parameters: string, final: string): Key | Mouse
   return name ? modified({ name }, second || 1) : undefined;
 }
 
+/** From `rrrr/gggg/bbbb`, with one to four digits each. */
+function backgroundOf(colour: string): Background {
+  const [red = 0, green = 0, blue = 0] = colour
+    .split('/')
+    .map((part) => Number.parseInt(part, 16) / (16 ** part.length - 1));
+  return 0.3 * red + 0.59 * green + 0.11 * blue > 0.5 ? 'light' : 'dark';
+}
+
 /** Turns terminal input into keys, however it is split across reads. blessed's own decoder loses pastes, Alt+Enter and emoji. */
 export class KeyDecoder {
   #held = '';
@@ -97,16 +107,16 @@ export class KeyDecoder {
     return this.#held !== '' && this.#paste === undefined;
   }
 
-  flush(): (Key | Mouse)[] {
+  flush(): Input[] {
     if (this.#held !== '\x1b' && this.#held.length > 2) return [];
     const [, letter] = this.#held;
     this.#held = '';
     return [{ name: letter ? `alt+${letter}` : 'escape' }];
   }
 
-  decode(input: string): (Key | Mouse)[] {
+  decode(input: string): Input[] {
     const text = this.#held + input;
-    const events: (Key | Mouse)[] = [];
+    const events: Input[] = [];
     let at = 0;
     while (at < text.length) {
       const length = this.#paste === undefined ? this.#readKey(text, at, events) : this.#readPaste(text, at, events);
@@ -117,7 +127,7 @@ export class KeyDecoder {
     return events;
   }
 
-  #readPaste(text: string, at: number, events: (Key | Mouse)[]): number {
+  #readPaste(text: string, at: number, events: Input[]): number {
     const end = text.indexOf(PASTE_END, at);
     // The end marker itself may be split, so its length is held back.
     const taken = text.slice(at, end >= 0 ? end : Math.max(at, text.length - PASTE_END.length));
@@ -128,7 +138,7 @@ export class KeyDecoder {
     return taken.length + PASTE_END.length;
   }
 
-  #readKey(text: string, at: number, events: (Key | Mouse)[]): number {
+  #readKey(text: string, at: number, events: Input[]): number {
     const code = text.codePointAt(at) as number;
     if (code !== 27) {
       events.push(keyOf(code));
@@ -139,8 +149,11 @@ export class KeyDecoder {
       return PASTE_START.length;
     }
     if (text.startsWith(OLD_MOUSE, at)) return text.length - at < OLD_MOUSE.length + 3 ? 0 : OLD_MOUSE.length + 3;
-    UNFINISHED.lastIndex = CSI.lastIndex = at;
+    UNFINISHED.lastIndex = CSI.lastIndex = BACKGROUND.lastIndex = at;
     if (UNFINISHED.test(text)) return 0;
+    const [report, colour] = BACKGROUND.exec(text) ?? [];
+    if (colour) events.push({ background: backgroundOf(colour) });
+    if (report) return report.length;
     const [sequence, marker = '', parameters = '', final = ''] =
       CSI.exec(text) ?? (text[at + 1] === 'O' ? [text.slice(at, at + 3), '', '', text[at + 2]] : []);
     if (sequence) {

@@ -1,3 +1,5 @@
+import type { Background } from '../../base/settings/theme';
+
 /**
  * `name` is a character, or a name such as `enter`, `ctrl+a` or `shift+tab`. `text` is what it types, if anything.
  * A paste is one key, named `paste`.
@@ -13,6 +15,13 @@ export interface Mouse {
   x: number;
   y: number;
 }
+
+/** The terminal's answer, when it is asked for its background colour. */
+export interface Report {
+  background: Background;
+}
+
+export type Input = Key | Mouse | Report;
 
 const LABELS: Record<string, string> = {
   enter: '⏎',

@@ -3,7 +3,7 @@ import type { Environment } from '../../base/environment';
 import type { Settings } from '../../base/settings/settings';
 import { oneLine } from '../../base/text/inert';
 import { KeyDecoder } from './key-decoder';
-import type { Key, Mouse } from './keys';
+import type { Input } from './keys';
 import type { Size } from './screen';
 
 /** The bell, and a desktop notification in the dialect that this terminal speaks. */
@@ -16,14 +16,15 @@ export function alertSequence(raw: string, { variables }: Environment, { bell, n
 }
 
 const ESCAPE_WAIT_MS = 12;
-/** The alternate screen, no wrapping, bracketed paste, and keys such as Shift+Enter in a form of their own. */
-const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h\x1b[>4;1m\x1b[>5u';
+/** The title is saved. Then the alternate screen, no wrapping, bracketed paste, and keys such as Shift+Enter in a form of their own. */
+const ENTER = '\x1b[22;2t\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h\x1b[>4;1m\x1b[>5u';
 const MOUSE_ON = '\x1b[?1000h\x1b[?1006h';
-const LEAVE = '\x1b[?1006l\x1b[?1000l\x1b[<u\x1b[>4m\x1b[?2004l\x1b[?7h\x1b[m\x1b[?25h\x1b[?1049l';
+const LEAVE = '\x1b[?1006l\x1b[?1000l\x1b[<u\x1b[>4m\x1b[?2004l\x1b[?7h\x1b[m\x1b[?25h\x1b[?1049l\x1b]2;\x07\x1b[23;2t';
+export const ASK_BACKGROUND = '\x1b]11;?\x07';
 const FATAL_SIGNALS = { SIGINT: 2, SIGQUIT: 3, SIGTERM: 15 } as const;
 
 export interface TerminalListener {
-  onInput(events: (Key | Mouse)[]): void;
+  onInput(events: Input[]): void;
   /** Whatever was on screen is gone, or has another size. */
   onReset(): void;
 }

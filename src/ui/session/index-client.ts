@@ -1,7 +1,9 @@
 import type { Thread } from '../../base/threads';
 import type { SessionRef } from '../../store/home/layout';
+import type { PlanProgress } from '../../store/home/notes';
 import type { FileTotals, TurnActivity } from '../../store/index/chronicle';
 import type { ContextUse, HeavyItem } from '../../store/index/gauge';
+import type { WindowParts } from '../../store/index/window-parts';
 import type { IndexView, SessionService } from './session.worker';
 
 const PROGRESS_STEPS = 20;
@@ -21,12 +23,14 @@ export class IndexClient {
   progress = 0;
   use?: ContextUse;
   files?: FileTotals[];
-  /** These two are kept up only while they are wanted. */
+  parts?: WindowParts;
+  /** These three are kept up only while they are wanted. */
+  plan?: PlanProgress;
   heaviest?: HeavyItem[];
   activity?: TurnActivity[];
   /** What a crash left half done. */
   interrupted?: string;
-  readonly #wanted = { heaviest: false, activity: false };
+  readonly #wanted = { heaviest: false, activity: false, plan: false };
   #isStale = false;
   #isRunning = false;
   #isClosed = false;
@@ -50,7 +54,7 @@ export class IndexClient {
       });
   }
 
-  want(part: 'heaviest' | 'activity', isWanted: boolean): void {
+  want(part: 'heaviest' | 'activity' | 'plan', isWanted: boolean): void {
     if (isWanted === this.#wanted[part]) return;
     this.#wanted[part] = isWanted;
     this[part] = undefined;
@@ -73,6 +77,8 @@ export class IndexClient {
       async () => (this.use = this.view?.use ?? (await call('measure', ref))),
       async () => (this.interrupted = await call('interrupted', ref)),
       async () => (this.heaviest = this.#wanted.heaviest ? await call('heaviest', ref) : undefined),
+      async () => (this.parts = await call('parts', ref)),
+      async () => (this.plan = this.#wanted.plan ? await call('progress', ref) : undefined),
       () => call('save', ref),
     ];
     while (this.#isStale) {

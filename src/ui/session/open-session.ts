@@ -5,6 +5,7 @@ import { plural } from '../../base/text/format';
 import type { Thread } from '../../base/threads';
 import type { SessionSummary } from '../../store/catalog/summary';
 import type { SessionRef } from '../../store/home/layout';
+import { shortId } from '../../store/home/layout';
 import { fileStamp, statQuietly } from '../../store/home/stamp';
 import { countUpTo } from '../../store/index/timeline';
 import { Conversation } from '../panes/conversation/conversation';
@@ -44,7 +45,7 @@ export class OpenSession {
   }
 
   get name(): string {
-    return this.summary?.name ?? this.ref.id.slice(0, 8);
+    return this.summary?.name ?? shortId(this.ref.id);
   }
 
   get cwd(): string {
@@ -74,9 +75,10 @@ export class OpenSession {
   }
 
   /** Brings the conversation in line with its view. False if it needs another frame to finish. */
-  settle(view: Viewport, overlay: Block[]): boolean {
+  settle(view: Viewport, overlay: Block[], isBrief: boolean): boolean {
     if (this.failure) return true;
     Object.assign(this.conversation, { cwd: this.cwd, isLive: Boolean(this.summary?.holders.length), overlay });
+    this.#guarded(() => this.conversation.setBrief(isBrief));
     return this.#guarded(() => this.conversation.settle(view)) ?? true;
   }
 

@@ -2,16 +2,16 @@ import { serialQueue } from '../../base/async';
 import { serve, yieldToScreen } from '../../base/threads';
 import type { Entry } from '../../events/entry';
 import { pathKey } from '../../events/paths';
-import type { Span } from '../../events/record';
-import { loadDiffReader, readChanges } from '../../rewind/changes';
+import { readChanges } from '../../rewind/changes';
+import { chooseName } from '../../sessions/names';
 import type { CacheFolders } from '../../store/cache';
 import { readCheckpoints } from '../../store/home/checkpoints';
 import type { SessionRef } from '../../store/home/layout';
 import { type Log, withLog } from '../../store/home/log';
-import { listSessionFiles, readPlan, readTodos } from '../../store/home/notes';
+import { listSessionFiles, planProgress, readPlan, readTodos } from '../../store/home/notes';
 import type { PageRequest } from '../../store/home/pages';
 import { readPage } from '../../store/home/pages';
-import { activityByTurn, changedFiles, fileTotals } from '../../store/index/chronicle';
+import { activityByTurn, fileTotals } from '../../store/index/chronicle';
 import type { Change, Facts } from '../../store/index/fold';
 import { wordsOf } from '../../store/index/fold';
 import type { ContextUse } from '../../store/index/gauge';
@@ -19,6 +19,8 @@ import { peaksOf } from '../../store/index/gauge';
 import { SessionIndex } from '../../store/index/session-index';
 import { interruptedChange } from '../../store/journal/interrupted';
 import { findInLog } from '../panes/conversation/find';
+import type { DiffScope } from '../panes/diff/review';
+import { printable } from '../text/row';
 
 const SLICE_MS = 30;
 const KEPT_SESSIONS = 2;
@@ -34,6 +36,8 @@ export interface IndexView {
   turnOffsets: Float64Array;
   /** The size of the context's messages over the session. */
   levels: number[];
+  /** Where each compaction came among those, from 0 to 1. */
+  compactions: number[];
   endsUnfinished: boolean;
   use?: ContextUse;
 }
@@ -74,9 +78,19 @@ function viewOf(index: SessionIndex): IndexView {
     cwd: index.timeline.cwd,
     turnOffsets: Float64Array.from(index.list('starts')),
     levels: peaksOf(levels, Math.min(levels.length, SAMPLED_LEVELS)),
+    compactions: index.list('compactions').map(({ level }) => level / (levels.length + 1)),
     endsUnfinished: index.unfinished !== undefined,
     use: index.use,
   };
+}
+
+/** In turn order. */
+async function changesIn(index: SessionIndex, log: Log, { path, turn }: DiffScope): Promise<Change[]> {
+  const isWanted = (change: Change) =>
+    (turn ?? change.turn) === change.turn && pathKey(path ?? change.path) === pathKey(change.path);
+  const changes: Change[] = [];
+  for (const change of await readChanges(index, log)) if (isWanted(change)) changes.push(change);
+  return changes.sort((a, b) => a.turn - b.turn);
 }
 
 const service = {
@@ -97,6 +111,7 @@ const service = {
   measure: (ref: SessionRef) => withFollowed(ref, (index, log) => index.measure(log)),
   heaviest: (ref: SessionRef) => withFollowed(ref, (index, log) => index.heaviest(log, HEAVIEST_COUNT)),
 
+  parts: (ref: SessionRef) => inTurn(() => follow(ref).index.parts),
   save: (ref: SessionRef) =>
     inTurn(() => {
       const session = follow(ref);
@@ -106,10 +121,29 @@ const service = {
     }),
 
   changedFiles: (ref: SessionRef) => withFollowed(ref, async (index, log) => fileTotals(await readChanges(index, log))),
-  changesTo: (ref: SessionRef, file: string) =>
+  changesTo: (ref: SessionRef, path: string) => withFollowed(ref, (index, log) => changesIn(index, log, { path })),
+  review: (ref: SessionRef, scope: DiffScope) =>
+    withFollowed(ref, async (index, log) =>
+      (await import('../panes/diff/review')).reviewOf(index, log, await changesIn(index, log, scope), !scope.path),
+    ),
+  unifiedDiff: (ref: SessionRef, scope: DiffScope) =>
     withFollowed(ref, async (index, log) => {
-      const changes = [...(await readChanges(index, log))].filter(({ path }) => pathKey(path) === pathKey(file));
-      return changedFiles(changes)[0]?.changes ?? [];
+      const { netDiffs, unifiedDiff } = await import('../../rewind/net/net-diff');
+      return Array.from(netDiffs(index, log, await changesIn(index, log, scope)), (diff) =>
+        unifiedDiff(diff, index.timeline.cwd),
+      ).join('');
+    }),
+  /** The offset of the last call in this scope that changed such a line, or else of the turn. */
+  makerOf: (ref: SessionRef, scope: DiffScope, line: string) =>
+    withFollowed(ref, async (index, log) => {
+      const { loggedEditsOf } = await import('../../rewind/change-content');
+      const changes = await changesIn(index, log, scope);
+      const isLine = (logged: string) => /^[+-]/.test(logged) && printable(logged.slice(1)).trim() === line;
+      const { source } =
+        changes.findLast((change) => loggedEditsOf(index, log, change).some(({ diff }) => diff.some(isLine))) ??
+        changes[0] ??
+        {};
+      return source && 'result' in source ? source.result.offset : (index.list('starts')[(scope.turn ?? 0) - 1] ?? 0);
     }),
   activity: (ref: SessionRef) =>
     withFollowed(ref, async (index, log) => activityByTurn(index, await readChanges(index, log))),
@@ -120,14 +154,13 @@ const service = {
       const turn = index.list('turns').at(-steps);
       return turn && wordsOf(log.entryAt(turn) as Entry);
     }),
-  diffs: (ref: SessionRef, changes: Change[]) =>
-    withFollowed(ref, async (index, log) => changes.map(await loadDiffReader(index, log))),
-
+  chooseName: (ref: SessionRef, given: string) => inTurn(() => chooseName(folders, ref, given)),
   page: (ref: SessionRef, request: PageRequest) => withLog(ref.log, (log) => readPage(log, request)),
-  entry: (ref: SessionRef, span: Span) => withLog(ref.log, (log) => log.entryAt(span)),
+  entry: (ref: SessionRef, offset: number) => withLog(ref.log, (log) => log.entries(offset).next().value ?? undefined),
   interrupted: (ref: SessionRef) => interruptedChange(ref)?.text,
   checkpoints: readCheckpoints,
   plan: async (ref: SessionRef) => ({ plan: readPlan(ref), todos: await readTodos(ref) }),
+  progress: planProgress,
   files: listSessionFiles,
 
   /** A new search ends the one before. */

@@ -14,7 +14,9 @@ import type { Shell } from '../shell';
 import type { StatusBar } from '../status-bar';
 import type { BlockView } from '../text/block-view';
 import { blockView } from '../text/block-view';
+import type { BlockContext } from '../text/blocks';
 import { Highlighter } from '../text/highlighter';
+import type { Highlight } from '../text/markdown';
 import { OpenSession } from './open-session';
 import type { SessionService } from './session.worker';
 
@@ -36,12 +38,14 @@ export class Viewer {
   session?: OpenSession;
   /** The sessions that this process is changing just now. It is no surprise if one of them goes. */
   changing: readonly string[] = [];
-  readonly #highlighter: Highlighter;
+  /** The conversation shows prompts and answers alone. */
+  isBrief = false;
+  readonly highlight: Highlight;
   #isStarted = false;
   #thread?: Thread<SessionService>;
 
   constructor(private readonly needs: Needs) {
-    this.#highlighter = new Highlighter(needs.shell.requestPaint);
+    this.highlight = new Highlighter(needs.shell.requestPaint).lookUp;
   }
 
   /** For commands that are disabled without a session. */
@@ -87,6 +91,26 @@ export class Viewer {
     return session;
   }
 
+  /** Shows a session without selecting it. */
+  peek(ref: SessionRef): OpenSession {
+    const { picker, status, shell } = this.needs;
+    this.open(ref, INDEX_AFTER_MS);
+    const session = this.current;
+    if (!session.summary)
+      picker.summaryOf(ref.id).then((summary) => {
+        session.summary ??= summary;
+        shell.requestPaint();
+      }, status.fail);
+    return session;
+  }
+
+  /** Moves the focus to the entry at this offset of the shown session. */
+  goTo(offset: number): void {
+    this.isBrief = false;
+    this.current.showTurn(offset);
+    this.needs.focus.moveTo('conversation', false);
+  }
+
   open(ref: SessionRef | undefined, indexAfterMs = 0): void {
     if (ref?.log === this.session?.ref.log) return;
     this.session?.close();
@@ -95,7 +119,7 @@ export class Viewer {
   }
 
   /** Lays out blocks of the conversation, or of a dialog about it. */
-  readonly blockView = (width: number, height: number): BlockView => {
+  readonly blockView = (width: number, height: number, outputs: BlockContext['outputs'] = {}): BlockView => {
     const { session } = this;
     const context = {
       width,
@@ -103,7 +127,8 @@ export class Viewer {
       cwd: session?.cwd ?? '',
       isLive: session?.summary?.activity !== 'idle' && Boolean(session?.summary?.holders.length),
       turnAt: (offset: number) => session?.turnAt(offset),
-      highlight: this.#highlighter.lookUp,
+      highlight: this.highlight,
+      outputs,
     };
     return blockView(context, height);
   };

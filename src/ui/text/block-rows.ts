@@ -1,27 +1,13 @@
-import { formatClock, formatDateTime, formatTokens } from '../../base/text/format';
+import { formatClock, formatDateTime } from '../../base/text/format';
 import { oneLine } from '../../base/text/inert';
 import type { Marked, Role } from '../../base/text/roles';
-import { estimateTokens } from '../../base/text/tokens';
 import { textWidth } from '../../base/text/width';
-import { hasFailed, subjectOf } from '../../events/calls';
-import { countDiff, editsOf } from '../../events/edits';
 import type { Passage } from '../../sessions/passages';
-import { outcomeOf } from '../../store/index/chronicle';
-import type { Block } from './blocks';
+import type { Block, BlockContext } from './blocks';
+import { callRows, stageOf } from './call-rows';
 import { type Highlight, markdownRows } from './markdown';
 import { fill, fit, piece, type Row, rowOf, space, spread, truncate, widthOf } from './row';
-import { lineCounts } from './status';
 import { prefixed, wrap } from './wrap';
-
-export interface BlockContext {
-  width: number;
-  cwd: string;
-  /** An open call may still finish. */
-  isLive: boolean;
-  now: number;
-  turnAt(offset: number): number | undefined;
-  highlight: Highlight;
-}
 
 const DIFF_ROLES: Record<string, Role> = { '+': 'added', '-': 'removed', '@': 'tool', '\\': 'muted' };
 const MAX_LINE_LENGTH = 4000;
@@ -53,28 +39,10 @@ function passageRows({ text, format, role }: Passage, width: number, { highlight
   }
 }
 
-function callRow(
-  { call, result, isOpen }: Extract<Block, { kind: 'call' }>,
-  width: number,
-  { cwd, isLive }: BlockContext,
-): Row {
-  const failed = result && hasFailed(result);
-  const mark: Marked = failed ? ['✗ ', 'error'] : [isOpen ? '▾ ' : '▸ ', 'muted'];
-  const left = rowOf(
-    mark,
-    [`${oneLine(call?.name ?? 'result', 40)} `, failed ? 'error' : 'tool'],
-    [call ? subjectOf(call, cwd) : oneLine(result?.text ?? '')],
-  );
-  if (!result) return spread(left, rowOf(isLive ? ['running', 'warning'] : ['no result', 'muted']), width);
-  const { added, removed } = countDiff(editsOf(call, result, cwd).flatMap((edit) => edit.diff));
-  const outcome = failed ? rowOf([outcomeOf(result), 'error']) : lineCounts(added, removed);
-  const cost = result.tokens ? formatTokens(result.tokens) : `~${formatTokens(estimateTokens(result.text))}`;
-  return spread(left, [...outcome, piece(cost.padStart(7), 'muted')], width);
-}
-
 function promptLabel(block: Block, { turnAt, now }: BlockContext): string {
   const [entry] = block.entries;
   if (!entry) return block.tag === 'queued' ? 'queued' : 'sending';
+  if (block.tag === 'answer') return 'answer';
   const turn = turnAt(entry.offset);
   const time = now - entry.time < DAY_MS / 2 ? formatClock(entry.time) : formatDateTime(entry.time);
   return [`turn ${turn ?? '…'}`, entry.time && time].filter(Boolean).join(' · ');
@@ -95,10 +63,17 @@ function ownRows(block: Block, context: BlockContext): Row[] {
       return block.isFirst ? [[fill('╌', width - label.width, 'border'), label], ...rows] : rows;
     }
     case 'call':
-      return [callRow(block, width, context)];
+      return callRows(block, width, context);
     case 'line': {
-      if (block.isOpen !== undefined)
-        return [truncate(rowOf([block.isOpen ? '▾ ' : '▸ ', 'muted'], [oneLine(block.text), block.role]), width)];
+      if (block.isOpen !== undefined) {
+        const { isOpen, text, role, detail = '', remark = [] } = block;
+        const left = rowOf(
+          [isOpen ? '▾ ' : '▸ ', 'muted'],
+          [oneLine(text), role],
+          [detail && `  ${oneLine(detail)}`, 'muted'],
+        );
+        return [spread(left, rowOf(...remark), width)];
+      }
       return prefixed(
         wrap([[block.text.slice(0, MAX_LINE_LENGTH).trim(), block.role]], width - 2),
         [piece(`${block.mark} `, block.role)],
@@ -132,7 +107,10 @@ export function blockRows(block: Block, context: BlockContext): Row[] {
     context.width,
     block.isOpen,
     block.entries[0]?.id,
-    ...(block.kind === 'call' ? [block.call, block.result, context.isLive, context.cwd] : [block.text]),
+    block.depth,
+    ...(block.kind === 'call' ? [block.call, block.result, context.cwd] : [block.text]),
+    block.kind === 'call' && !block.result && stageOf(block, context)[0] + context.outputs[block.call?.callId ?? ''],
+    block.kind === 'line' && String(block.remark),
     block.kind === 'prompt' && promptLabel(block, context),
   ];
   const kept = layouts.get(block.key);

@@ -1,5 +1,5 @@
-import { type BlockContext, blockRows, hasGap } from './block-rows';
-import type { Block } from './blocks';
+import { blockRows, hasGap } from './block-rows';
+import type { Block, BlockContext } from './blocks';
 import type { Row } from './row';
 import type { Heights, ScrollPosition } from './scroll';
 

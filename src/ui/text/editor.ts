@@ -6,6 +6,14 @@ import type { Key } from '../screen/keys';
 const GRAPHEME_REACH = 40;
 const WORD_REACH = 400;
 const MAX_UNDO = 100;
+/** A paste with this many lines or characters is shown as one line. */
+const LONG_PASTE = { lines: 6, length: 1000 };
+
+interface FoldedPaste {
+  from: number;
+  to: number;
+  label: string;
+}
 
 let segmenter: Intl.Segmenter | undefined;
 const graphemesOf = (text: string) =>
@@ -17,7 +25,9 @@ export class Editor {
   /** The caret, as an index into the text. */
   caret = 0;
   #killed = '';
-  readonly #undo: [string, number][] = [];
+  /** In order. The caret is never inside one. */
+  #pastes: FoldedPaste[] = [];
+  readonly #undo: [string, number, FoldedPaste[]][] = [];
 
   constructor(private readonly isMultiline = false) {}
 
@@ -28,9 +38,46 @@ export class Editor {
   replace(from: number, to: number, given: string): void {
     const text = this.isMultiline ? inert(given) : inert(given).replace(/[\n\t]/g, ' ');
     const isTypingOn = from === to && /^\w$/.test(text) && /\w/.test(this.text[from - 1] ?? '');
-    if (!isTypingOn && this.#undo.push([this.text, this.caret]) > MAX_UNDO) this.#undo.shift();
+    if (!isTypingOn && this.#undo.push([this.text, this.caret, this.#pastes]) > MAX_UNDO) this.#undo.shift();
     this.text = this.text.slice(0, from) + text + this.text.slice(to);
     this.caret = from + text.length;
+    const shift = this.caret - to;
+    this.#pastes = this.#pastes.flatMap((paste) =>
+      paste.to <= from ? paste : paste.from >= to ? { ...paste, from: paste.from + shift, to: paste.to + shift } : [],
+    );
+  }
+
+  /** The text with a label in place of each long paste. */
+  get shown(): { text: string; caret: number } {
+    let { text, caret } = this;
+    for (const { from, to, label } of this.#pastes.toReversed()) {
+      text = text.slice(0, from) + label + text.slice(to);
+      if (this.caret >= to) caret += label.length - (to - from);
+    }
+    return { text, caret };
+  }
+
+  get hasFoldedPaste(): boolean {
+    return this.#pastes.length > 0;
+  }
+
+  unfoldPastes(): void {
+    this.#pastes = [];
+  }
+
+  #paste(text: string): void {
+    const from = this.caret;
+    this.insert(text);
+    const lines = this.text.slice(from, this.caret).trimEnd().split('\n').length;
+    if (!this.isMultiline || (lines < LONG_PASTE.lines && text.length < LONG_PASTE.length)) return;
+    const label = `⟦pasted ${lines > 1 ? `${lines} lines` : `${this.caret - from} characters`}⟧`;
+    this.#pastes = [...this.#pastes, { from, to: this.caret, label }].sort((a, b) => a.from - b.from);
+  }
+
+  /** A move or a cut that would end inside a folded paste takes all of it. */
+  #outsidePaste(target: number): number {
+    const paste = this.#pastes.find(({ from, to }) => from < target && target < to);
+    return paste ? (target < this.caret ? paste.from : paste.to) : target;
   }
 
   insert(text: string): void {
@@ -40,11 +87,12 @@ export class Editor {
   /** False if the key means nothing here, as Up does on the first line. */
   handle({ name, text }: Key): boolean {
     if (text !== undefined) {
-      this.insert(text);
+      if (name === 'paste') this.#paste(text);
+      else this.insert(text);
       return true;
     }
     const target = this.#targetOf(name);
-    if (target !== undefined) this.caret = target;
+    if (target !== undefined) this.caret = this.#outsidePaste(target);
     return target !== undefined || this.#edit(name);
   }
 
@@ -86,7 +134,8 @@ export class Editor {
   #edit(name: string): boolean {
     const { text, caret } = this;
     const removeTo = (target: number | undefined, keeps = true) => {
-      const [from, to] = [Math.min(caret, target ?? caret), Math.max(caret, target ?? caret)];
+      const end = this.#outsidePaste(target ?? caret);
+      const [from, to] = [Math.min(caret, end), Math.max(caret, end)];
       if (keeps && to > from) this.#killed = text.slice(from, to);
       this.replace(from, to, '');
     };
@@ -102,7 +151,7 @@ export class Editor {
       'ctrl+k': () => removeTo(Math.max(this.lineEnd(caret), Math.min(text.length, caret + 1))),
       'ctrl+y': () => this.insert(this.#killed),
       'ctrl+_': () => {
-        [this.text, this.caret] = this.#undo.pop() ?? [text, caret];
+        [this.text, this.caret, this.#pastes] = this.#undo.pop() ?? [text, caret, this.#pastes];
       },
     };
     edits[name]?.();

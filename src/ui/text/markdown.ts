@@ -24,6 +24,12 @@ function createParser(): Parser {
 /** Deeper nesting than this leaves no room for text, and is shown as it was typed. */
 const MIN_WIDTH = 8;
 
+/** A link shows its text. One that leads to the web also names its site, unless the text does. */
+function siteOf({ href, text }: Tokens.Link): string {
+  const host = /^https?:/i.test(href) && URL.canParse(href) ? new URL(href).host : '';
+  return host && !text.includes(host) ? ` (${host})` : '';
+}
+
 function inline(tokens: Token[] = [], role?: Role): Marked[] {
   return (tokens as MarkedToken[]).flatMap((token): Marked[] => {
     switch (token.type) {
@@ -40,7 +46,7 @@ function inline(tokens: Token[] = [], role?: Role): Marked[] {
       case 'link':
         return token.text === token.href || !token.raw.startsWith('[')
           ? [[token.text, 'link']]
-          : [...inline(token.tokens, 'link'), [` (${token.href})`, 'muted']];
+          : [...inline(token.tokens, 'link'), [siteOf(token), 'muted']];
       case 'checkbox':
         return [];
       case 'escape':

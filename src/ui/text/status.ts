@@ -12,10 +12,13 @@ export const STATUS_LOOKS: Record<Status, { mark: string; word: string; role: Ro
   closed: { mark: '·', word: 'closed', role: 'muted' },
 };
 
-export function shareRole(share: number, { compaction }: Settings): Role | undefined {
-  if (share * 100 >= compaction.waitAt) return 'error';
-  return share * 100 >= compaction.startAt ? 'warning' : undefined;
-}
+export const FINISHED_LOOK = { mark: '◆', word: 'finished', role: 'key' } as const;
+
+/** The colour of a share of the context. It is red from where compaction starts. */
+export const shareRole = (share: number, { compaction }: Settings): Role =>
+  share * 100 >= compaction.startAt ? 'error' : share >= 0.5 ? 'warning' : 'ok';
+
+export const modelLabel = (model: string): string => model.replace(/^claude-/, '');
 
 export const percent = (share: number, isEstimated: boolean): string =>
   `${isEstimated ? '~' : ''}${Math.round(share * 100)}%`;

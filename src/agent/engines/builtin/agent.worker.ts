@@ -24,7 +24,8 @@ import { systemPrompt } from './system-prompt';
 import { ContextWindow } from './window';
 import { wirePrompt } from './wire';
 
-export type AgentNotice = Streamed | { kind: 'process'; pid: number | undefined };
+export type AgentNotice =
+  Streamed | { kind: 'process'; pid: number | undefined } | { kind: 'output'; callId: string; tail: string };
 
 /** No text has more tokens than bytes, so below this share of the limit an estimate decides as the tokenizer would. */
 const ESTIMATED_SHARE = 0.15;
@@ -165,12 +166,13 @@ const service = {
   },
 
   /** Runs the call that was planned last. */
-  async runCall(): Promise<ToolResult> {
+  async runCall(callId: string): Promise<ToolResult> {
     const { place, stop } = turn;
     try {
       if (stop.signal.aborted) throw new Cancelled();
       const onProcess = (pid: number | undefined) => notify<AgentNotice>({ kind: 'process', pid });
-      const result = guard.hide(await prepared.run({ signal: stop.signal, onProcess }));
+      const onOutput = (tail: string) => notify<AgentNotice>({ kind: 'output', callId, tail: mask(tail) });
+      const result = guard.hide(await prepared.run({ signal: stop.signal, onProcess, onOutput }));
       return { ...result, text: fitOutput(result.text, place) };
     } catch (error) {
       const why = isExpected(error) ? explain(error) : `The tool failed: ${explain(error)}`;

@@ -1,8 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { explain, UserError } from '../../../base/errors';
+import { mask } from '../../../base/text/mask';
 import { commandOf } from '../../../events/calls';
 import type { ToolCall } from '../../../events/entry';
 import { type After, type Capture, NotSaved } from '../../../rewind/capture/capture';
+import type { Answer } from '../../engine';
+import { agrees } from '../../engine';
 import type { Permission, ToolResult } from '../../tools/tool';
 import { saveOrAsk } from '../../unsaved';
 import * as events from './events';
@@ -35,16 +38,17 @@ export class CallRunner {
     const { thread, signal } = this.turn;
     if (signal.aborted) return CANCELLED;
     const { permission, file, isCommand } = await thread.call('planCall', call);
-    const isAllowed = !permission || (await this.#isAllowed(call, permission));
+    const answer = permission ? await this.#ask(call, permission) : 'once';
     if (signal.aborted) return CANCELLED;
-    if (!isAllowed) return REFUSED;
+    if (typeof answer === 'object') return { ok: false, text: `The user refused this, and said: ${mask(answer.text)}` };
+    if (answer === 'no') return REFUSED;
     const command = commandOf(call);
     const save = () => (file ? this.capture.beforeFiles([file]) : this.capture.beforeCommand(command ?? ''));
     const context = { capture: this.capture, listener: this.turn.listener, granted: this.granted };
     let after: After | undefined;
     try {
       if (file || isCommand) after = await saveOrAsk(save, { command, file }, context);
-      return signal.aborted ? CANCELLED : await thread.call('runCall');
+      return signal.aborted ? CANCELLED : await thread.call('runCall', call.callId);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       return { ok: false, text: error instanceof NotSaved ? `${REFUSED.text} ${explain(error)}` : explain(error) };
@@ -53,13 +57,13 @@ export class CallRunner {
     }
   }
 
-  async #isAllowed(call: ToolCall, { question, scope, request }: Permission): Promise<boolean> {
-    if (this.granted.has(scope)) return true;
+  async #ask(call: ToolCall, { question, scope, request }: Permission): Promise<Answer> {
+    if (this.granted.has(scope)) return 'once';
     const requestId = randomUUID();
     await this.turn.append(events.permissionAsked(requestId, call, request));
     const answer = await this.turn.listener.ask(question);
     if (answer === 'session') this.granted.add(scope);
-    await this.turn.append(events.permissionAnswered(requestId, call, answer !== 'no'));
-    return answer !== 'no';
+    await this.turn.append(events.permissionAnswered(requestId, call, agrees(answer)));
+    return answer;
   }
 }

@@ -79,6 +79,10 @@ export class BuiltinEngine implements Engine {
       this.#streamed += notice.text;
       return;
     }
+    if (notice.kind === 'output') {
+      this.#listener?.onOutput(notice.callId, notice.tail);
+      return;
+    }
     this.#command?.forget();
     this.#command = notice.pid === undefined ? undefined : { pid: notice.pid, forget: endAtExit(notice.pid) };
   }

@@ -1,5 +1,6 @@
 import type { SessionUpdate } from '@agentclientprotocol/sdk';
 import { UserError } from '../../../base/errors';
+import { fieldsOf, listOf, textOf } from '../../../base/fields';
 import { writeMissingCheckpoints } from '../../../compaction/missing-checkpoints';
 import type { Entry } from '../../../events/entry';
 import { holdSession } from '../../../store/home/hold';
@@ -22,6 +23,7 @@ export class AcpSession {
   isCompacting = false;
   /** Someone else changed the log, and a running Copilot never rereads it. */
   isStale = false;
+  models: string[] = [];
   #hasCompacted = false;
   #modes: string[] = [];
   #mode?: string;
@@ -50,6 +52,8 @@ export class AcpSession {
     const { modes, configOptions } = await changeSession(this.ref, () => this.copilot.load(signal));
     this.#modes = modes?.availableModes.map(({ id }) => id) ?? [];
     this.#mode = modes?.currentModeId;
+    const model = configOptions?.find(({ id }) => id === 'model');
+    this.models = listOf(fieldsOf(model).options).flatMap((option) => textOf(fieldsOf(option).value) || []);
     if (configOptions?.some(({ id, currentValue }) => id === 'allow_all' && currentValue === 'on'))
       await this.copilot.inSession('session/set_config_option', { configId: 'allow_all', value: 'off' });
     const cursor = (this.#cursor = new LogCursor());

@@ -43,6 +43,10 @@ class CopilotEngine implements Engine {
       if (turn.failure !== undefined) throw this.#failure(turn.failure);
       // A log that cannot be written holds no record of that.
       if (!turn.hasOutcome && turn.said.includes('Error: Failed to persist')) throw this.#failure(turn.said);
+      if (turn.reason !== undefined) {
+        listener.onFollowUp(turn.reason);
+        return 'done';
+      }
       if (turn.hasEndedAtRefusal) {
         listener.onNotice('Copilot ends a turn when a tool is refused.');
         return 'cancelled';
@@ -61,6 +65,10 @@ class CopilotEngine implements Engine {
       await turn.end(!isLogged);
       if (session && !session.copilot.isAlive) await this.release();
     }
+  }
+
+  get models(): readonly string[] {
+    return this.#session?.models ?? [];
   }
 
   async settle(): Promise<void> {

@@ -1,9 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RequestPermissionRequest, RequestPermissionResponse, SessionUpdate } from '@agentclientprotocol/sdk';
+import type {
+  RequestPermissionRequest,
+  RequestPermissionResponse,
+  SessionUpdate,
+  ToolCallUpdate,
+} from '@agentclientprotocol/sdk';
 import { explain, UserError } from '../../../base/errors';
 import { type Entry, isConversation } from '../../../events/entry';
 import { beginCapture, type Capture, NotSaved } from '../../../rewind/capture/capture';
 import type { EngineOptions, TurnListener, TurnRequest } from '../../engine';
+import { OUTPUT_TAIL } from '../../engine';
 import { CallCapture } from './call-capture';
 import { questionOf } from './permission';
 import type { Handlers } from './process';
@@ -23,6 +29,8 @@ export class CopilotTurn implements Handlers {
   said = '';
   /** A tool was refused, and the model has said nothing since. */
   hasEndedAtRefusal = false;
+  /** Why the user refused. ACP has no place for that, so it follows as a prompt. */
+  reason?: string;
   /** Aborts if Copilot has not ended the turn soon after a refusal for want of space. On a full disk it never does. */
   readonly overdue = new AbortController();
   #eventId?: string;
@@ -79,7 +87,15 @@ export class CopilotTurn implements Handlers {
         break;
       case 'tool_call_update':
         if (update.status === 'completed' || update.status === 'failed') this.#calls.finished(update);
+        else if (update.content) this.#onOutput(update);
     }
+  }
+
+  #onOutput({ toolCallId, content }: ToolCallUpdate): void {
+    const texts = (content ?? []).map((part) =>
+      part.type === 'content' && part.content.type === 'text' ? part.content.text : '',
+    );
+    this.listener.onOutput(toolCallId, texts.join('').slice(-OUTPUT_TAIL));
   }
 
   /** Copilot's own remarks come as if the model had said them. */
@@ -97,6 +113,7 @@ export class CopilotTurn implements Handlers {
     this.#calls.asking(toolCall.toolCallId);
     let answer = this.allowed.has(scope) ? 'once' : await this.listener.ask(question);
     if (answer === 'session') this.allowed.add(scope);
+    if (typeof answer === 'object') [this.reason, answer] = [answer.text, 'no'];
     if (answer !== 'no')
       await this.#calls.allowing(toolCall).catch((error) => {
         answer = 'no';

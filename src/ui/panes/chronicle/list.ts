@@ -1,21 +1,22 @@
 import type { FileTotals, TurnActivity } from '../../../store/index/chronicle';
-import type { Change, FinishedCall, Turn } from '../../../store/index/fold';
+import { changedFiles } from '../../../store/index/chronicle';
+import type { FinishedCall, Turn } from '../../../store/index/fold';
 import type { IndexClient } from '../../session/index-client';
 import { perSession } from '../../session/open-session';
 import { ListPosition } from '../../text/scroll';
+import type { DiffScope } from '../diff/review';
 
 export type ChronicleItem =
-  | { kind: 'file'; file: FileTotals }
-  | { kind: 'turn'; turn: number; prompt?: Turn }
-  | { kind: 'change'; change: Change }
+  /** With `turn`, what that turn did to the file. */
+  | { kind: 'file'; file: FileTotals; turn?: number; maker?: string }
+  | { kind: 'turn'; turn: number; prompt?: Turn; changes: number }
   | { kind: 'command'; command: FinishedCall }
   | { kind: 'caveat' };
 
-export const MAKERS = { tool: '', agent: 'by a sub-agent', shell: 'by a command' };
+const MAKERS = { tool: '', agent: 'by a sub-agent', shell: 'by a command' };
 
 function identityOf(item: ChronicleItem | undefined): unknown {
-  if (item?.kind === 'file') return item.file.path;
-  if (item?.kind === 'change') return `${item.change.turn} ${item.change.path}`;
+  if (item?.kind === 'file') return `${item.turn} ${item.file.path}`;
   return item?.kind === 'command' ? item.command.offset : item?.kind === 'turn' && `turn ${item.turn}`;
 }
 
@@ -26,8 +27,10 @@ const byTurn = (activity: readonly TurnActivity[]): ChronicleItem[] =>
   activity
     .toReversed()
     .flatMap(({ turn, prompt, changes, commands }): ChronicleItem[] => [
-      { kind: 'turn', turn, prompt },
-      ...changes.map((change) => ({ kind: 'change', change }) as const),
+      { kind: 'turn', turn, prompt, changes: changes.length },
+      ...changedFiles(changes).map(
+        (file) => ({ kind: 'file', file, turn, maker: MAKERS[file.changes[0]?.by ?? 'tool'] }) as const,
+      ),
       ...commands.map((command) => ({ kind: 'command', command }) as const),
       ...(commands.length > 0 ? [{ kind: 'caveat' } as const] : []),
     ]);
@@ -55,10 +58,10 @@ export class ChronicleList {
     const { activity, files } = this.index;
     const from = this.isByTurn ? activity : files;
     if (from !== this.#builtFrom) {
-      const selected = this.position.index > 0 && identityOf(this.#items[this.position.index]);
+      const selected = identityOf(this.#items[this.position.index]);
       this.#items = this.isByTurn ? byTurn(activity ?? []) : byFile(files ?? []);
       this.#builtFrom = from;
-      if (selected)
+      if (this.isHeld || this.position.index > 0)
         this.position.index = Math.max(
           0,
           this.#items.findIndex((item) => identityOf(item) === selected),
@@ -67,8 +70,27 @@ export class ChronicleList {
     return this.#items;
   }
 
+  /** Someone is reading the selection's diff, so a newer change must not take its place at the top. */
+  isHeld = false;
+
   get selected(): ChronicleItem | undefined {
     return this.items[this.position.index];
+  }
+
+  /** The diff that the selection stands for, if any, and what changes when that does. */
+  get diffScope(): { scope: DiffScope; version: unknown } | undefined {
+    const item = this.selected;
+    if (item?.kind === 'turn')
+      return item.changes > 0 ? { scope: { turn: item.turn }, version: item.changes } : undefined;
+    if (item?.kind !== 'file') return undefined;
+    const { path, added, removed, lastTurn, kind } = item.file;
+    return { scope: { path, turn: item.turn }, version: [added, removed, lastTurn, kind] };
+  }
+
+  /** Where a turn or a command is in the log. */
+  get selectedOffset(): number | undefined {
+    const item = this.selected;
+    return item?.kind === 'command' ? item.command.offset : item?.kind === 'turn' ? item.prompt?.offset : undefined;
   }
 }
 

@@ -67,8 +67,7 @@ export function outlookOf(needs: GaugeNeeds, session: OpenSession, use: ContextU
   if (compaction) return [`Compacting: ${compaction}`, 'warning'];
   if (!limit) return ['Limit unknown: see the settings', 'muted'];
   const share = (use.used + draftTokens) / limit;
-  if (draftTokens > 0)
-    return [`With this prompt: ${percent(share, true)}`, shareRole(share, needs.settings) ?? 'warning'];
+  if (draftTokens > 0) return [`With this prompt: ${percent(share, true)}`, shareRole(share, needs.settings)];
   const turns = turnsLeft(needs, session, use, limit);
   if (turns === 0) return ['Compaction is due', 'warning'];
   return [turns === undefined ? '' : `Compacts in ~${plural(turns, 'turn')}`, 'muted'];

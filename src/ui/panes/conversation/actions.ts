@@ -1,11 +1,13 @@
 import { UserError } from '../../../base/errors';
 import { plural } from '../../../base/text/format';
 import { endOf } from '../../../events/record';
+import { saidIn } from '../../../events/speech';
 import { summaryMarkdown } from '../../../events/summary-text';
 import { callPassages } from '../../../sessions/passages';
+import { turnNumbered } from '../../../store/index/chronicle';
 import type { Turn } from '../../../store/index/fold';
 import type { Dialogs } from '../../dialogs/dialogs';
-import { turnNumbered, turnPicker } from '../../dialogs/turn-list';
+import { turnPicker } from '../../dialogs/turn-list';
 import type { Focus } from '../../focus';
 import type { Viewer } from '../../session/viewer';
 import type { Shell } from '../../shell';
@@ -39,7 +41,7 @@ async function findNext({ viewer, status }: Needs, direction: 1 | -1, includesSe
 export async function find(needs: Needs, given: string): Promise<void> {
   const { dialogs, viewer, focus } = needs;
   const query = (
-    given || (await dialogs.askText('Search this conversation', 'text in prompts, replies or tools'))
+    given || (await dialogs.askText('Search this conversation', 'words in prompts, replies or tools'))
   )?.trim();
   if (!query) return;
   viewer.current.conversation.query = query;
@@ -57,7 +59,7 @@ export async function goToTurn({ viewer, dialogs, focus }: Needs, given: string)
   const turn = given
     ? turnNumbered(turns, given)
     : await dialogs.ask<Turn | undefined>((answer) => ({
-        title: 'Turns',
+        title: 'Go to which turn?',
         ...picker,
         bindings: [{ keys: ['enter'], label: 'go to it', run: () => answer(picker.list.selected) }],
       }));
@@ -71,16 +73,16 @@ export async function copy({ viewer, shell, status }: Needs): Promise<void> {
   const session = viewer.current;
   const block = session.conversation.selectedBlock;
   const span = block?.tag === 'call' || block?.tag === 'agent' ? block.entries.at(-1) : block?.entries[0];
-  const entry =
-    span && (await session.thread().call('entry', session.ref, { offset: span.offset, length: span.length }));
+  const entry = span && (await session.thread().call('entry', session.ref, span.offset));
   let text = block && 'text' in block ? block.text : '';
   if (block?.kind === 'call') {
     text = callPassages(block.call, entry?.kind === 'callEnd' ? entry : undefined, session.cwd)
       .map((passage) => passage.text)
       .join('\n');
-  } else if (entry?.kind === 'reply') text = block?.tag === 'reasoning' ? entry.reasoning : entry.text;
+  } else if (entry?.kind === 'reply' && block?.tag !== 'run')
+    text = block?.tag === 'reasoning' ? entry.reasoning : saidIn(entry);
   else if (entry?.kind === 'compactionEnd') text = summaryMarkdown(entry.summary);
-  else if (entry && 'text' in entry) text = entry.text || text;
+  else if (entry && 'text' in entry && !['answer', 'run'].includes(block?.tag ?? '')) text = entry.text || text;
   if (!text) throw new UserError('There is nothing here to copy.');
   await shell.copy(text);
   status.say(`Copied ${plural(text.split('\n').length, 'line')}.`);

@@ -1,9 +1,11 @@
+import { fold, termsOf } from '../../../base/text/fold';
 import type { Entry } from '../../../events/entry';
 import { endOf } from '../../../events/record';
 import type { Viewport } from '../../text/block-view';
 import { heightsOf } from '../../text/block-view';
-import { type Block, blocksOf } from '../../text/blocks';
+import type { Block } from '../../text/blocks';
 import { advance, type Heights, isBefore, lastScreen, type ScrollPosition, scrolled } from '../../text/scroll';
+import { blocksOf, isInBrief } from './blocks';
 import type { Transcript } from './transcript';
 
 /**
@@ -102,6 +104,16 @@ export class Conversation {
     }
   }
 
+  /** Shows prompts and answers alone, or all again, from the same place. */
+  setBrief(isBrief: boolean): void {
+    const { transcript, isFollowing, offset } = this;
+    if (isBrief === Boolean(transcript.filter)) return;
+    transcript.filter = isBrief ? isInBrief : undefined;
+    transcript.moveTo(isFollowing ? undefined : offset);
+    if (isFollowing) this.follow();
+    else this.#target = offset;
+  }
+
   follow(): void {
     this.#anchor = this.#selection = this.#target = undefined;
     this.#owedRows = 0;
@@ -187,7 +199,11 @@ export class Conversation {
     const from = `${version} ${this.#foldChanges} ${this.isLive} ${this.cwd}`;
     if (from !== this.#builtFrom) {
       const shown: Entry[] = unfinished && !this.isLive ? [...entries, unfinished] : entries;
-      this.#logged = blocksOf(shown, { cwd: this.cwd, isOpen: (key) => this.#allOpen !== this.#toggled.has(key) });
+      this.#logged = blocksOf(shown, {
+        cwd: this.cwd,
+        isBrief: Boolean(this.transcript.filter),
+        isOpen: (key) => this.#allOpen !== this.#toggled.has(key),
+      });
       this.#builtFrom = from;
     }
     this.blocks = this.overlay.length > 0 && !hasLater ? [...this.#logged, ...this.overlay] : this.#logged;
@@ -266,31 +282,34 @@ export class Conversation {
 
   #land(offset: number): void {
     const holds = (block: Block) => block.entries.some((entry) => entry.offset <= offset && offset < endOf(entry));
-    const needle = this.query.toLowerCase();
-    const hasQuery = (block: Block) =>
-      holds(block) && 'text' in block && block.isOpen === undefined && block.text.toLowerCase().includes(needle);
-    for (
-      let fold: Block | undefined;
-      needle &&
-      !this.blocks.some(hasQuery) &&
-      (fold = this.blocks.find((block) => block.isOpen === false && holds(block)));
-    ) {
-      this.#toggle(fold.key);
+    const terms = termsOf(this.query);
+    const textOf = (block: Block) =>
+      holds(block) && 'text' in block && block.isOpen === undefined ? fold(block.text) : '';
+    /** The phrase is best, and any of the words will do. */
+    const needleIn = (block: Block | undefined, wanted = [terms.join(' '), ...terms]) =>
+      block && wanted.find((term) => term && textOf(block).includes(term));
+    const hasAll = () => terms.every((term) => this.blocks.some((block) => needleIn(block, [term])));
+    const isInWay = (block: Block) =>
+      block.isOpen === false && holds(block) && (block.tag === 'run' ? terms.length === 0 || !hasAll() : !hasAll());
+    for (let folded = this.blocks.find(isInWay); folded; folded = this.blocks.find(isInWay)) {
+      this.#toggle(folded.key);
       this.#rebuild();
     }
     const tests = [
-      (block: Block) => needle !== '' && hasQuery(block),
-      holds,
+      (block: Block) => needleIn(block, [terms.join(' ')]),
+      (block: Block) => needleIn(block),
+      (block: Block) => holds(block) && block.tag !== 'run',
       (block: Block) => offsetOf(block) >= offset,
     ];
     const index =
       tests.map((test) => this.blocks.findIndex(test)).find((found) => found >= 0) ?? this.blocks.length - 1;
     const block = this.blocks[index];
-    const at = block && 'text' in block && needle ? block.text.toLowerCase().indexOf(needle) / block.text.length : 0;
+    const needle = needleIn(block);
+    const at = block && needle ? textOf(block).indexOf(needle) / textOf(block).length : 0;
     const row = at > 0 ? Math.floor(at * this.#heights.heightAt(index)) : 0;
     this.#selection = this.#anchorAt({ index, row: 0 });
     this.#anchor = this.#anchorAt({ index, row });
-    this.#owedRows = needle ? -(this.#viewport.height >> 1) : 0;
+    this.#owedRows = terms.length > 0 ? -(this.#viewport.height >> 1) : 0;
     this.#target = undefined;
   }
 

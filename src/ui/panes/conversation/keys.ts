@@ -18,6 +18,9 @@ export function conversationKeys(needs: Needs): Command[] {
   const { needsSession, needsIndex } = viewer;
   const actions = lazily(() => import('./actions'), needs);
   const isSearching = () => Boolean(viewer.session?.conversation.query);
+  const toggleBrief = () => {
+    viewer.isBrief = !viewer.isBrief;
+  };
   return [
     {
       scope: 'conversation',
@@ -69,6 +72,21 @@ export function conversationKeys(needs: Needs): Command[] {
       description: 'Search this conversation, from here back',
       disabled: needsSession,
       run: actions('find'),
+    },
+    {
+      scope: 'panes',
+      keys: ['v'],
+      slash: 'brief',
+      description: 'Show prompts and answers alone, or everything',
+      when: () => focus.pane === 'sessions',
+      run: toggleBrief,
+    },
+    {
+      scope: 'conversation',
+      keys: ['v'],
+      label: () => (viewer.isBrief ? 'show all' : 'answers only'),
+      description: 'Show prompts and answers alone, or everything',
+      run: toggleBrief,
     },
     {
       scope: 'conversation',

@@ -1,12 +1,15 @@
 import type { Environment } from '../../../base/environment';
+import { termsOf } from '../../../base/text/fold';
+import { formatDuration } from '../../../base/text/format';
 import type { Marked } from '../../../base/text/roles';
+import { ellipsize } from '../../../base/text/width';
 import { statusOf } from '../../../store/catalog/summary';
 import { sessionsDir } from '../../../store/home/layout';
 import type { BoxContent } from '../../screen/boxes';
 import type { Size } from '../../screen/screen';
 import type { OpenSession } from '../../session/open-session';
 import { CURSOR_BAR, indented } from '../../text/list-rows';
-import { highlighted, type Row, rowOf, space, truncate, widthOf } from '../../text/row';
+import { highlighted, type Row, rowOf, space } from '../../text/row';
 import { FAR } from '../../text/scroll';
 import { placeText, STATUS_LOOKS } from '../../text/status';
 import { wrap } from '../../text/wrap';
@@ -58,15 +61,21 @@ function noSessionText({ picker, environment }: Needs): Marked[] {
   ];
 }
 
-function titleOf({ name, summary }: OpenSession, width: number): Row {
-  const look = summary && STATUS_LOOKS[statusOf(summary)];
-  const status = look
-    ? rowOf([' · ', 'muted'], [look.word === 'closed' ? look.word : `${look.mark} ${look.word}`, look.role])
-    : [];
-  const title = truncate(rowOf([name, 'title']), width - 2 - widthOf(status));
-  const place = summary && placeText(summary, width < 90);
-  const room = width - 2 - widthOf(title) - widthOf(status);
-  return [...title, ...(place && room > 12 ? truncate(rowOf([` · ${place}`, 'muted']), room) : []), ...status];
+const titleOf = ({ name, summary }: OpenSession, width: number): Row =>
+  rowOf(
+    [ellipsize(name, Math.max(30, width >> 1)), 'title'],
+    [summary && placeText(summary, width < 90) ? ` · ${placeText(summary, width < 90)}` : '', 'muted'],
+  );
+
+/** A running turn shows its time. */
+function stateOf({ summary, index }: OpenSession): Row {
+  if (!summary) return [];
+  const { mark, word, role } = STATUS_LOOKS[statusOf(summary)];
+  const since = statusOf(summary) === 'working' && index.view?.facts.promptedAt;
+  return rowOf([
+    word === 'closed' ? word : `${mark} ${word}${since ? ` ${formatDuration(Date.now() - since)}` : ''}`,
+    role,
+  ]);
 }
 
 function positionOf(session: OpenSession): Row {
@@ -78,6 +87,7 @@ function positionOf(session: OpenSession): Row {
       : `turn ${turn}/${index.view?.turnOffsets.length}`;
   return rowOf(
     [conversation.query ? `/${conversation.query} · ` : '', 'key'],
+    [conversation.transcript.filter ? 'prompts and answers · ' : '', 'key'],
     [where, 'muted'],
     [conversation.isFollowing ? '' : ' ↓', 'warning'],
   );
@@ -89,18 +99,21 @@ function contentOf(needs: Needs, { width, height }: Size): BoxContent {
   const message = (text: Marked[]) => [[], ...indented(wrap(text, width - 2))];
   if (!session)
     return { title: rowOf(['ctxdeck', 'title']), rows: picker.selected?.summary ? [] : message(noSessionText(needs)) };
-  const view = viewer.blockView(width - 2, height);
-  if (!session.settle(view, prompting.overlay)) shell.requestPaint();
+  const view = viewer.blockView(width - 2, height, prompting.state?.outputs);
+  // A match may be anywhere.
+  if (!session.settle(view, prompting.overlay, viewer.isBrief && !session.conversation.query)) shell.requestPaint();
   const { blocks, top, selected, query, transcript } = session.conversation;
   const cursorAt = focus.pane === 'conversation' ? selected : -1;
+  const terms = termsOf(query);
   const drawn = view
     .rowsFrom(blocks, top)
-    .map(({ row, index }) => [index === cursorAt ? CURSOR_BAR : space(1), ...highlighted(row, [query])]);
+    .map(({ row, index }) => [index === cursorAt ? CURSOR_BAR : space(1), ...highlighted(row, terms)]);
   const blank = transcript.isLoading || transcript.hasEarlier ? 'Reading a long record…' : 'No prompt yet.';
   const rows = blocks.length === 0 ? message([[blank, 'muted']]) : drawn;
   const warning = session.warning && rowOf([`! ${session.warning}`, 'warning']);
   return {
     title: titleOf(session, width),
+    status: stateOf(session),
     rows: session.failure ? message([[session.failure, 'error']]) : rows,
     foot: warning || (focus.inSight.has('context') ? [] : gaugeSummary(needs, session)),
     note: positionOf(session),

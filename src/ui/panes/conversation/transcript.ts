@@ -23,6 +23,8 @@ export class Transcript {
   isLoading = false;
   /** Counts changes to the entries. */
   version = 0;
+  /** Set if it holds only some of the entries. After a change, call `moveTo`. */
+  filter?: (entry: Entry) => boolean;
   #readTo = 0;
   #generation = 0;
   #cursor = new LogCursor();
@@ -100,7 +102,7 @@ export class Transcript {
   #load(request: PageRequest, ifQuick: boolean, take: (page: Page) => void): void {
     if (this.isLoading) return;
     const accept = (page: Page) => {
-      take(page);
+      take(this.filter ? { ...page, entries: page.entries.filter(this.filter) } : page);
       this.version++;
     };
     const page = withLog(this.file, (log) => readPage(log, request, DIRECT_BYTES));

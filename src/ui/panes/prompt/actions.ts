@@ -1,6 +1,7 @@
 import type { Runner } from '../../../agent/runner';
 import type { Environment } from '../../../base/environment';
 import { otherHolderOf } from '../../../store/home/hold';
+import type { SessionRef } from '../../../store/home/layout';
 import { isFolder } from '../../../workspace/place';
 import type { Command } from '../../commands/command';
 import { isCommandLine, run } from '../../commands/command';
@@ -38,20 +39,28 @@ export async function complete({ prompting }: Needs): Promise<void> {
 }
 
 /** Undefined if the user would rather not go on: in a fork of a session that is in use, or in another folder. */
-async function runnerToSendOn({ viewer, dialogs, status, prompting, environment }: Needs): Promise<Runner | undefined> {
+async function runnerToSendOn({
+  viewer,
+  dialogs,
+  operator,
+  prompting,
+  environment,
+}: Needs): Promise<Runner | undefined> {
   const { ref } = viewer.current;
   const holder = otherHolderOf(ref);
   if (holder !== undefined) {
-    const text = `Process ${holder} has this session open, and two writers would corrupt it. Send the prompt to a fork?`;
-    if (!(await dialogs.confirm('The session is in use', 'fork', plain(text)))) return undefined;
-    const { forkWhole } = await import('../../../compaction/new-sessions');
-    await viewer.show(await status.runJob('Forking', () => forkWhole(ref), { holdsKeys: true }));
+    const text = `Process ${holder} has this session open, and two writers would corrupt it.`;
+    if (!(await dialogs.confirm('Send the prompt to a fork?', 'fork', plain(text)))) return undefined;
+    const { forkSession } = await import('../../../operations/fork');
+    await viewer.show((await forkSession(operator, ref)) as SessionRef);
   }
   const runner = await prompting.runner();
   const { cwd, engine } = runner.state;
   if (!engine || isFolder(cwd)) return runner;
   const text = `${cwd} no longer exists. Move the session to ${environment.cwd}? /cd chooses another folder.`;
-  return (await dialogs.confirm('The folder is gone', 'move it here', plain(text))) ? runner : undefined;
+  return (await dialogs.confirm('The folder is gone. Move the session?', 'move it here', plain(text)))
+    ? runner
+    : undefined;
 }
 
 export async function submit(needs: Needs): Promise<void> {
@@ -136,7 +145,7 @@ async function foldersChanged({ prompting, status }: Needs, text: string): Promi
 export async function changeFolder(needs: Needs, given: string): Promise<void> {
   const { prompting, dialogs } = needs;
   const runner = await prompting.runner();
-  const typed = given || (await dialogs.askText('Folder', 'a path', runner.state.cwd));
+  const typed = given || (await dialogs.askText('Work in which folder?', 'a path', runner.state.cwd));
   if (!typed) return;
   const folder = await runner.changeFolder(typed);
   prompting.draftOf(runner.ref.id).caution = undefined;
@@ -146,17 +155,8 @@ export async function changeFolder(needs: Needs, given: string): Promise<void> {
 export async function addFolder(needs: Needs, given: string): Promise<void> {
   const { prompting, dialogs } = needs;
   const runner = await prompting.runner();
-  const typed = given || (await dialogs.askText('Add a folder', 'a path'));
+  const typed = given || (await dialogs.askText('Add which folder?', 'a path'));
   if (typed) await foldersChanged(needs, `Added ${await runner.addFolder(typed)}.`);
-}
-
-export async function chooseModel({ prompting, dialogs, status }: Needs, given: string): Promise<void> {
-  const runner = await prompting.runner();
-  const name =
-    given || (await dialogs.askText('Model', 'a name, or nothing for the configured one', runner.state.model));
-  if (name === undefined) return;
-  await runner.setModel(name);
-  status.say(`The next turn uses ${runner.state.model ?? 'the configured model'}.`);
 }
 
 export async function plan({ prompting, status }: Needs, prompt: string): Promise<void> {

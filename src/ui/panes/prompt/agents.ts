@@ -1,6 +1,7 @@
 import type { EngineName } from '../../../agent/engine';
 import type { Runner, RunnerState } from '../../../agent/runner';
 import { Runners } from '../../../agent/runners';
+import { shortId } from '../../../store/home/layout';
 import type { Viewer } from '../../session/viewer';
 import type { ComposerNeeds } from './composer';
 import { Composer } from './composer';
@@ -32,7 +33,7 @@ export function startAgents(needs: AgentNeeds, drafts: Drafts, options: WorkOpti
     const isShown = runner.ref.id === viewer.session?.ref.id;
     seen.set(runner, state);
     const about =
-      isShown || state.failure?.includes(runner.ref.id.slice(0, 8)) ? '' : `Session ${runner.ref.id.slice(0, 8)}: `;
+      isShown || state.failure?.includes(shortId(runner.ref.id)) ? '' : `Session ${shortId(runner.ref.id)}: `;
     if (state.failure && state.failure !== before?.failure) status.say(about + state.failure, 'error');
     else if (state.notices.length > (before?.notices.length ?? 0)) status.say(about + state.notices.at(-1), 'warning');
     // Text leaves the overlay when it enters the log, and must not vanish for a frame in between.

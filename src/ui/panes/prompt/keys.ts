@@ -1,18 +1,20 @@
 import { mentionAt } from '../../../agent/references/mentions';
 import type { Command } from '../../commands/command';
 import { isCommandLine, lazily } from '../../commands/command';
-import type { Focus } from '../../focus';
 import type { Editor } from '../../text/editor';
 import type { Needs as ActionNeeds } from './actions';
+import type { Needs as HistoryNeeds } from './history';
+import type { Needs as ModelNeeds } from './models';
+import type { Needs as QueueNeeds } from './queue';
 
-export interface KeyNeeds extends ActionNeeds {
-  focus: Focus;
-}
+export type KeyNeeds = ActionNeeds & HistoryNeeds & ModelNeeds & QueueNeeds;
 
 export function promptKeys(needs: KeyNeeds): Command[] {
   const { prompting, viewer, focus, status } = needs;
   const { needsSession } = viewer;
   const actions = lazily(() => import('./actions'), needs);
+  const queue = lazily(() => import('./queue'), needs);
+  const isQueued = () => Boolean(prompting.state?.queue.length);
   const editor = () => prompting.draft.editor;
   const isOffering = () => prompting.draft.completions.length > 0;
   /** By the text alone, so that Tab keeps the focus also when nothing fits, or nothing has been offered yet. */
@@ -88,6 +90,38 @@ export function promptKeys(needs: KeyNeeds): Command[] {
       label: 'new line',
       description: 'Begin a new line',
       run: () => edit((editor) => editor.insert('\n')),
+    },
+    {
+      scope: 'prompt',
+      keys: ['up'],
+      label: 'edit the queued prompt',
+      description: 'In an empty editor: take the last queued prompt back, to edit it',
+      when: () => isQueued() && editor().text === '',
+      run: queue('editLast'),
+    },
+    {
+      scope: 'prompt',
+      keys: ['ctrl+q'],
+      slash: 'queue',
+      label: () => (isQueued() ? 'queue' : ''),
+      description: 'Edit or drop a queued prompt',
+      disabled: needsSession,
+      run: queue('showQueue'),
+    },
+    {
+      scope: 'prompt',
+      keys: ['ctrl+t'],
+      label: 'unfold the paste',
+      description: 'Show the text of a long paste',
+      when: () => editor().hasFoldedPaste,
+      run: () => editor().unfoldPastes(),
+    },
+    {
+      scope: 'prompt',
+      keys: ['ctrl+r'],
+      label: 'history',
+      description: 'Search earlier prompts, of all sessions',
+      run: lazily(() => import('./history'), needs)('searchPrompts'),
     },
     {
       scope: 'prompt',
@@ -167,9 +201,9 @@ export function promptKeys(needs: KeyNeeds): Command[] {
     {
       scope: 'panes',
       slash: 'model [NAME]',
-      description: 'Choose the model of the next turns',
+      description: 'Choose the model of the next turns from a list, or name it',
       disabled: needsSession,
-      run: actions('chooseModel'),
+      run: lazily(() => import('./models'), needs)('chooseModel'),
     },
     {
       scope: 'panes',

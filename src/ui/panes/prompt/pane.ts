@@ -1,6 +1,7 @@
 import { describeReference } from '../../../agent/references/reference';
 import { formatTokens, plural } from '../../../base/text/format';
 import type { Marked } from '../../../base/text/roles';
+import type { PlanProgress } from '../../../store/home/notes';
 import { lineRow } from '../../dialogs/dialog';
 import { type BoxContent, FramedBox } from '../../screen/boxes';
 import type { Point, Size } from '../../screen/screen';
@@ -22,7 +23,8 @@ const MAX_COMPLETIONS = 8;
 const REACH = 4000;
 const ENGINE_LABELS = { builtin: 'built-in engine', copilot: 'Copilot engine' };
 
-function textRows({ text, caret }: Editor, width: number): { rows: Row[]; caret: Point } {
+function textRows(editor: Editor, width: number): { rows: Row[]; caret: Point } {
+  const { text, caret } = editor.shown;
   // The start moves in whole steps, so that typing does not shift the line breaks.
   const before = printable(text.slice(Math.max(0, Math.floor(caret / REACH - 1) * REACH), caret));
   const lines = (before + printable(text.slice(caret, caret + REACH))).split('\n');
@@ -34,7 +36,8 @@ function textRows({ text, caret }: Editor, width: number): { rows: Row[]; caret:
     for (const [at, start] of starts.entries()) {
       if (offset + start <= before.length)
         Object.assign(point, { x: piece(before.slice(offset + start)).width, y: rows.length });
-      rows.push([piece(line.slice(start, starts[at + 1]))]);
+      const parts = line.slice(start, starts[at + 1]).split(/(⟦pasted .*?⟧)/);
+      rows.push(parts.map((part, index) => piece(part, index % 2 ? 'code' : undefined)));
     }
     offset += line.length + 1;
   }
@@ -84,6 +87,14 @@ function statusOf({ state, compaction }: Prompting): Row {
   );
 }
 
+const planRow = (plan: PlanProgress | undefined): Row =>
+  plan
+    ? rowOf(
+        [`plan ${plan.done}/${plan.total}`, plan.done < plan.total ? 'key' : 'ok'],
+        [plan.current ? ` · ${plan.current}` : '', 'muted'],
+      )
+    : [];
+
 function contentOf(needs: KeyNeeds, { width, height }: Size): BoxContent {
   const { draft, state, draftTokens } = needs.prompting;
   const isFocused = needs.focus.pane === 'prompt';
@@ -108,6 +119,7 @@ function contentOf(needs: KeyNeeds, { width, height }: Size): BoxContent {
     .join('');
   return {
     title: rowOf(['Prompt', 'title'], [engine, 'muted'], [state?.isPlanMode ? ' · plan mode' : '', 'warning']),
+    status: planRow(needs.viewer.session?.index.plan),
     rows: [...rows, ...remarks],
     foot: statusOf(needs.prompting),
     note: rowOf([draftTokens > 0 ? `+~${formatTokens(draftTokens)}` : '', 'warning']),
@@ -145,7 +157,10 @@ export function promptPane(needs: KeyNeeds): Pane {
     scopes: { prompt: 'Prompt' },
     commands: promptKeys(needs),
     height: (column) => (viewer.session ? heightIn(needs, column) : 0),
-    beforeFrame: () => prompting.sync(),
+    beforeFrame() {
+      prompting.sync();
+      viewer.session?.index.want('plan', Boolean(viewer.session.summary?.holders.length));
+    },
     draw(box) {
       box.show(contentOf(needs, box.inside));
       completions ??= new FramedBox(box.screen, box.element);

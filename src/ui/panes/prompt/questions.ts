@@ -58,7 +58,7 @@ export class QuestionDialogs {
 
   sync(runner: Runner | undefined): void {
     const { focus, dialogs, typing, shell } = this.needs;
-    const question = focus.pane === 'sessions' ? undefined : runner?.state.question;
+    const question = focus.isBrowsing ? undefined : runner?.state.question;
     if (this.#shown && this.#shown.question !== question) dialogs.close(this.#shown.dialog);
     if (!runner || !question || dialogs.top) return;
     const wait = typing.pause;
@@ -73,26 +73,29 @@ export class QuestionDialogs {
     const openedAt = Date.now();
     let held: { letter: string; timer: NodeJS.Timeout } | undefined;
     // An answer's letter may be the first of a word, so it counts only once no other has followed.
-    const answer = (letter: string, given: Answer) => () => {
+    const answer = (letter: string, given: Answer | 'why') => () => {
       const give = () => {
-        if (runner.state.question === question) runner.answer(given);
+        if (given === 'why') return void this.#refuse(runner, question, dialog).catch(status.fail);
+        runner.answer(given, question);
         dialogs.close(dialog);
       };
       if (focus.pane !== 'prompt') return give();
       const mayBeTyping = this.drafts.shown.editor.text !== '' || Date.now() - openedAt < NOTICE_MS;
       held ??= { letter, timer: setTimeout(give, mayBeTyping ? NEXT_LETTER_MS : 0) };
     };
+    const isOfTool = kind !== 'send' && kind !== 'unsaved' && !runner.state.sending;
     const mayAgree = () => wasShown(dialog);
     const dialog: Dialog = {
-      title: visibleLine(title),
+      title: `${visibleLine(title)}?`,
       isSmall: true,
       mustBeRead: kind !== 'edit',
       note: covers && `a allows ${visibleLine(covers)}`,
-      body: bodyOf(...passagesOf(question, smallWidth(shell.size) - 4)),
+      body: bodyOf(...passagesOf(question, smallWidth(shell.size) - 5)),
       bindings: [
         { keys: ['y'], label: covers ? 'once' : 'yes', when: mayAgree, run: answer('y', 'once') },
         { keys: ['a'], label: 'for this session', when: () => !!covers && mayAgree(), run: answer('a', 'session') },
         { keys: ['n'], label: 'no', run: answer('n', 'no') },
+        { keys: ['r'], label: 'no, with a reason', when: () => isOfTool, run: answer('r', 'why') },
         { keys: ['tab'], label: 'later', run: () => focus.moveTo('sessions', false) },
         { keys: ['escape', 'ctrl+c'], label: 'cancel the turn', run: () => void runner.cancel().catch(status.fail) },
         { keys: ['q'], run: () => {} },
@@ -115,12 +118,21 @@ export class QuestionDialogs {
     dialogs.open(dialog);
   }
 
+  /** Closing the box for the reason brings the question back. */
+  async #refuse(runner: Runner, question: Question, asked: Dialog): Promise<void> {
+    const { dialogs } = this.needs;
+    const reason = dialogs.askText('Why not?', 'what the agent should know, or do instead');
+    dialogs.close(asked);
+    const text = await reason;
+    if (text !== undefined) runner.answer(text.trim() ? { text: text.trim() } : 'no', question);
+  }
+
   /** Whether a key shows that the user is writing a prompt, so that the question has to wait for another pause. */
   #isTyping({ name, text }: Key, heldLetter: string | undefined): boolean {
     const { focus, dialogs } = this.needs;
     if (focus.pane !== 'prompt' || text === undefined || name === 'paste') return false;
     if (heldLetter) return text !== heldLetter;
-    if (/^[yan]$/i.test(text)) return false;
+    if (/^[yanr]$/i.test(text)) return false;
     const isWhole = dialogs.top?.shown === 'end' && !dialogs.top.top;
     // With nothing to scroll, a space or a j in the middle of a prompt is text.
     return (

@@ -14,8 +14,8 @@ export function alertFor(
   const hasSpoken = now.updatedAt !== before.updatedAt;
   const news = [
     now.activity === 'waiting' &&
-      (before.activity !== 'waiting' || now.question !== before.question) &&
-      `is waiting for you${now.question ? `: ${now.question}` : ''}`,
+      (before.activity !== 'waiting' || now.step?.text !== before.step?.text) &&
+      `is waiting for you${now.step ? `: ${now.step.text}` : ''}`,
     now.activity === 'idle' && now.hasPrompt && hasSpoken && 'finished its turn',
     isPast(now) && !isPast(before) && `passed ${startAt}% of its context`,
   ].filter(Boolean);

@@ -10,12 +10,16 @@ import { forgetSessions } from '../../../store/catalog/forget';
 import { LiveCatalog } from '../../../store/catalog/live-catalog';
 import { resolveSession } from '../../../store/catalog/resolve';
 import type { SessionSummary } from '../../../store/catalog/summary';
+import { byRecency, statusOf } from '../../../store/catalog/summary';
 import type { SessionRef } from '../../../store/home/layout';
+import type { Status } from '../../../store/index/activity';
 import { placeOf } from '../../../workspace/place';
 import { isIn } from '../../../workspace/same-folder';
 import { alertFor } from './alerts';
 import { firstListingName } from './first-listing';
+import type { Attention } from './listing';
 import { DEFAULT_FILTER, EMPTY_ROW, type Filter, isEmptySession, type Listing, type PickerRow } from './listing';
+import { Looks } from './looks';
 
 export type CatalogNotice =
   { kind: 'changed' } | { kind: 'alert'; id: string; text: string } | { kind: 'gone'; id: string };
@@ -32,6 +36,7 @@ const BUSY_MS = 1000;
 let live: LiveCatalog;
 let environment: Environment;
 let here: Here;
+let looks: Looks;
 let arranged: { filter: string; rows: PickerRow[]; sessionCount: number; emptyCount: number } | undefined;
 let isNoticeDue = false;
 let savedFirst = '';
@@ -57,7 +62,7 @@ function arrange(filter: Filter) {
     matches ? all.filter((summary) => matches.has(summary.id) || isKept(summary)) : all,
     filter.sort,
     here,
-    matches,
+    { scores: matches, isByDay: true },
   );
   const rowOf = (summary: SessionSummary): PickerRow => ({
     id: summary.id,
@@ -71,13 +76,32 @@ function arrange(filter: Filter) {
   return arranged;
 }
 
+function attentionOf(): Attention {
+  const summariesOf = (ids: Iterable<string>) => [...ids].flatMap((id) => live.catalog.summaries.get(id) ?? []);
+  const open = sortSessions(summariesOf(live.openIds), 'relevance', here);
+  const idsOf = (status: Status) => open.flatMap((summary) => (statusOf(summary) === status ? summary.id : []));
+  const finished = summariesOf(new Set([...live.openIds, ...looks.spoken])).filter((summary) =>
+    looks.hasFinished(summary),
+  );
+  return {
+    waiting: idsOf('waiting'),
+    finished: finished.sort(byRecency).map(({ id }) => id),
+    working: idsOf('working').length,
+    idle: idsOf('idle').length,
+  };
+}
+
 function listingOf(filter: Filter, start: number, end: number): Listing {
   const { rows, sessionCount, emptyCount } = arrange(filter);
   return {
     start,
-    rows: rows.slice(start, end).map((row) => ({ ...row, summary: live.catalog.summaries.get(row.id) })),
+    rows: rows.slice(start, end).map((row) => {
+      const summary = live.catalog.summaries.get(row.id);
+      return { ...row, summary, isFinished: summary && looks.hasFinished(summary) };
+    }),
     total: rows.length,
     sessionCount,
+    storeCount: live.catalog.summaries.size,
     emptyCount,
     remaining: live.remaining,
   };
@@ -93,7 +117,16 @@ function saveFirstListing(): void {
   if (live.catalog.fitToCache(summaries).length < summaries.length) return;
   savedFirst = ids;
   // Who has a session open is not worth remembering until the next run.
-  const rows = listing.rows.map((row) => ({ ...row, summary: row.summary && { ...row.summary, holders: [] } }));
+  const closed = sortSessions(
+    summaries.map((summary) => ({ ...summary, holders: [] })),
+    'relevance',
+    here,
+    { isByDay: true },
+  );
+  const rows = [
+    ...closed.map((summary) => ({ id: summary.id, summary })),
+    ...listing.rows.filter(({ summary }) => !summary),
+  ];
   writeCache(environment, firstListingName(environment), { ...listing, rows });
 }
 
@@ -103,16 +136,23 @@ function save(): void {
     savedFirst = '';
   }
   if (live.remaining === 0) saveFirstListing();
+  looks.save();
 }
 
 /** Indexing changes a figure and not the order, and sorting the store again for each would take longer than it. */
 function refigured(summary: SessionSummary): void {
   const row = shownRows.find(({ id }) => id === summary.id);
-  if (row && JSON.stringify({ ...row.summary, isIndexed: true }) !== JSON.stringify(summary)) changed();
+  if (row && JSON.stringify({ ...row.summary, isIndexed: true }) !== JSON.stringify(summary)) changed(true);
 }
 
-function changed(): void {
-  arranged = undefined;
+/** A session that goes on working keeps its place by relevance, so its steps need not sort the store again. */
+const keepsPlace = (now: SessionSummary | undefined, before: SessionSummary | undefined) =>
+  [now, before].every((summary) => summary && statusOf(summary) === 'working') &&
+  now?.cwd === before?.cwd &&
+  arranged?.filter === JSON.stringify(DEFAULT_FILTER);
+
+function changed(keepsOrder = false): void {
+  if (!keepsOrder) arranged = undefined;
   if (isNoticeDue) return;
   isNoticeDue = true;
   setTimeout(
@@ -130,6 +170,7 @@ const service = {
     here = { folder: given.cwd, branch: placeOf(given.cwd).branch };
     const sources = { limits: settings.limits, provider: providerOf(given) };
     let isWatching = false;
+    looks = new Looks(given);
     askedAt = Date.now();
     live = new LiveCatalog(given, (id, now, before) => {
       if (now && now === before) return refigured(now);
@@ -141,7 +182,8 @@ const service = {
         notify<CatalogNotice>({ kind: 'gone', id });
         if (gone.push(id) === 1) setTimeout(save, FORGET_AFTER_MS);
       }
-      changed();
+      if (now) looks.noteChange(now);
+      changed(keepsPlace(now, before));
     });
     void live.start().then(() => {
       saveFirstListing();
@@ -170,11 +212,13 @@ const service = {
     const { rows } = arrange(filter);
     const found = id === undefined ? -1 : rows.findIndex((row) => row.id === id);
     const at = found >= 0 ? found : Math.max(0, Math.min(index, rows.length - 1));
+    const shown = live.catalog.summaries.get(rows[at]?.id ?? '');
+    if (shown) looks.look(shown);
     const listing = listingOf(filter, Math.max(0, at - ROWS_AROUND), at + ROWS_AROUND);
     if (live.remaining === 0 && arranged?.filter === JSON.stringify(DEFAULT_FILTER)) saveFirstListing();
     shownRows = listing.rows;
     selectedId = rows[at]?.id;
-    return { ...listing, index: at };
+    return { ...listing, attention: attentionOf(), index: at };
   },
 
   /** Checks these sessions now, because this process has just changed them. */
@@ -189,6 +233,12 @@ const service = {
     const { selectSessions } = await import('../../../sessions/prune');
     live.catalog.save();
     return selectSessions(environment, {});
+  },
+
+  models(): Map<string, number> {
+    const counts = new Map<string, number>();
+    for (const { model } of live.catalog.summaries.values()) if (model) counts.set(model, (counts.get(model) ?? 0) + 1);
+    return new Map([...counts].sort((a, b) => b[1] - a[1]));
   },
 
   emptyIds: (filter: Filter): string[] =>

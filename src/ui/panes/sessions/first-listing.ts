@@ -22,9 +22,17 @@ export async function newestListing(environment: Environment, count: number, sor
     .slice(0, count)
     .map(({ ref }) => summarize(ref))
     .filter((summary) => !isEmptySession(summary));
-  const rows = sortSessions(summaries, sort, { folder: environment.cwd }).map((summary) => ({
+  const rows = sortSessions(summaries, sort, { folder: environment.cwd }, { isByDay: true }).map((summary) => ({
     id: summary.id,
     summary,
   }));
-  return { start: 0, rows, total: rows.length, sessionCount: refs.length, emptyCount: 0, remaining: refs.length };
+  return {
+    start: 0,
+    rows,
+    total: rows.length,
+    sessionCount: refs.length,
+    storeCount: refs.length,
+    emptyCount: 0,
+    remaining: refs.length,
+  };
 }

@@ -1,19 +1,20 @@
 import type { Sort } from '../../../sessions/order';
 import { SORTS } from '../../../sessions/order';
+import { locateSession } from '../../../store/home/layout';
 import type { Needs as DoctorNeeds } from '../../actions/doctor';
-import type { Needs as SearchNeeds } from '../../actions/search';
 import type { Needs as ActionNeeds } from '../../actions/sessions';
 import type { Command } from '../../commands/command';
 import { lazily } from '../../commands/command';
+import type { Hits } from '../hits/hits';
+import type { Prompting } from '../prompt/prompting';
 import { EMPTY_ROW } from './listing';
 
-export type KeyNeeds = ActionNeeds & SearchNeeds & DoctorNeeds;
+export type KeyNeeds = ActionNeeds & DoctorNeeds & { hits: Hits; prompting: Prompting };
 
 export function sessionsKeys(needs: KeyNeeds): Command[] {
   const { picker, viewer, focus, status } = needs;
   const { needsSession } = viewer;
   const actions = lazily(() => import('../../actions/sessions'), needs);
-  const search = lazily(() => import('../../actions/search'), needs);
   const doctor = lazily(() => import('../../actions/doctor'), needs);
 
   function leaveFilter(steps = 0): void {
@@ -33,7 +34,28 @@ export function sessionsKeys(needs: KeyNeeds): Command[] {
     picker.moveTo(picker.position.index + 1);
   }
 
+  const needing = () => [...(picker.listing.attention?.waiting ?? []), ...(picker.listing.attention?.finished ?? [])];
+
+  /** Those that wait come before those that have finished. A question that can be answered here is opened. */
+  async function goToNext(): Promise<void> {
+    const ids = needing();
+    const id = ids[(ids.indexOf(viewer.session?.ref.id ?? '') + 1) % ids.length];
+    const ref = id && locateSession(needs.operator.environment.home, id);
+    if (!ref) return status.say('No session needs you.', 'muted');
+    await viewer.show(ref, focus.pane === 'sessions' ? 'sessions' : 'conversation');
+    if (needs.prompting.state?.question) focus.moveTo('conversation', false);
+  }
+
   return [
+    {
+      scope: 'panes',
+      keys: ['w'],
+      slash: 'next',
+      label: () => (needing().length > 0 ? 'next waiting' : ''),
+      isUrgent: true,
+      description: 'Go to the next session that waits for you, or has finished since you looked',
+      run: goToNext,
+    },
     {
       scope: 'sessions',
       keys: ['enter'],
@@ -134,7 +156,7 @@ export function sessionsKeys(needs: KeyNeeds): Command[] {
       keys: ['ctrl+s'],
       label: 'find this text in all sessions',
       description: 'Find this text in all sessions',
-      run: () => search('searchAll')(picker.search.text),
+      run: () => needs.hits.open(picker.search.text),
     },
     { scope: 'filter', keys: ['escape', 'ctrl+c'], label: 'clear', description: 'Clear the search', run: clearFilter },
   ];

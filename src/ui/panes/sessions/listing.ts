@@ -17,6 +17,17 @@ export interface PickerRow {
   id: string;
   summary?: SessionSummary;
   terms?: string[];
+  /** It has ended a turn since the user last looked. */
+  isFinished?: boolean;
+}
+
+/** The sessions that are open, whatever the filter. */
+export interface Attention {
+  /** Ids, the longest wait first. */
+  waiting: string[];
+  finished: string[];
+  working: number;
+  idle: number;
 }
 
 /** The screen holds only the rows near the selection, so that a frame costs the same in any store. */
@@ -25,7 +36,11 @@ export interface Listing {
   start: number;
   rows: PickerRow[];
   total: number;
+  /** How many sessions pass the filter, and how many there are. */
   sessionCount: number;
+  storeCount: number;
+  /** Absent until the newest sessions have been checked. */
+  attention?: Attention;
   emptyCount: number;
   /** Sessions that have not been checked against the disk yet. */
   remaining: number;

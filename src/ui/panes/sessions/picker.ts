@@ -87,7 +87,7 @@ export class Picker {
       (start > 0 && at - start < REFILL_MARGIN) ||
       (start + rows.length < total && start + rows.length - at < REFILL_MARGIN);
     if (!this.#selectedId) this.#ask();
-    else if (isNearEdge) this.#fetch();
+    else if (isNearEdge || this.rowAt(at)?.isFinished) this.#fetch();
   }
 
   /** A new query selects its best match. Any other change keeps the selection if it can. */
@@ -118,6 +118,10 @@ export class Picker {
     return (await summaries) ?? [];
   }
 
+  async summaryOf(id: string): Promise<SessionSummary | undefined> {
+    return (await this.#started.call('refresh', [id]))[0];
+  }
+
   /** Brings the caches up to date, so that they hold nothing of a deleted session. */
   save(): Promise<void> {
     return this.#started.call('save');
@@ -126,6 +130,11 @@ export class Picker {
   /** What delete-all would take. */
   selectAll(): Promise<PrunePlan> {
     return this.#started.call('selectAll');
+  }
+
+  /** The models that the store's sessions use, each with their number, most used first. */
+  models(): Promise<Map<string, number>> {
+    return this.#started.call('models');
   }
 
   emptyIds(): Promise<string[]> {

@@ -1,11 +1,11 @@
 import type { Widgets } from 'blessed';
 import Line from 'blessed-contrib/lib/widget/charts/line';
 import Gauge from 'blessed-contrib/lib/widget/gauge';
-import type { Role } from '../../../base/text/roles';
-import { ROLES } from '../../../base/text/roles';
-import { peaksOf } from '../../../store/index/gauge';
-import type { FramedBox } from '../../screen/boxes';
-import type { Size } from '../../screen/screen';
+import type { Role } from '../../base/text/roles';
+import { ROLES } from '../../base/text/roles';
+import { peaksOf } from '../../store/index/gauge';
+import type { FramedBox } from './boxes';
+import type { Size } from './screen';
 
 export interface Area extends Size {
   left: number;
@@ -82,27 +82,28 @@ export class ContextGauge extends Chart<ReturnType<typeof Gauge>, BarPart[]> {
   }
 }
 
-/** `step` is the distance between two labels of the scale, which ends at twice that. */
-export class UseChart extends Chart<ReturnType<typeof Line>, { series: Series[]; step: number }> {
+/** Its scale goes from 0 to `top`, and has a label half-way. */
+export class LineChart extends Chart<ReturnType<typeof Line>, { series: Series[]; top: number }> {
   protected make(area: Area) {
     const scale = { wholeNumbersOnly: true, abbreviate: true, xLabelPadding: 7, xPadding: 7 };
     const chart = Line({ ...area, ...scale, screen: this.box.screen.root, wrap: false });
-    // The last two rows of the canvas are for labels of the other axis, which has none.
-    chart.calcSize = () => Object.assign(chart, { canvasSize: { width: 2 * area.width, height: 4 * area.height + 8 } });
+    // The rows below the box are for the other axis and its labels, which would only take room.
+    chart.calcSize = () =>
+      Object.assign(chart, { canvasSize: { width: 2 * area.width, height: 4 * area.height + 12 } });
     return chart;
   }
 
-  protected draw(chart: ReturnType<typeof Line>, { series, step }: { series: Series[]; step: number }): void {
+  protected draw(chart: ReturnType<typeof Line>, { series, top }: { series: Series[]; top: number }): void {
     const style = { text: this.colourOf('muted'), baseline: this.colourOf('border') };
     // The widget draws two dots higher than its scale, and the label at the top has to stay on the canvas.
-    const dots = 4 * Number(chart.height) - 3;
-    const maxY = (2 * step * dots) / (dots - 2.5);
-    Object.assign(chart.options, { maxY, numYLabels: maxY / (step + 0.5), style });
+    const dots = 4 * Number(chart.height) + 1;
+    const maxY = (top * dots) / (dots - 2.5);
+    Object.assign(chart.options, { maxY, numYLabels: maxY / (top / 2 + 0.5), style });
     const columns = 2 * Number(chart.width);
     chart.setData(
       series.map(({ values, role }) => ({
         x: Array(columns).fill(''),
-        y: peaksOf(values, columns).map((value) => Math.min(value, 2 * step)),
+        y: peaksOf(values, columns).map((value) => Math.min(value, top)),
         style: { line: this.colourOf(role) },
       })),
     );

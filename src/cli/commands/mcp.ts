@@ -1,0 +1,3 @@
+export async function mcp(): Promise<void> {
+  throw new Error('Not built.');
+}

@@ -1,0 +1,3 @@
+export async function trim(): Promise<void> {
+  throw new Error('Not built.');
+}

@@ -1,0 +1,92 @@
+import { oneLine } from '../base/text/inert';
+import { mask } from '../base/text/mask';
+import { takeColumns } from '../base/text/width';
+import { baseName } from '../events/paths';
+import { titleOf } from '../events/summary-text';
+import type { CacheFolders } from '../store/cache';
+import type { SessionRef } from '../store/home/layout';
+import type { SessionIndex } from '../store/index/session-index';
+import { withIndex } from '../store/index/session-index';
+
+const TITLE_COLUMNS = 48;
+/** A changed file says as much about a turn as this many other calls. */
+const CHANGE_WEIGHT = 5;
+
+const words = (list: string) => list.trim().split(/\s+/).join('|').replaceAll('_', ' ');
+const LEAD_IN = new RegExp(
+  `^(?:(?:${words(`hi hey hello thanks thank_you ok okay yes yeah right so now next then also and well great please pls
+    good_(?:morning|afternoon|evening) claude copilot let'?s let_us can_you could_you would_you will_you help_me go_ahead_and
+    i_think i(?:'d|_would)_like(?:_you)?(?:_to)? i_(?:want|need)(?:_you)?_to we_(?:should|need_to|have_to) (?:additional_)?context:`)})(?![\\w'/-])|${words(
+    '你好 您好 好的 谢谢 请你 请 麻烦你 麻烦 帮我 帮忙 能不能 可以帮我 现在 接下来 然后 我想 我需要',
+  )}|[\\s,.!:，。！：#>*-])+`,
+  'i',
+);
+/** Words that name no work. */
+const PLAIN_WORD = new RegExp(
+  `^(?:${words(`a an the this that these those it its they them there here all any some of in on at to for with from by as and or but
+    if so is are was were be do does did not no i we you me my our your what where when which who how why about more just
+    again first next now up off out left leave pick go going keep continue resume resumed session try retry think through
+    real really please thanks done work works worked finally good great nice cool looks sounds man oh`)})$`,
+  'i',
+);
+const CLAUSE_END = /[,;:，；：]|\s[-–—(]|\s(?:that|which|so|when|because|but|if|and then|then)\s/g;
+
+/** How many things a sentence names. Two Chinese characters count as a word. */
+const substanceOf = (sentence: string): number =>
+  (sentence.match(/\p{sc=Han}{2}|(?:(?!\p{sc=Han})[\p{L}\p{N}_./'-]){2,}/gu) ?? []).filter(
+    (word) => !PLAIN_WORD.test(word),
+  ).length;
+
+/** The first sentence of a prompt that names some work, without its greeting. Undefined for `yes`, `go on` and the like. */
+export const requestIn = (prompt: string): string | undefined =>
+  prompt
+    .slice(0, 1000)
+    .split(/[.!?](?:\s|$)|[。！？\n]/)
+    .map((sentence) => oneLine(sentence).replace(LEAD_IN, ''))
+    .find((sentence) => substanceOf(sentence) >= 2);
+
+/** Cuts at the end of a clause if that leaves enough, and otherwise after a word that means something. */
+function shortened(request: string): string {
+  const sentence = request.replace(/[`*]/g, '');
+  const fitting = takeColumns(sentence, TITLE_COLUMNS);
+  if (fitting === sentence) return sentence;
+  const clause = [...sentence.matchAll(CLAUSE_END)].findLast(({ index }) => index <= fitting.length);
+  if (clause && substanceOf(sentence.slice(0, clause.index)) >= 3) return sentence.slice(0, clause.index);
+  const kept = (/[!-~]/.test(sentence.charAt(fitting.length)) ? fitting.replace(/\s+[!-~]*$/, '') : fitting)
+    .trim()
+    .split(' ');
+  while (kept.length > 1 && PLAIN_WORD.test(kept.at(-1) as string)) kept.pop();
+  return kept.join(' ');
+}
+
+/**
+ * A short title: from the request that led to the most work, or else from the files. A prompt such as `yes` counts for
+ * the request before it. Empty if there is nothing to go by.
+ */
+export function titleOfWork(index: SessionIndex, fromTurn = 1): string {
+  const work: number[] = [];
+  for (const { turn } of index.each('calls')) work[turn] = (work[turn] ?? 0) + 1;
+  const changes = index.read('changes');
+  for (const { turn } of changes) work[turn] = (work[turn] ?? 0) + CHANGE_WEIGHT;
+  const turns = index.list('turns');
+  const requests: { text: string; work: number }[] = [];
+  for (const { number, excerpt } of turns) {
+    const text = requestIn(excerpt);
+    if (text) requests.push({ text, work: 0 });
+    const last = requests.at(-1);
+    if (last && number >= fromTurn) last.work += 1 + (work[number] ?? 0);
+  }
+  const [best] = requests.sort((a, b) => b.work - a.work);
+  const files = [...new Set(changes.map(({ path }) => baseName(path)))].slice(0, 3).join(', ');
+  const title = shortened(best?.text ?? (files ? `Changes to ${files}` : (turns[0]?.excerpt ?? '')));
+  return title.replace(/[\s,;:，；：]+$/, '').replace(/^[a-z](?=[a-z]*\s)/, (letter) => letter.toUpperCase());
+}
+
+/** The title of the last checkpoint, which is most often a model's, or else that of the work. */
+export const titleOfSession = (folders: CacheFolders, ref: SessionRef): Promise<string> =>
+  withIndex(folders, ref, (index, log) => {
+    const last = index.list('compactions').at(-1);
+    const entry = last && log.entryAt(last);
+    const written = entry?.kind === 'compactionEnd' ? oneLine(mask(titleOf(entry.summary))) : '';
+    return requestIn(written) ? shortened(written) : titleOfWork(index);
+  });
