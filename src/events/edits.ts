@@ -37,6 +37,33 @@ const marked = (mark: string, text: string): string[] =>
         .map((line) => mark + line)
     : [];
 
+const HUNK_HEADER = /^@@ -(\d+),(\d+) \+(\d+),\d+ @@/;
+
+/** Copilot's hunks may overlap, and then show a changed line again as context. This joins such hunks. */
+function withoutOverlaps(diff: string[]): string[] {
+  const hunks: { header: string; start: number; end: number; lines: string[] }[] = [];
+  for (const line of diff) {
+    const [, start, count] = line[0] === '@' ? (HUNK_HEADER.exec(line) ?? []) : [];
+    if (line[0] === '@')
+      hunks.push({ header: line, start: Number(start), end: Number(start) + Number(count), lines: [] });
+    else hunks.at(-1)?.lines.push(line);
+  }
+  for (let at = hunks.length - 1; at > 0; at--) {
+    const [first, second] = hunks.slice(at - 1) as [(typeof hunks)[number], (typeof hunks)[number]];
+    const overlap = first.end - second.start;
+    if (!(overlap > 0)) continue;
+    const leading = Math.min(
+      overlap,
+      second.lines.findIndex((line) => line[0] !== ' '),
+    );
+    const lines = [...first.lines.slice(0, first.lines.length - overlap + leading), ...second.lines.slice(leading)];
+    const countOf = (other: string) => lines.filter((line) => line[0] !== other).length;
+    const header = `@@ -${first.start},${countOf('+')} +${HUNK_HEADER.exec(first.header)?.[3]},${countOf('-')} @@`;
+    hunks.splice(at - 1, 2, { header, start: first.start, end: second.end, lines });
+  }
+  return hunks.flatMap(({ header, lines }) => [header, ...lines]);
+}
+
 /** Copilot's display diff, file by file. */
 function loggedDiffs(detail: string): { header: string; diff: string[] }[] {
   return detail
@@ -46,7 +73,10 @@ function loggedDiffs(detail: string): { header: string; diff: string[] }[] {
       const lines = section.split('\n');
       const firstHunk = lines.findIndex((line) => line.startsWith('@@'));
       const body = firstHunk < 0 ? [] : lines.slice(firstHunk);
-      return { header: lines.slice(0, firstHunk).join('\n'), diff: body.filter((line) => /^[-+ @]/.test(line)) };
+      return {
+        header: lines.slice(0, firstHunk).join('\n'),
+        diff: withoutOverlaps(body.filter((line) => /^[-+ @]/.test(line))),
+      };
     });
 }
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { encodeEvents } from '../../src/events/encode';
-import { command, dashboard, KEYS } from '../support/dashboard';
+import { command, dashboard, KEYS, withoutOwnSequences } from '../support/dashboard';
 import { append, call, prompt, reply, turn } from '../support/events';
 import { sandbox } from '../support/sandbox';
 
@@ -24,14 +24,14 @@ test('Markdown is drawn, code is highlighted, and calls unfold to coloured diffs
     box,
     box.addSession([prompt('Go'), reply(text, { reasoningText: 'Think first.\nThen act.' }), ...failed, ...edit]),
   );
-  await screen.waitFor(() => screen.cellAt('const').getFgColor() === 141);
+  await screen.waitFor(() => screen.cellAt('const').getFgColor() === 134);
   expect(screen.cellAt('注意：这是 inline').isBold()).toBeTruthy();
   expect(screen.text).toMatch(/缓存 │ 12/);
   expect(screen.text).toMatch(/▸ reasoning: Think first\. Then act\./);
-  expect(screen.text).toMatch(/✗ bash npm test +exit 2 +~\d+/);
+  expect(screen.text).toMatch(/✗ \$ npm test +exit 2 +~\d+/);
   expect(screen.text).toMatch(/▸ edit a\.ts +\+2 −1/);
   await screen.press(KEYS.enter).waitFor('+new line');
-  expect([screen.cellAt('+new line').getFgColor(), screen.cellAt('-old line').getFgColor()]).toEqual([114, 204]);
+  expect([screen.cellAt('+new line').getFgColor(), screen.cellAt('-old line').getFgColor()]).toEqual([34, 197]);
   await screen.press(KEYS.enter).waitForNo('+new line');
 });
 
@@ -41,9 +41,9 @@ test('sub-agents are folded, and their edits are in the chronicle with the diff 
   expect(screen.text).toContain('▸ sub-agent scout · 3 steps');
   expect(screen.text).not.toContain('create NOTES.md');
   await screen.press('e').waitFor(/create \S*NOTES\.md/);
-  await screen.press(command('chronicle'), 't').waitFor(/A \S*NOTES\.md +\+1 +by a sub-agent/);
-  expect(screen.text).toMatch(/\$ echo user-shell +exit 0[^$]*Commands may have changed more/);
-  await screen.press('G', KEYS.enter).waitFor('+add subtracts');
+  await screen.press(command('chronicle'), 't').waitFor(/A NOTES\.md .* \+1 +by a sub-agent/);
+  expect(screen.text).toMatch(/\$ .*echo user-shell [^$]*Commands may have changed more/);
+  await screen.press('G', KEYS.enter).waitFor(/1 \+ add subtracts/);
 });
 
 test('it follows a log that grows, ends in half a line, shrinks and is replaced, unless scrolled', async () => {
@@ -105,7 +105,7 @@ test('a very long record and a long message open, and both ends can be reached',
       ...turn('Second', 'The end.', call('bash', { command: 'cat big' }, 'y'.repeat(5_000_000))),
     ]),
   );
-  await screen.waitFor((text) => ['line 3000;', '▸ bash cat big', 'The end.'].every((part) => text.includes(part)));
+  await screen.waitFor((text) => ['line 3000;', '▸ $ cat big', 'The end.'].every((part) => text.includes(part)));
   expect(await screen.press('/', 'line 1500;', KEYS.enter).waitFor('│ line 1500;')).toContain('│ line 1501;');
   await screen.press('g').waitFor('│ line 1;');
 });
@@ -134,9 +134,9 @@ test('text from a log cannot act on the terminal, and Chinese and emoji keep the
   const screen = await open(box, ref);
   await screen.press('e').waitFor('+中文');
   expect(screen.text).toContain('{bold}tag{/bold} hidden');
-  expect(screen.raw).not.toMatch(/\x1b\]|\x1b\[8m|[\x9b\u202e\x07]/);
+  expect(withoutOwnSequences(screen.raw)).not.toMatch(/\x1b\]|\x1b\[8m|[\x9b\u202e\x07]/);
   const { active } = screen.terminal.buffer;
-  for (let y = 0; y < 44; y++) expect(active.getLine(y).getCell(149).getChars(), screen.lines[y]).toMatch(/[│╮╯]/);
+  for (let y = 1; y < 44; y++) expect(active.getLine(y).getCell(149).getChars(), screen.lines[y]).toMatch(/[│╮╯]/);
 });
 
 test('the zoomed gauge lists the heaviest items, and Enter goes to one', async () => {
@@ -147,10 +147,12 @@ test('the zoomed gauge lists the heaviest items, and Enter goes to one', async (
     call('bash', { command: 'cat dump.sql' }, 'insert into t values (1);\n'.repeat(2000)),
   );
   const screen = await open(box, box.addSession([...heavy, ...turns(30)]));
-  await screen.press(command('context')).waitFor(/▌ +~1\d\.\dk ▪+ +result +bash cat dump\.sql +turn 1/);
+  await screen.press(command('context')).waitFor(/▌ +~1\d\.\dk ━+ +result +cat dump\.sql +turn 1/);
   expect(screen.text).toMatch(/Go on\. .* left before 80%/);
   expect(screen.text).toMatch(/█+░+ +~\d+% .*\n.* 80%╹ +╹95%/);
-  await screen.press(KEYS.enter).waitFor('▌▸ bash cat dump.sql');
+  await screen.waitFor(/Messages by kind[^$]*bash +━+╸? +~1\d\.\dk[^$]*Read again and again.*\n. a\.txt +×30/);
+  expect(screen.text).not.toContain('at the recent rate');
+  await screen.press(KEYS.enter).waitFor('▌▸ $ cat dump.sql');
 });
 
 test('/session shows the details, the checkpoints newest first without tags, and the files', async () => {

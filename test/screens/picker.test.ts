@@ -1,7 +1,16 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { command, dashboard, KEYS, launch, pickerNames, selectedName } from '../support/dashboard';
+import {
+  command,
+  dashboard,
+  KEYS,
+  launch,
+  pickerNames,
+  selectedName,
+  withoutOwnSequences,
+  zoneWhereItIsEvening,
+} from '../support/dashboard';
 import { append, call, prompt, reply, turn } from '../support/events';
 import { sandbox, treeOf } from '../support/sandbox';
 
@@ -56,8 +65,8 @@ test('search takes typos, any word order and Chinese, and highlights the match',
     await screen.press(KEYS.escape).waitFor('Sessions 4');
   }
   await screen.press('/', 'expo', KEYS.tab).waitFor((text) => text.includes('Sessions 1') && text.includes('x delete'));
-  expect(screen.cellAt('export  ').getBgColor()).toBe(221);
-  expect(screen.cellAt('rt  ').getBgColor()).not.toBe(221);
+  expect(screen.cellAt('export  ').getBgColor()).toBe(214);
+  expect(screen.cellAt('rt  ').getBgColor()).not.toBe(214);
 });
 
 test('keys typed ahead act on the match, and letters in the search box are only text', async () => {
@@ -70,6 +79,8 @@ test('keys typed ahead act on the match, and letters in the search box are only 
 
 test('s cycles the order, relevance puts this folder first, and a shows only it', async () => {
   const box = sandbox();
+  // Late enough in the day that all three are today's.
+  box.variables.TZ = zoneWhereItIsEvening();
   addNamed(box, { name: 'b far', cwd: '/elsewhere' }, 'c near', { name: 'a far', cwd: '/elsewhere' });
   const screen = await dashboard(box);
   const order = (label, names) => screen.waitFor((text) => text.includes(label) && String(pickerNames(text)) === names);
@@ -111,7 +122,7 @@ test('status follows the log and the lock, with an alert, and a session in use i
   await screen.waitFor('○ idle');
   append(ref, [prompt('Go on')]);
   await screen.waitFor('● working');
-  expect(screen.raw).not.toContain('\x07');
+  expect(withoutOwnSequences(screen.raw)).not.toContain('\x07');
   const [request, start, result] = call('ask_user', { question: 'Tabs or spaces?' });
   append(ref, [request, start]);
   await screen.waitFor('◐ waiting for you');
@@ -122,7 +133,7 @@ test('status follows the log and the lock, with an alert, and a session in use i
   await screen.press('x').waitFor(`in use by process ${holder.pid}`);
   expect(fs.existsSync(ref.log)).toBe(true);
   await holder.end();
-  await screen.waitFor('· closed');
+  await screen.waitFor(' closed ╮');
 });
 
 test('it notices sessions that come and go, also in a store that did not exist, and the selection stays', async () => {
@@ -173,7 +184,7 @@ test('marked sessions go together, and delete-all skips what is pinned or in use
   const refs = addNamed(box, 'pinned', 'busy', 'c', 'd', 'e');
   box.lockByOther(refs[1]);
   const screen = await dashboard(box);
-  await screen.press('p', 'jj', '  ').waitFor('2 marked');
+  await screen.press('j', 'p', 'j', '  ').waitFor('2 marked');
   await screen.press('x').waitFor('Moved 2 sessions');
   await screen.press('u').waitFor('Restored 2 sessions');
   await screen.press(command('session delete-all')).waitFor('2 sessions pinned or in use will stay');
@@ -203,11 +214,14 @@ test('f finds text in all sessions and opens the conversation at the hit, also i
     cwd: '/elsewhere',
   });
   const screen = await dashboard(box);
-  await screen.press('f', '熊猫').waitFor(/zoo +找熊猫 +turn 1/);
-  await screen.press(KEYS.enter).waitFor('❯ 找熊猫');
+  await screen.press('f', '熊猫').waitFor((text) => /zoo .*\n.▌ +1 找熊猫/.test(text) && text.includes('❯ 找熊猫'));
+  await screen.press(KEYS.escape).waitFor('Reply in other');
+  await screen.press('f', KEYS.enter).waitFor((text) => text.includes('▌❯ 找熊猫') && selectedName(text) === 'zoo');
   await screen.press('f', KEYS.ctrl('u'), 'BAMBOO').waitFor('Nothing found');
   await screen.press(KEYS.ctrl('t')).waitFor('1 hit');
-  expect(await screen.press(KEYS.enter).waitFor('$ ls')).toContain('bamboo.txt');
+  expect(
+    await screen.press(KEYS.enter).waitFor((text) => text.includes('Sessions 2') && text.includes('▾ $ ls')),
+  ).toContain('bamboo.txt');
 });
 
 test('d repairs a session that the picker marks, and u takes that back', async () => {

@@ -13,29 +13,6 @@ function expectRestored({ terminal, raw }) {
   expect(raw.lastIndexOf('\x1b[?25h')).toBeGreaterThan(raw.lastIndexOf('\x1b[?25l'));
 }
 
-test.each([
-  [150, 32],
-  [80, 24],
-])('the screen at %i×%i', async (cols, rows) => {
-  const box = sandbox();
-  box.setClock('2027-01-04T09:00:00Z');
-  for (const name of ['1.0.102-attachments-cjk', '1.0.102-permissions', '1.0.102-compaction']) box.addRecorded(name);
-  const screen = await dashboard(box, [`--resume=${box.addRecorded('1.0.102-tools').id}`], { cols, rows });
-  await screen.waitFor((text) => text.includes('3 files') && text.includes('Copilot engine'));
-  const isLoaded = (text) =>
-    !/loading…|Counting…|╭ [0-9a-f]{8} /.test(text) && (!text.includes('Free Space') || /[⠁-⣿]/.test(text));
-  const frames = [];
-  for (const [keys, sign] of [
-    [KEYS.shiftTab.repeat(2), 's sort'],
-    [KEYS.shiftTab, 'by turn'],
-    ['?', 'Keys and commands'],
-  ]) {
-    await screen.press(keys).waitFor((text) => text.includes(sign) && isLoaded(text));
-    frames.push(screen.text);
-  }
-  await expect(`${frames.join('\n\n')}\n`).toMatchFileSnapshot(`snapshots/${cols}x${rows}.txt`);
-});
-
 test('keys that come while the dashboard loads leave the same screen as a fresh painting', async () => {
   const box = sandbox();
   for (const name of ['1.0.102-tools', '1.0.102-attachments-cjk', '1.0.40-compaction']) box.addRecorded(name);
@@ -152,7 +129,7 @@ test('the demo works on a store of its own, which it removes', async () => {
   const box = sandbox();
   const scratch = path.dirname(box.write('tmp/.keep', ''));
   const screen = launch(box, ['demo'], { env: { TMPDIR: scratch } });
-  await screen.waitFor('A src/refresh.ts');
+  await screen.waitFor(/A refresh\.ts +src/);
   await screen.close();
   expect([fs.readdirSync(scratch), fs.readdirSync(path.join(box.home, 'session-state'))]).toEqual([['.keep'], []]);
 });

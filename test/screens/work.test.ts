@@ -45,7 +45,7 @@ test('an edit asks with its diff, and undo and redo take the turn and the file b
   expect(fs.readFileSync(file, 'utf8')).toBe('two\n');
 
   await screen.press(KEYS.tab, KEYS.tab, 'v').waitFor('Revert to before turn 1');
-  expect(await screen.press(KEYS.enter).waitFor('put back 1 file')).toContain('Changed it.');
+  expect(await screen.press(KEYS.enter).waitFor('put back 1 file')).toContain('Chronicle · 1 file');
   expect(fs.readFileSync(file, 'utf8')).toBe('one\n');
 });
 
@@ -56,8 +56,8 @@ test('Esc twice opens a timeline that does not wrap, with search and a preview',
   await screen.press(KEYS.escape, KEYS.escape).waitFor('before turn 3 removes 1 turn');
   await screen.press(KEYS.down, KEYS.up.repeat(5)).waitFor('before turn 1 removes 3 turns');
   await screen.press('bet').waitFor('before turn 2 removes 2 turns');
-  await screen.press(KEYS.enter).waitFor('turn 2 · conversation and files');
-  await screen.press(KEYS.tab).waitFor('turn 2 · conversation only');
+  await screen.press(KEYS.enter).waitFor('turn 2? · conversation and files');
+  await screen.press(KEYS.tab).waitFor('turn 2? · conversation only');
   await screen.press(KEYS.enter).waitFor('Went back');
   expect(eventsOf(ref).filter(({ type }) => type === 'user.message')).toHaveLength(1);
 });
@@ -164,7 +164,7 @@ test('with no engine the pane says how to set one up, and the prompt is not lost
   await screen.press(KEYS.enter).waitFor('Nothing is set up to run a prompt');
   await screen
     .press('keep me', KEYS.enter)
-    .waitFor((text) => /╰ Nothing is set up/.test(text) && text.includes('❯ keep me'));
+    .waitFor((text) => /^ Nothing is set up/m.test(text) && text.includes('❯ keep me'));
   expect(screen.text).toContain('COPILOT_PROVIDER_BASE_URL');
 });
 
@@ -175,7 +175,7 @@ test('c previews a compaction, which can be cancelled, edited, accepted and take
   const screen = await dashboard(box, [], {
     env: { EDITOR: editorThat(box, "text.replace('<overview>', '<overview>Added by hand. ')") },
   });
-  await screen.press('c').waitFor(/Compact · ~\d+\.\dk → ~\d+\.\dk tokens/);
+  await screen.press('c').waitFor(/Compact this session\? ~\d+\.\dk → ~\d+\.\dk tokens/);
   await screen.press(KEYS.escape).waitFor('Nothing was changed');
   expect(fs.readFileSync(ref.log)).toEqual(before);
   await screen.press('c').waitFor('e edit');
@@ -206,8 +206,8 @@ test('/handoff carries only the prompts that are ticked', async () => {
   const box = sandbox();
   const old = box.addSession([...turn('Never use tabs'), ...bulky()]);
   const screen = await dashboard(box);
-  await screen.press(command('handoff')).waitFor('Hand off · 7 prompts');
-  await screen.press('a', ' ').waitFor('Hand off · 1 prompt');
+  await screen.press(command('handoff')).waitFor('fresh session? 7 prompts');
+  await screen.press('a', ' ').waitFor('fresh session? 1 prompt');
   await screen.press(KEYS.enter).waitFor('This is the fresh session');
   const fresh = (await box.json(['list'])).find(({ id }) => id !== old.id);
   const { stdout } = await box.run(['show', fresh.id, '--full']);

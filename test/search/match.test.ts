@@ -20,7 +20,9 @@ const spellings = (whole) => [JSON.stringify(whole), asAscii(JSON.stringify(whol
 test('the range is where the phrase is in the excerpt, which is well formed', () => {
   fc.assert(
     fc.property(placed, fc.nat(20), ([before, phrase, after], times) => {
-      const { excerpt, range } = new Matcher(phrase).inText(before.repeat(times) + phrase + after.repeat(times));
+      const { excerpt, range } = new Matcher([fold(phrase)]).inText(
+        before.repeat(times) + phrase + after.repeat(times),
+      );
       expect([fold(excerpt.slice(range.start, range.end)), excerpt.isWellFormed()]).toEqual([fold(phrase), true]);
     }),
     propertyRuns(500),

@@ -33,3 +33,12 @@ export const selectedName = (text: string) => /^│▌\S (?:[★!] )*(.*?)(?: {2
 /** The names in the picker, from the top. */
 export const pickerNames = (text: string) =>
   Array.from(text.matchAll(/^│[▌ ][·●◐○◆✓] (?:[★!] )*(.*?)(?: {2}|(?<=…) | ~?\d+[%k] )/gm), (match) => match[1]);
+
+/** A time zone in which it is now between 20:00 and 21:00, for a test that goes by days. */
+export function zoneWhereItIsEvening() {
+  const ahead = ((20 - new Date().getUTCHours() + 35) % 24) - 11;
+  return `Etc/GMT${ahead > 0 ? '-' : '+'}${Math.abs(ahead)}`;
+}
+
+/** All that was sent to the terminal, but for the title and the question about its background. */
+export const withoutOwnSequences = (raw: string) => raw.replace(/\x1b\](?:2;(?:\d+ \w+ · )*ctxdeck|11;\?)\x07/g, '');

@@ -35,3 +35,23 @@ export const eventsOf = (ref: { log: string }) =>
     .split('\n')
     .filter(Boolean)
     .map((line) => JSON.parse(line));
+
+/** Gives all of a log's events this time. */
+export const setTimes = (ref: { log: string }, time: number) =>
+  fs.writeFileSync(
+    ref.log,
+    fs.readFileSync(ref.log, 'utf8').replace(/"timestamp":"[^"]+"/g, `"timestamp":"${new Date(time).toISOString()}"`),
+  );
+
+/** A command that has begun. With `isAsking`, it waits for permission. */
+export function openCommand(command: string, description: string, isAsking = false): NewEvent[] {
+  const [asked, start] = call('bash', { command, description });
+  const permissionRequest = { kind: 'shell', fullCommandText: command, toolCallId: start.data.toolCallId };
+  return [
+    asked,
+    start,
+    ...(isAsking
+      ? [{ type: 'permission.requested', data: { requestId: crypto.randomUUID(), permissionRequest } }]
+      : []),
+  ];
+}

@@ -89,7 +89,7 @@ export class Screen {
   }
 
   /** Resolves to the screen's text once it has a string, matches a pattern or passes a check. */
-  waitFor(wanted, timeoutMs = 40_000) {
+  waitFor(wanted, timeoutMs = Number(process.env.WAIT_MS ?? 40_000)) {
     return new Promise((resolve, reject) => {
       const end = (settle, value) => {
         clearTimeout(timer);

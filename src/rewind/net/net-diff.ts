@@ -99,7 +99,10 @@ export const hunkText = (hunk: readonly DiffLine[]): string =>
 
 /** As git writes a diff. What it cannot say goes in lines that start with `#`, which `git apply` and `patch` pass over. */
 export function unifiedDiff({ path, parts }: NetDiff, cwd: string): string {
-  const plain = (file: string) => displayPath(cwd, file).replace(/^\/+/, '');
+  const plain = (file: string) =>
+    displayPath(cwd, file)
+      .replace(/^[a-z]:\\.*/i, (whole) => whole.replaceAll('\\', '/'))
+      .replace(/^\/+/, '');
   const quoted = (name: string) => (/["\\\t\n\r]/.test(name) ? JSON.stringify(name) : name);
   return parts
     .map(({ why, remark, isCreation, isDeletion, movedFrom, hunks }) => {

@@ -70,7 +70,7 @@ export class OpenSession {
   }
 
   showTurn(offset: number): void {
-    this.conversation.query = '';
+    this.conversation.search = undefined;
     this.conversation.jumpTo(offset);
   }
 

@@ -164,9 +164,9 @@ const service = {
   files: listSessionFiles,
 
   /** A new search ends the one before. */
-  find(ref: SessionRef, query: string, from: number, direction: 1 | -1): Promise<number | undefined> {
+  find(ref: SessionRef, terms: string[], from: number, direction: 1 | -1): Promise<number | undefined> {
     const search = ++searches;
-    return withLog(ref.log, (log) => findInLog(log, query, from, direction, () => search === searches));
+    return withLog(ref.log, (log) => findInLog(log, terms, from, direction, () => search === searches));
   },
 };
 

@@ -8,8 +8,8 @@ export interface CallBody {
   kind: 'call';
   call?: ToolCall;
   result?: EntryOf<'callEnd'>;
-  /** How far a call with no result has come. `over` is one that will get none. */
-  stage: 'asked' | 'permission' | 'running' | 'over';
+  /** How far a call with no result has come. `over` is one that will get none, and `unread` one whose result is further on. */
+  stage: 'asked' | 'permission' | 'running' | 'over' | 'unread';
   /** When it began to run. */
   since?: number;
 }

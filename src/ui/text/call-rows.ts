@@ -23,6 +23,7 @@ export const costText = (results: readonly EntryOf<'callEnd'>[]): string =>
 
 /** What is happening to a call that has no result. */
 export function stageOf({ call, stage, since }: CallBody, { isLive, now }: BlockContext): Marked {
+  if (stage === 'unread') return ['…', 'muted'];
   if (!isLive || stage === 'over') return ['no result', 'muted'];
   if (stage === 'permission') return ['waiting for permission', 'warning'];
   if (call && asksUser(call)) return ['waiting for your answer', 'warning'];

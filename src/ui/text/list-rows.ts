@@ -70,6 +70,7 @@ export function groupedRows<T>(
   const rows: ListedRow[] = [];
   for (let index = top, item = list.itemAt(index); item && rows.length < height; item = list.itemAt(++index)) {
     const heading = headingAt(index, top);
+    if (heading && rows.length === height - 1 && index > top) break;
     if (heading) rows.push({ row: [space(1), ...list.headingOf(heading, item)] });
     const isSelected = list.isSelected?.(item) ?? index === position.index;
     for (const row of list.rowsOf(item)) rows.push({ row: listRow(row, width, isSelected, isFocused), index });

@@ -41,8 +41,8 @@ interface Needs extends GaugeNeeds {
 const WIDE = 70;
 const ADVICE_ROWS = 3;
 
-/** A taller column has a taller chart. */
-const chartRowsIn = (column: number) => (column >= 44 ? 8 : column >= 30 ? 6 : column >= 20 ? 4 : 0);
+/** A taller column has a taller chart. An odd height puts the middle label in the middle. */
+const chartRowsIn = (column: number) => (column >= 44 ? 9 : column >= 30 ? 7 : column >= 20 ? 5 : 0);
 
 /** With its border, the row under the chart, and the outlook. */
 export const leastContextRows = (column: number): number =>
@@ -108,7 +108,7 @@ function zoomed(needs: Needs, session: OpenSession, use: ContextUse, size: Size)
   }
   const gaugeWidth = Math.min(56, Math.max(30, Math.round(0.3 * size.width)));
   const [left, width] = [gaugeWidth + 3, size.width - gaugeWidth - 4];
-  const height = Math.min(16, Math.max(5, Math.round(0.3 * size.height)));
+  const height = Math.min(15, Math.max(5, Math.floor(0.3 * size.height) | 1));
   const gauge = gaugeRows(needs, use, gaugeWidth);
   const first = [...gauge, ...partRows(session, use, gaugeWidth, size.height - gauge.length)];
   const chart = [

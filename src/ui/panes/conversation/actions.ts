@@ -1,4 +1,5 @@
 import { UserError } from '../../../base/errors';
+import { fold } from '../../../base/text/fold';
 import { plural } from '../../../base/text/format';
 import { endOf } from '../../../events/record';
 import { saidIn } from '../../../events/speech';
@@ -24,13 +25,13 @@ export interface Needs {
 async function findNext({ viewer, status }: Needs, direction: 1 | -1, includesSelected = false): Promise<void> {
   const session = viewer.current;
   const { conversation } = session;
-  const { query, selectedBlock, transcript } = conversation;
+  const { search: { query, terms } = { query: '', terms: [] }, selectedBlock, transcript } = conversation;
   const selected =
     selectedBlock?.entries.find((entry) => entry.offset === conversation.landedOn) ?? selectedBlock?.entries[0];
   const start = selected && (direction > 0 || includesSelected ? endOf(selected) : selected.offset);
   const from = includesSelected && conversation.isFollowing ? transcript.size : (start ?? transcript.size);
   const offset = await status.runJob(`Searching for "${query}"`, () =>
-    session.thread().call('find', session.ref, query, from, direction),
+    session.thread().call('find', session.ref, terms, from, direction),
   );
   if (offset === undefined) return status.say(`"${query}" is not in this conversation.`, 'warning');
   if (direction > 0 ? offset < from : offset >= from)
@@ -41,10 +42,10 @@ async function findNext({ viewer, status }: Needs, direction: 1 | -1, includesSe
 export async function find(needs: Needs, given: string): Promise<void> {
   const { dialogs, viewer, focus } = needs;
   const query = (
-    given || (await dialogs.askText('Search this conversation', 'words in prompts, replies or tools'))
+    given || (await dialogs.askText('Search this conversation', 'text in prompts, replies or tools'))
   )?.trim();
   if (!query) return;
-  viewer.current.conversation.query = query;
+  viewer.current.conversation.search = { query, terms: [fold(query)] };
   focus.moveTo('conversation');
   await findNext(needs, -1, true);
 }

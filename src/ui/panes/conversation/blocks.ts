@@ -14,6 +14,8 @@ export interface BlockOptions {
   cwd: string;
   /** Prompts and answers alone. */
   isBrief?: boolean;
+  /** The log goes on after these entries, so a result may be yet to load. */
+  hasLater?: boolean;
   isOpen(key: string): boolean;
 }
 
@@ -51,6 +53,8 @@ class Folder {
     private readonly isInAgent = false,
   ) {
     for (const entry of entries) this.#push(entry);
+    for (const block of this.#calls.values())
+      if (block && block.stage !== 'over' && options.hasLater) block.stage = 'unread';
   }
 
   #add<Body extends BlockBody & Pick<Block, 'tag'>>(entry: Entry, key: string, body: Body, passages?: () => Passage[]) {

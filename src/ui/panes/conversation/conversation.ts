@@ -1,4 +1,4 @@
-import { fold, termsOf } from '../../../base/text/fold';
+import { fold } from '../../../base/text/fold';
 import type { Entry } from '../../../events/entry';
 import { endOf } from '../../../events/record';
 import type { Viewport } from '../../text/block-view';
@@ -30,8 +30,8 @@ export class Conversation {
   /** The first row in view. */
   top: ScrollPosition = { index: 0, row: 0 };
   selected = -1;
-  /** The text being searched for, which is highlighted. */
-  query = '';
+  /** What is being searched for, as it was typed, and its terms, which are highlighted. */
+  search?: { query: string; terms: string[] };
   /** The offset of the last jump. */
   landedOn?: number;
   cwd = '';
@@ -196,11 +196,12 @@ export class Conversation {
 
   #rebuild(): void {
     const { entries, unfinished, version, hasLater } = this.transcript;
-    const from = `${version} ${this.#foldChanges} ${this.isLive} ${this.cwd}`;
+    const from = `${version} ${this.#foldChanges} ${this.isLive} ${hasLater} ${this.cwd}`;
     if (from !== this.#builtFrom) {
       const shown: Entry[] = unfinished && !this.isLive ? [...entries, unfinished] : entries;
       this.#logged = blocksOf(shown, {
         cwd: this.cwd,
+        hasLater,
         isBrief: Boolean(this.transcript.filter),
         isOpen: (key) => this.#allOpen !== this.#toggled.has(key),
       });
@@ -282,7 +283,7 @@ export class Conversation {
 
   #land(offset: number): void {
     const holds = (block: Block) => block.entries.some((entry) => entry.offset <= offset && offset < endOf(entry));
-    const terms = termsOf(this.query);
+    const terms = this.search?.terms ?? [];
     const textOf = (block: Block) =>
       holds(block) && 'text' in block && block.isOpen === undefined ? fold(block.text) : '';
     /** The phrase is best, and any of the words will do. */

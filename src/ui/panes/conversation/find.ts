@@ -20,15 +20,15 @@ function* stretches(log: Log, from: number, to: number, direction: 1 | -1): Gene
   }
 }
 
-/** The offset of the nearest entry that holds the query, on from an offset or back from it. It goes round the log once. */
+/** The offset of the nearest entry that holds the terms, on from an offset or back from it. It goes round the log once. */
 export async function findInLog(
   log: Log,
-  query: string,
+  terms: readonly string[],
   from: number,
   direction: 1 | -1,
   isWanted: () => boolean,
 ): Promise<number | undefined> {
-  const matcher = new Matcher(query, true);
+  const matcher = new Matcher(terms, true);
   const finder = findPattern(rawPattern(matcher.needle));
   const holds = (entry: Entry) => {
     // A call's arguments are logged twice, and the reply is the one that is always there.

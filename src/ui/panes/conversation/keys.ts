@@ -17,7 +17,7 @@ export function conversationKeys(needs: Needs): Command[] {
   const { viewer, focus, status } = needs;
   const { needsSession, needsIndex } = viewer;
   const actions = lazily(() => import('./actions'), needs);
-  const isSearching = () => Boolean(viewer.session?.conversation.query);
+  const isSearching = () => Boolean(viewer.session?.conversation.search);
   const toggleBrief = () => {
     viewer.isBrief = !viewer.isBrief;
   };
@@ -45,7 +45,7 @@ export function conversationKeys(needs: Needs): Command[] {
       description: 'While searching: end the search',
       when: () => isSearching() && !status.job,
       run: () => {
-        viewer.current.conversation.query = '';
+        viewer.current.conversation.search = undefined;
       },
     },
     {

@@ -1,5 +1,4 @@
 import type { Environment } from '../../../base/environment';
-import { termsOf } from '../../../base/text/fold';
 import { formatDuration } from '../../../base/text/format';
 import type { Marked } from '../../../base/text/roles';
 import { ellipsize } from '../../../base/text/width';
@@ -86,7 +85,7 @@ function positionOf(session: OpenSession): Row {
       ? `indexing ${Math.floor(index.progress * 100)}%`
       : `turn ${turn}/${index.view?.turnOffsets.length}`;
   return rowOf(
-    [conversation.query ? `/${conversation.query} · ` : '', 'key'],
+    [conversation.search ? `/${conversation.search.query} · ` : '', 'key'],
     [conversation.transcript.filter ? 'prompts and answers · ' : '', 'key'],
     [where, 'muted'],
     [conversation.isFollowing ? '' : ' ↓', 'warning'],
@@ -101,13 +100,12 @@ function contentOf(needs: Needs, { width, height }: Size): BoxContent {
     return { title: rowOf(['ctxdeck', 'title']), rows: picker.selected?.summary ? [] : message(noSessionText(needs)) };
   const view = viewer.blockView(width - 2, height, prompting.state?.outputs);
   // A match may be anywhere.
-  if (!session.settle(view, prompting.overlay, viewer.isBrief && !session.conversation.query)) shell.requestPaint();
-  const { blocks, top, selected, query, transcript } = session.conversation;
+  if (!session.settle(view, prompting.overlay, viewer.isBrief && !session.conversation.search)) shell.requestPaint();
+  const { blocks, top, selected, search, transcript } = session.conversation;
   const cursorAt = focus.pane === 'conversation' ? selected : -1;
-  const terms = termsOf(query);
   const drawn = view
     .rowsFrom(blocks, top)
-    .map(({ row, index }) => [index === cursorAt ? CURSOR_BAR : space(1), ...highlighted(row, terms)]);
+    .map(({ row, index }) => [index === cursorAt ? CURSOR_BAR : space(1), ...highlighted(row, search?.terms)]);
   const blank = transcript.isLoading || transcript.hasEarlier ? 'Reading a long record…' : 'No prompt yet.';
   const rows = blocks.length === 0 ? message([[blank, 'muted']]) : drawn;
   const warning = session.warning && rowOf([`! ${session.warning}`, 'warning']);

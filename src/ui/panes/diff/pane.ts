@@ -111,7 +111,12 @@ export function diffPane(needs: Needs): Pane {
   return {
     name: 'diff',
     column: 'centre',
-    standsIn: { for: ['conversation', 'prompt'], isHere },
+    standsIn: {
+      get for() {
+        return ['conversation', 'prompt', ...(focus.pane === 'diff' ? ['sessions'] : [])];
+      },
+      isHere,
+    },
     scopes: { review: 'Diff, from the chronicle or inside it' },
     keyScopes: ['review'],
     commands: keysOf({ ...needs, reader }, isHere),

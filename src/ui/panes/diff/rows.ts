@@ -107,9 +107,11 @@ export class ReviewRows {
       }
     const numbers =
       width >= WIDE ? [mark === '+' ? '' : before, mark === '-' ? '' : after] : [mark === '-' ? before : after];
-    const label = `${numbers.map((number) => `${String(number ?? '').padStart(this.#digits)} `).join('')}${mark} `;
+    const label = numbers.map((number) => `${String(number ?? '').padStart(this.#digits)} `).join('');
     return rows.map((row, part) => [
-      piece(part === 0 ? label : `${mark} `.padStart(gutter), look.sign ?? 'muted', look.line),
+      piece(part === 0 ? label : ' '.repeat(gutter - 2), look.sign ?? 'muted', look.line),
+      piece(mark, look.sign, look.word),
+      piece(' ', undefined, look.line),
       ...row,
       { ...space(width - gutter - widthOf(row)), over: look.line },
     ]);

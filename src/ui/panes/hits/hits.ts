@@ -1,5 +1,6 @@
 import type { Environment } from '../../../base/environment';
 import { explain, UserError } from '../../../base/errors';
+import { termsOf } from '../../../base/text/fold';
 import { plural } from '../../../base/text/format';
 import { parseQuery } from '../../../search/query';
 import type { Hit, Searcher } from '../../../search/searcher';
@@ -105,7 +106,8 @@ export class Hits {
     if (!ref) return undefined;
     this.#previewed = hit;
     const { conversation } = viewer.peek(ref);
-    conversation.query = parseQuery(this.input.text).text;
+    const { text: query } = parseQuery(this.input.text);
+    conversation.search = query ? { query, terms: termsOf(query) } : undefined;
     conversation.jumpTo(hit.offset);
     return ref;
   }

@@ -83,7 +83,7 @@ export class QuestionDialogs {
       const mayBeTyping = this.drafts.shown.editor.text !== '' || Date.now() - openedAt < NOTICE_MS;
       held ??= { letter, timer: setTimeout(give, mayBeTyping ? NEXT_LETTER_MS : 0) };
     };
-    const isOfTool = kind !== 'send' && kind !== 'unsaved' && !runner.state.sending;
+    const isOfTool = () => kind !== 'send' && kind !== 'unsaved' && !runner.state.sending;
     const mayAgree = () => wasShown(dialog);
     const dialog: Dialog = {
       title: `${visibleLine(title)}?`,
@@ -95,7 +95,7 @@ export class QuestionDialogs {
         { keys: ['y'], label: covers ? 'once' : 'yes', when: mayAgree, run: answer('y', 'once') },
         { keys: ['a'], label: 'for this session', when: () => !!covers && mayAgree(), run: answer('a', 'session') },
         { keys: ['n'], label: 'no', run: answer('n', 'no') },
-        { keys: ['r'], label: 'no, with a reason', when: () => isOfTool, run: answer('r', 'why') },
+        { keys: ['r'], label: 'no, with a reason', when: isOfTool, run: answer('r', 'why') },
         { keys: ['tab'], label: 'later', run: () => focus.moveTo('sessions', false) },
         { keys: ['escape', 'ctrl+c'], label: 'cancel the turn', run: () => void runner.cancel().catch(status.fail) },
         { keys: ['q'], run: () => {} },

@@ -110,15 +110,12 @@ export function listRowsOf(given: PickerRow, needs: RowNeeds, width: number): Ro
   const room = width - widthOf(figures) - 1;
   const place = rowOf([baseName(summary.repository ?? summary.gitRoot ?? summary.cwd), 'muted']);
   const placeRoom = Math.min(widthOf(place), PLACE_COLUMNS, room - 2 - Math.min(widthOf(name), NAME_COLUMNS));
-  const left =
-    placeRoom >= Math.min(widthOf(place), 6)
-      ? [...truncate(name, room - 2 - placeRoom), space(2), ...truncate(place, placeRoom)]
-      : name;
+  const shown = placeRoom >= Math.min(widthOf(place), 6) ? [space(1), ...truncate(place, placeRoom), space(1)] : [];
   const field = matchedField(row);
   const detail = stepOf(summary)
     ? stepRow(summary, width - 2)
     : field && highlighted(rowOf([field, 'muted']), row.terms);
-  return [spread(left, figures, width), ...(detail ? [[space(2), ...detail]] : [])];
+  return [spread(name, [...shown, ...figures], width), ...(detail ? [[space(2), ...detail]] : [])];
 }
 
 /** The zoomed list. */
