@@ -16,7 +16,7 @@ const { version, dependencies = {} } = require('../package.json');
 const common = { absWorkingDir: root, bundle: true, platform: 'node', target: 'node20.19', logLevel: 'warning' };
 // Each of these comes in one file with the many small chunks that it needs, since every start waits for it.
 const PACKED =
-  /^src\/(?:main|cli\/(?:dashboard|program|commands\/(?:context|chronicle|search|list))|ui\/.*\.worker)\.ts$/;
+  /^src\/(?:main|cli\/(?:dashboard|program|commands\/(?:context|chronicle|search|list|usage))|ui\/.*\.worker)\.ts$/;
 const workers = glob.sync('src/**/*.worker.ts', { cwd: root });
 
 // esbuild splits only ES modules, and V8 caches only scripts. So split first, then convert each chunk.

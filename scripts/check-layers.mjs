@@ -11,7 +11,7 @@ const LAYERS = [
   ['agent'],
   ['compaction'],
   ['sessions'],
-  ['search', 'repair'],
+  ['search', 'repair', 'usage'],
   ['rewind'],
   ['workspace'],
   ['model'],

@@ -12,7 +12,7 @@ declare module 'blessed/usr/xterm-256color' {
 declare module 'blessed-contrib/lib/widget/gauge' {
   import type { Widgets } from 'blessed';
 
-  interface Canvas {
+  export interface Canvas {
     height: number;
     color: string;
     content: string[];
@@ -32,5 +32,19 @@ declare module 'blessed-contrib/lib/widget/charts/line' {
   export default function Line(options: Widgets.BoxOptions): Widgets.BoxElement & {
     calcSize(): void;
     setData(series: { x: string[]; y: number[]; style: { line: number | string } }[]): void;
+  };
+}
+
+declare module 'blessed-contrib/lib/widget/charts/bar' {
+  import type { Widgets } from 'blessed';
+  import type { Canvas } from 'blessed-contrib/lib/widget/gauge';
+
+  export default function Bar(
+    options: Widgets.BoxOptions & { showText: boolean; xOffset: number; maxHeight: number },
+  ): Widgets.BoxElement & {
+    calcSize(): void;
+    canvasSize: { height: number };
+    setData(bars: { titles: string[]; data: number[] }): void;
+    ctx: { canvas: Canvas };
   };
 }

@@ -61,6 +61,7 @@ export async function openDashboard(
   const themeName = flags.theme ?? settings.theme;
   const theme = await loadTheme(environment, themeName);
   assertTerminal();
+  const taken = flags.name && (await (await import('../store/catalog/resolve')).takenNotice(environment, flags.name));
   let caution: string | undefined;
   const first = await firstSession(environment, flags, ({ name, cwd }) => {
     caution = `This folder has no session. "${name}" is the latest of all, and works in ${cwd || 'an unknown folder'}`;
@@ -71,7 +72,8 @@ export async function openDashboard(
   const listing = cached ?? (first ? NOT_LOADED : await newestListing(environment, MAX_FIRST_ROWS, sort));
   const work = { engine: flags.engine, allowAll: flags.allowAll };
   const dashboard = new Dashboard({ environment, settings, listing, first, work }, { name: themeName, theme });
-  const { picker, focus, prompting } = dashboard.parts;
+  const { picker, focus, prompting, status } = dashboard.parts;
+  if (taken) status.say(taken, 'warning');
   picker.filter = { ...picker.filter, sort };
   if (first) {
     focus.moveTo(pane);

@@ -1,6 +1,7 @@
 import type { Environment } from '../base/environment';
 
 export interface CommonFlags {
+  home?: string;
   json?: boolean;
   yes?: boolean;
   dryRun?: boolean;

@@ -7,7 +7,7 @@ import { answerTo, isYes, warn } from './output';
 const PROGRESS_AFTER_MS = 300;
 
 /** Runs work with its progress on one line of standard error, if that is a terminal and the work is slow. */
-async function withProgress<T>(label: string, work: (task: Task) => Promise<T>): Promise<T> {
+export async function withProgress<T>(label: string, work: (task: Task) => Promise<T>): Promise<T> {
   let [line, isShown] = [label, false];
   const show = (text: string) => isShown && process.stderr.write(`\r\x1b[K${text}`);
   const timer = setTimeout(() => {

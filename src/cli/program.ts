@@ -1,11 +1,10 @@
 import path from 'node:path';
 import { Command, Option } from 'commander';
 import type { Environment } from '../base/environment';
-import { codeOf } from '../base/errors';
+import { codeOf, UserError } from '../base/errors';
 import { inert } from '../base/text/inert';
 import { reportFailure } from './failure';
 import type { Invocation } from './invocation';
-import type { Subcommand } from './subcommands';
 import { SUBCOMMANDS } from './subcommands';
 
 /** The build defines it. */
@@ -19,11 +18,18 @@ function watchOutput({ onlyPrints }: { onlyPrints: boolean }): void {
   });
 }
 
-function createProgram(base: Environment, subcommands: Subcommand[]): Command {
-  const environmentOf = ({ home }: { home?: string }) =>
-    home ? { ...base, home: path.resolve(base.cwd, home) } : base;
-  const homeOption = () => new Option('--home <dir>', 'the Copilot home (default: $COPILOT_HOME, or ~/.copilot)');
-  const program = new Command('ctxdeck')
+const environmentOf = (base: Environment, { home }: { home?: string }) =>
+  home ? { ...base, home: path.resolve(base.cwd, home) } : base;
+
+const homeOption = () => new Option('--home <dir>', 'the Copilot home (default: $COPILOT_HOME, or ~/.copilot)');
+
+async function warnOfTakenName(environment: Environment, { name }: { name?: string }): Promise<void> {
+  const notice = name && (await (await import('../store/catalog/resolve')).takenNotice(environment, name));
+  if (notice) (await import('./output')).warn(notice);
+}
+
+const createProgram = (): Command =>
+  new Command('ctxdeck')
     .description("A terminal dashboard for long AI coding sessions, on GitHub Copilot CLI's own session store.")
     .version(VERSION)
     .enablePositionalOptions()
@@ -33,20 +39,17 @@ function createProgram(base: Environment, subcommands: Subcommand[]): Command {
     .option('--continue [[session:]n]', 'open the latest session of this folder, or a fork from checkpoint n')
     .option('--name <name>', 'start a new session with this name')
     .option('-p, --prompt <prompt>', 'run one turn without the screen')
+    .option('--model <model>', 'the model that runs the turns')
     .option('--allow-all', 'let the agent edit files and run commands without asking')
     .option('--allow-unsaved', 'with -p: run a tool although its files cannot be saved for undo')
     .addOption(new Option('--engine <engine>', 'what runs the turns').choices(['builtin', 'copilot']))
     .option('--yes', 'with -p: agree to send a history to a provider that did not run it')
     .option('--json', 'with -p: print the result as JSON')
     .option('--theme <name>', 'dark, light, high-contrast, or one of your own')
-    .addOption(homeOption())
-    .action(async (flags) => {
-      watchOutput({ onlyPrints: false });
-      if (flags.prompt === undefined) await (await import('./dashboard')).openDashboard(environmentOf(flags), flags);
-      else await (await import('./commands/prompt')).runPrompt({ environment: environmentOf(flags), args: [], flags });
-    });
+    .addOption(homeOption());
 
-  for (const { usage, description, options = [], asks, load } of subcommands) {
+function addSubcommands(program: Command, base: Environment): Command {
+  for (const { usage, description, options = [], asks, load } of SUBCOMMANDS) {
     const command = program.command(usage).description(description);
     for (const [flags, text, choices] of options)
       command.addOption(choices ? new Option(flags, text).choices(choices) : new Option(flags, text));
@@ -55,7 +58,9 @@ function createProgram(base: Environment, subcommands: Subcommand[]): Command {
     command.action(async () => {
       watchOutput({ onlyPrints: !asks });
       const flags = { ...program.opts(), ...command.opts() };
-      await (await load())({ environment: environmentOf(flags), args: command.args, flags } as Invocation<never>);
+      const environment = environmentOf(base, flags);
+      await warnOfTakenName(environment, flags);
+      await (await load())({ environment, args: command.args, flags } as Invocation<never>);
     });
   }
   program.command('__complete [words...]', { hidden: true }).action(async (words) => {
@@ -65,9 +70,28 @@ function createProgram(base: Environment, subcommands: Subcommand[]): Command {
   return program;
 }
 
-export async function runProgram(environment: Environment, args: string[]): Promise<void> {
+export async function runProgram(base: Environment, args: string[]): Promise<void> {
+  const program = createProgram();
+  const { operands, unknown } = program.parseOptions(args);
+  const flags = program.opts();
+  if (flags.prompt !== undefined && operands.length > 0)
+    throw new UserError(
+      `-p takes one prompt, and "${operands.join(' ')}" is left over. Put the whole prompt in quotes.`,
+    );
   // Setting the subcommands up takes a few milliseconds, which a dashboard opened with flags need not wait for.
-  const names = ['-h', '--help', ...SUBCOMMANDS.map(({ usage }) => usage.split(' ')[0])];
-  const isFlagsOnly = args[0]?.startsWith('-') && !args.some((word) => names.includes(word));
-  await createProgram(environment, isFlagsOnly ? [] : SUBCOMMANDS).parseAsync(args, { from: 'user' });
+  if (operands.length > 0 || unknown.length > 0) {
+    await addSubcommands(createProgram(), base).parseAsync(args, { from: 'user' });
+    return;
+  }
+  watchOutput({ onlyPrints: false });
+  const environment = environmentOf(base, flags);
+  if (flags.prompt === undefined) await (await import('./dashboard')).openDashboard(environment, flags);
+  else {
+    await warnOfTakenName(environment, flags);
+    await (await import('./commands/prompt')).runPrompt({
+      environment,
+      args: [],
+      flags: { ...flags, prompt: flags.prompt },
+    });
+  }
 }

@@ -40,6 +40,7 @@ export const SUBCOMMANDS: Subcommand[] = [
     options: [
       ['--sort <order>', 'the order', SORTS],
       ['--here', "only this folder's sessions"],
+      ['--limit <n>', 'only the first n'],
       ['--all', 'also list sessions with no prompt, as --json always does'],
     ],
     load: async () => (await import('./commands/list')).list,
@@ -66,6 +67,15 @@ export const SUBCOMMANDS: Subcommand[] = [
     load: async () => (await import('./commands/chronicle')).chronicle,
   },
   {
+    usage: 'usage [session]',
+    description: 'show the credits and tokens that were spent, by default over all time',
+    options: [
+      ['--by <grouping>', 'one table, with all its rows', ['day', 'month', 'session', 'model', 'repo', 'turn']],
+      ['--since <age>', 'only what was spent since this age or date (7d, 2026-03-01)'],
+    ],
+    load: async () => (await import('./commands/usage')).usage,
+  },
+  {
     usage: 'checkpoints <session> [n]',
     description: 'list the checkpoints, or show one',
     load: async () => (await import('./commands/checkpoints')).checkpoints,
@@ -83,13 +93,14 @@ export const SUBCOMMANDS: Subcommand[] = [
     load: async () => (await import('./commands/delete')).remove,
   },
   {
-    usage: 'restore <session>',
-    description: 'take back the last thing that ctxdeck did to a session',
+    usage: 'restore [session...]',
+    description: 'take back the last thing that ctxdeck did to each session',
     options: [
+      ['--batch <code>', 'bring back all that one prune or delete took; it prints the code'],
       ['--dry-run', 'only say what would be taken back'],
       ['-y, --yes', 'has no effect: restore does not ask'],
     ],
-    load: async () => (await import('./commands/trash')).restore,
+    load: async () => (await import('./commands/restore')).restore,
   },
   {
     usage: 'trash',

@@ -1,5 +1,6 @@
 import type { Fields } from '../base/fields';
 import type { DamageKind, Span } from './record';
+import type { CallUsage, UsageTotals } from './usage';
 
 /** Names ctxdeck in `session.start`, and begins the `apiCallId` of the model calls that it made itself. */
 export const PRODUCER = 'ctxdeck';
@@ -78,8 +79,8 @@ export type EntryBody =
   /** The provider's counts for one model call. It is logged before the reply that it paid for. */
   | {
       kind: 'usage';
+      usage: CallUsage;
       inputTokens?: number;
-      outputTokens?: number;
       toolTokens?: number;
       limit?: number;
       isMainCall: boolean;
@@ -91,6 +92,7 @@ export type EntryBody =
       ok: boolean;
       summary: string;
       error: string;
+      usage?: CallUsage;
       checkpoint?: number;
       before?: number;
       after?: number;
@@ -102,7 +104,8 @@ export type EntryBody =
   | { kind: 'abort' }
   | { kind: 'error'; text: string }
   | { kind: 'notice'; text: string; topic: string }
-  | { kind: 'shutdown'; figure: Figure; model?: string }
+  | { kind: 'spent'; totals: UsageTotals }
+  | { kind: 'shutdown'; figure: Figure; model?: string; totals: UsageTotals }
   /** `text` is what is left of a message that was cut short. */
   | { kind: 'damage'; damage: DamageKind; text: string }
   | { kind: 'other'; type: string };

@@ -14,6 +14,7 @@ import { type Attachment, type Entry, type EntryBody, type Figure, type Place, P
 import { baseName } from './paths';
 import { type ByteSource, endOf, type LogRecord, type Span } from './record';
 import { isWrapped, unwrapped } from './speech';
+import { callUsageOf, usageTotalsOf } from './usage';
 
 const placeOf = (context: Fields): Place => ({
   cwd: optionalText(context.cwd),
@@ -183,7 +184,7 @@ const READERS = new Map(
       return {
         kind: 'usage',
         inputTokens: positive(usage.inputTokens),
-        outputTokens: positive(usage.outputTokens),
+        usage: callUsageOf(usage),
         toolTokens: positive(usage.toolTokenCount),
         limit: positive(usage.maxPromptTokens),
         isMainCall: (usage.interactionType ?? 'conversation-agent') === 'conversation-agent',
@@ -200,6 +201,7 @@ const READERS = new Map(
       ok: data.success === true,
       summary: textOf(data.summaryContent),
       error: textOf(data.error),
+      usage: isFields(data.compactionTokensUsed) ? callUsageOf(data.compactionTokensUsed) : undefined,
       checkpoint: positive(data.checkpointNumber),
       before: positive(data.preCompactionTokens),
       after: positive(data.postCompactionTokens),
@@ -225,7 +227,9 @@ const READERS = new Map(
       kind: 'shutdown',
       figure: figureOf(data),
       model: optionalText(data.currentModel),
+      totals: usageTotalsOf(data),
     }),
+    'session.usage_checkpoint': (data) => ({ kind: 'spent', totals: usageTotalsOf(data) }),
   }),
 );
 

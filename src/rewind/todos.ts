@@ -9,10 +9,11 @@ import { atBestEffort, explain } from '../base/errors';
 import { fieldsOf, textOf } from '../base/fields';
 import { listSome } from '../base/text/format';
 import type { ToolCall } from '../events/entry';
+import { withDatabaseCopy } from '../store/home/database';
 import type { SessionRef } from '../store/home/layout';
 import type { Log } from '../store/home/log';
 import { entriesContaining } from '../store/home/log';
-import { databaseFile, withDatabaseCopy } from '../store/home/notes';
+import { databaseFile } from '../store/home/notes';
 
 /** The tables that Copilot makes before the first statement. */
 const FIRST_TABLES = `
@@ -111,7 +112,7 @@ export async function todosAt(ref: SessionRef, log: Log, at: number): Promise<To
       (name) => !isDeepStrictEqual(before.get(name), after.get(name)),
     );
     if (changed.length === 0) return { remarks: [] };
-    return await withDatabaseCopy(ref, (database, readBytes) => {
+    return await withDatabaseCopy(databaseFile(ref), (database, readBytes) => {
       const actual = tablesOf(database);
       database.exec('PRAGMA foreign_keys = OFF; PRAGMA secure_delete = ON');
       const left = changed.filter(

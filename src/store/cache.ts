@@ -7,7 +7,7 @@ import { fieldsOf, parseJson } from '../base/fields';
 import { writePrivate } from '../base/files';
 
 /** In the name of each store's folder, so that all that an earlier version cached can be found and removed. */
-const CACHE_VERSION = 6;
+const CACHE_VERSION = 7;
 const STORE_FOLDER = /^store-[0-9a-f]+(?:-v(\d+))?$/;
 /** Replaced each time that the caches are emptied. */
 const EMPTIED = 'emptied';
@@ -45,12 +45,12 @@ export const readCache = <T>(folders: CacheFolders, name: string): T | undefined
 export const writeCacheFile = (file: string, parts: readonly Buffer[]): boolean =>
   atBestEffort(() => writePrivate(file, parts, { flush: false }) ?? true) ?? false;
 
-export function writeCacheBytes(folders: CacheFolders, name: string, body: Buffer): void {
+export function writeCacheBytes(folders: CacheFolders, name: string, body: Buffer): boolean {
   const header = Buffer.from(`${JSON.stringify({ home: folders.home, sum: crc32(body) })}\n`);
-  writeCacheFile(path.join(storeCacheDir(folders), name), [header, body]);
+  return writeCacheFile(path.join(storeCacheDir(folders), name), [header, body]);
 }
 
-export const writeCache = (folders: CacheFolders, name: string, value: unknown): void =>
+export const writeCache = (folders: CacheFolders, name: string, value: unknown): boolean =>
   writeCacheBytes(folders, name, Buffer.from(JSON.stringify(value)));
 
 /** Best effort: where a folder cannot be changed, nothing could be cached in it either. */

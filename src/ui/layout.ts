@@ -1,3 +1,4 @@
+import type { Settings } from '../base/settings/settings';
 import { moveIn } from './dialogs/dialog';
 import type { Dialogs } from './dialogs/dialogs';
 import { clickDialog, drawDialog } from './dialogs/draw';
@@ -7,6 +8,7 @@ import { headerRow } from './header';
 import type { Keyboard } from './keyboard';
 import type { Pane } from './panes/pane';
 import type { Picker } from './panes/sessions/picker';
+import { spendNotes } from './panes/usage/spending';
 import type { Position } from './screen/boxes';
 import { FramedBox, RowsBox, Veil } from './screen/boxes';
 import type { Mouse } from './screen/keys';
@@ -23,6 +25,7 @@ const MIN_PANE_ROWS = 4;
 const HEADER_ROWS = 1;
 
 interface Needs {
+  settings: Settings;
   panes: readonly Pane[];
   focus: Focus;
   dialogs: Dialogs;
@@ -103,7 +106,7 @@ export class Layout {
     const focused = dialogs.top ? this.#dialog : this.#boxOf(focus.focused);
     for (const box of [...this.#boxes.values(), this.#dialog]) box.isFocused = box === focused;
     for (const [pane, box] of this.#boxes) if (box.isShown) pane.draw(box);
-    this.#header.rows = [headerRow(picker.listing, [], width)];
+    this.#header.rows = [headerRow(picker.listing, spendNotes(picker.glance, this.needs.settings), width)];
     this.#header.place({ left: 0, right: 0, top: 0, height: HEADER_ROWS });
     if (dialogs.top) {
       this.#veil.place({ left: 0, right: 0, top: HEADER_ROWS, bottom: 1 });

@@ -20,6 +20,7 @@ import { Prompting } from './panes/prompt/prompting';
 import type { Listing } from './panes/sessions/listing';
 import { sessionsPane } from './panes/sessions/pane';
 import { Picker } from './panes/sessions/picker';
+import { usagePane } from './panes/usage/pane';
 import { Viewer } from './session/viewer';
 import type { Shell } from './shell';
 import { StatusBar } from './status-bar';
@@ -36,7 +37,7 @@ export interface Opening {
 }
 
 /** In the order of Tab, and within a column from the top. */
-const PANES = [sessionsPane, conversationPane, promptPane, contextPane, chroniclePane, diffPane, hitsPane];
+const PANES = [sessionsPane, conversationPane, promptPane, contextPane, chroniclePane, diffPane, hitsPane, usagePane];
 
 /** Makes the parts of the dashboard. Each module names those that it needs, and sees no others. */
 export function wire({ environment, settings, listing, first, work = {} }: Opening, shell: Shell) {

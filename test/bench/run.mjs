@@ -16,6 +16,7 @@ const ALL = [
   'agent',
   'rewind',
   'search',
+  'usage',
 ];
 
 const { values, positionals } = parseArgs({

@@ -9,7 +9,7 @@ const IDLE_MS = 60_000;
 
 const repeat = (keys, times) => Array.from({ length: times }, () => keys).flat();
 const selection = (text) => /(\d+)\/\d+ ╯|▌.{40}/.exec(text)?.[0];
-const searchBox = (text) => text.split('\n')[1].slice(0, 40);
+const searchBox = (text) => text.split('\n')[2].slice(0, 40);
 const middle = (text) =>
   text
     .split('\n')
@@ -47,11 +47,13 @@ async function picker(bench, { home, sessions }, at) {
   const act = async (name, keys, wanted) =>
     bench.report(`${at}: ${name}`, await timeUntil(screen, () => screen.press(keys), wanted), 'ms');
   const { name } = sessions[sessions.length >> 1];
-  await act('search result', KEYS.paste(name), (text) => text.split('\n')[2].includes(name.slice(0, 12)));
+  await act('search result', KEYS.paste(name), (text) => text.split('\n')[3].includes(name.slice(0, 12)));
   await act('clear the search', KEYS.escape, `Sessions ${sessions.length} `);
   await act('sort by name', 'sss', (text) => text.includes('· name') && text.includes('╯'));
   await act('delete', 'x', 'to the trash');
   await act('restore', 'u', 'Restored');
+  await act('usage', '$', 'Repository');
+  await act('back from usage', KEYS.escape, 'Sessions');
   await act('help', '?', 'Keys and commands');
   screen.press(KEYS.escape);
   await pause(1000);
@@ -62,12 +64,12 @@ async function picker(bench, { home, sessions }, at) {
   await pause(IDLE_MS);
   const share = (100 * (cpuMsOf(screen.process.pid) - before)) / IDLE_MS;
   bench.report(`${at}: CPU in the idle minute after that`, share, '%', { atMost: 1 });
-  await act('find text, first ever', `f${KEYS.paste('stale cache')}`, /turn \d+ +\d+\w+ │/);
+  await act('find text, first ever', `f${KEYS.paste('stale cache')}`, /^│▌ +\d+ /m);
   await untilQuiet(screen);
   const hits = await timeUntil(
     screen,
     () => screen.press(KEYS.ctrl('u') + KEYS.paste('the flaky')),
-    /the flaky.*turn \d+ +\d+\w+ │/,
+    /^│▌ +\d+ .*the flaky/im,
   );
   bench.report(`${at}: find text, first hits`, hits, 'ms', { atMost: 100 });
   await screen.close();
@@ -100,12 +102,12 @@ async function conversation(bench, { home, sessions }, at) {
     (text) => text.split(userNeedle).length > 2 && !text.includes('Searching') && text.includes(' ↓ '),
   );
   await act('heaviest items', KEYS.escape + command('context'), '▪');
-  await act('chronicle by turn', `${command('chronicle')}t`, /Turn \d+ /);
-  await act('a diff', `t${KEYS.enter}`, /╰ (?:the last .*|\d+ changes?) ─/);
+  await act('a diff', command('chronicle'), /@@|in order/);
+  await act('chronicle by turn', 't', /Turn \d+ /);
   await act('checkpoints', KEYS.escape + command('session checkpoints'), 'fork from here');
   await act('compaction preview', `${KEYS.escape}c`, 'e edit');
   await act('timeline with its preview', KEYS.escape + command('rewind'), 'removes 1 turn');
-  screen.press(KEYS.escape, 'z', KEYS.tab, KEYS.tab, 'G');
+  screen.press(KEYS.escape, KEYS.tab, KEYS.tab, 'G');
   await screen.waitFor(lastMessageNeedle);
   const times = [];
   for (let count = 0; count < 30; count++) {

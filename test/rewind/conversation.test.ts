@@ -6,8 +6,9 @@ import { beginCapture } from '../../src/rewind/capture/capture';
 import { applyRewind, redo } from '../../src/rewind/rewind';
 import { renameSession } from '../../src/sessions/rename';
 import { readCheckpoints } from '../../src/store/home/checkpoints';
+import { withDatabaseCopy } from '../../src/store/home/database';
 import { listSessions, locateSession, sessionRef } from '../../src/store/home/layout';
-import { readPlan, withDatabaseCopy } from '../../src/store/home/notes';
+import { readPlan } from '../../src/store/home/notes';
 import { readSnapshots } from '../../src/store/home/snapshots';
 import { readWorkspace } from '../../src/store/home/workspace';
 import { restoreSession } from '../../src/store/journal/change';
@@ -166,6 +167,6 @@ test('a fork from a checkpoint has the todos of that time', async () => {
   database.close();
   const { id } = await box.json(['fork', ref.id, '1', '--yes']);
   const notesOf = (session) =>
-    withDatabaseCopy(session, (copy) => copy.all('SELECT text FROM notes').map(({ text }) => text));
+    withDatabaseCopy(`${session.dir}/session.db`, (copy) => copy.all('SELECT text FROM notes').map(({ text }) => text));
   expect([await notesOf(sessionRef(ref.home, id)), await notesOf(ref)]).toEqual([['early'], ['early', 'late']]);
 });

@@ -30,7 +30,10 @@ function faintText({ terminal }, page, least) {
 }
 
 /** With a recorded figure, the list shows the same size before and after the session is indexed. */
-const EARLIER_RUN = { type: 'session.shutdown', data: { currentTokens: 32_003, systemTokens: 5000, toolDefinitionsTokens: 7000, conversationTokens: 20_000 } };
+const EARLIER_RUN = {
+  type: 'session.shutdown',
+  data: { currentTokens: 32_003, systemTokens: 5000, toolDefinitionsTokens: 7000, conversationTokens: 20_000 },
+};
 
 function store() {
   const box = sandbox();
@@ -38,11 +41,14 @@ function store() {
   for (const name of ['1.0.102-attachments-cjk', '1.0.102-permissions', '1.0.102-compaction', '1.0.102-tools'])
     box.addRecorded(name);
   const id = '00000000-0000-4000-8000-000000000001';
-  const waiting = box.addSession([EARLIER_RUN, prompt('Publish it'), ...openCommand('npm publish', 'Publish the package', true)], {
-    id,
-    name: 'release',
-    cwd: '/home/dev/web',
-  });
+  const waiting = box.addSession(
+    [EARLIER_RUN, prompt('Publish it'), ...openCommand('npm publish', 'Publish the package', true)],
+    {
+      id,
+      name: 'release',
+      cwd: '/home/dev/web',
+    },
+  );
   setTimes(waiting, NOW - 10.01 * 60_000);
   box.lockByOther(waiting);
   return box;

@@ -55,3 +55,18 @@ export function openCommand(command: string, description: string, isAsking = fal
       : []),
   ];
 }
+
+/** The record of one model call, which goes before its reply. */
+export const paid = (credits: number | undefined, more = {}): NewEvent => ({
+  type: 'session.usage_record',
+  data: {
+    usage: {
+      model: 'gpt-4.1',
+      inputTokens: 1000,
+      cacheReadTokens: 750,
+      outputTokens: 50,
+      copilotUsage: credits === undefined ? undefined : { totalNanoAiu: credits * 1e9 },
+      ...more,
+    },
+  },
+});

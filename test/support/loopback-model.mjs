@@ -58,6 +58,7 @@ async function answer(response, wire, request, given) {
     model: request.body.model,
     input: inputTokens ?? undefined,
     output: 10,
+    bill: how.credits && { total_nano_aiu: how.credits * 1e9, token_details: [] },
   };
   if (!request.body.stream) return how.broken ? response.destroy() : sendJson(200, wire.whole(reply));
   response.writeHead(200, { 'content-type': 'text/event-stream' });

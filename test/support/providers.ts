@@ -38,6 +38,8 @@ export type ModelReply =
       isCutOff?: boolean;
       /** Null reports no usage. */
       inputTokens?: number | null;
+      /** What the call costs, as Copilot's own service says it. On the completions wire. */
+      credits?: number;
       delayMs?: number;
       /** The pause after each streamed event. */
       gapMs?: number;

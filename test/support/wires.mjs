@@ -45,6 +45,7 @@ const completions = {
       },
     ],
     usage: chatUsage(reply),
+    copilot_usage: reply.bill,
   }),
   stream(reply) {
     const deltas = [
@@ -55,7 +56,12 @@ const completions = {
     const head = { id: 'reply', created: 1, model: reply.model, object: 'chat.completion.chunk' };
     const chunks = [
       ...deltas.map((delta) => ({ ...head, choices: [{ index: 0, delta: { role: 'assistant', ...delta } }] })),
-      { ...head, choices: [{ index: 0, delta: {}, finish_reason: chatFinish(reply) }], usage: chatUsage(reply) },
+      {
+        ...head,
+        choices: [{ index: 0, delta: {}, finish_reason: chatFinish(reply) }],
+        usage: chatUsage(reply),
+        copilot_usage: reply.bill,
+      },
     ];
     return [...chunks.map((chunk) => JSON.stringify(chunk)), '[DONE]'].map((data) => `data: ${data}\n\n`);
   },

@@ -51,6 +51,13 @@ const tokens = word(
 const PERCENT = 'must be a percentage from 10 to 100';
 const percent = word(/^\d+(?:\.\d+)? ?%?$/, PERCENT, Number.parseFloat).check(z.gte(10, PERCENT), z.lte(100, PERCENT));
 
+const CREDITS = 'must be a number of credits above 0, such as 1500';
+const credits = word(
+  /^(?:\d{1,3}(?:[,_ ]\d{3})+|\d+)(?:\.\d+)?k?(?: ?(?:cr|credits))?$/,
+  CREDITS,
+  (it) => Number.parseFloat(it.replace(/[,_ ]/g, '')) * (it.includes('k') ? 1e3 : 1),
+).check(z.gt(0, CREDITS));
+
 const settings = z.partial(
   z.strictObject(
     {
@@ -58,6 +65,7 @@ const settings = z.partial(
       bell: onOff,
       notifications: onOff,
       mouse: onOff,
+      budget: credits,
       limits: z.record(z.string(), tokens, SECTION),
       compaction: z.partial(z.strictObject({ start_at: percent, wait_at: percent }, SECTION)),
     },

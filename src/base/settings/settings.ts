@@ -10,6 +10,8 @@ export interface Settings {
   mouse: boolean;
   /** Prompt limits in tokens, by lower-case model name. */
   limits: Record<string, number>;
+  /** Credits for a calendar month. */
+  budget?: number;
   /** Percentages of the prompt limit. */
   compaction: { startAt: number; waitAt: number };
 }

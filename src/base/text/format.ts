@@ -3,6 +3,7 @@ export const plural = (count: number, noun: string, nouns = `${noun}s`): string 
 
 export function formatTokens(tokens: number): string {
   if (tokens < 1000) return String(Math.round(tokens));
+  if (tokens >= 999_995_000) return `${(tokens / 1e9).toFixed(2)}B`;
   return tokens < 999_950 ? `${(tokens / 1000).toFixed(1)}k` : `${(tokens / 1e6).toFixed(2)}M`;
 }
 
@@ -42,10 +43,16 @@ export function formatDuration(ms: number): string {
 /** The local midnight before a time. */
 export const startOfDay = (time: number): number => new Date(time).setHours(0, 0, 0, 0);
 
-export function formatDateTime(time: number): string {
+export function formatDate(time: number): string {
   const date = new Date(time);
-  return `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())} ${formatClock(time)}`;
+  return `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())}`;
 }
+
+export const formatDateTime = (time: number): string => `${formatDate(time)} ${formatClock(time)}`;
+
+const MONTHS = 'January February March April May June July August September October November December'.split(' ');
+
+export const monthName = (time: number): string => MONTHS[new Date(time).getMonth()] as string;
 
 export const formatLineCounts = (added: number, removed: number): string =>
   [added ? `+${added}` : '', removed ? `−${removed}` : ''].filter(Boolean).join(' ');

@@ -45,3 +45,10 @@ export function parseSize(text: string): number {
   if (bytes === undefined) throw new UserError(`"${text}" is not a size. Write one such as 500KB, 10MB or 1GB.`);
   return bytes;
 }
+
+/** The value of `--limit`. Without one, there is no limit. */
+export function parseLimit(text: string | undefined): number {
+  if (text === undefined) return Number.POSITIVE_INFINITY;
+  if (!/^0*[1-9]\d*$/.test(text)) throw new UserError(`--limit takes a whole number above 0, not "${text}".`);
+  return Number(text);
+}

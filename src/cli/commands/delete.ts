@@ -6,6 +6,7 @@ import { assertSoleWriter } from '../../store/home/hold';
 import type { Invocation } from '../invocation';
 import { commandLineOperator, reportFailures } from '../operator';
 import { confirm, report, table } from '../output';
+import { restoreCommand } from './restore';
 
 export async function remove(invocation: Invocation): Promise<void> {
   const { environment, args, flags } = invocation;
@@ -16,12 +17,15 @@ export async function remove(invocation: Invocation): Promise<void> {
   const rows = sessions.map(({ id, name, bytes }) => ['', id, formatBytes(bytes), name]);
   const preview = { text: `Move to the trash:\n${table(rows, [2])}`, json: { sessions }, question: 'Go ahead?' };
   const ids = refs.map(({ id }) => id);
+  const since = Date.now();
   const done = await deleteSessions(commandLineOperator(invocation), ids, () => confirm(flags, preview));
   if (!done) return;
   await report(
     flags,
     { sessions: sessions.filter(({ id }) => done.deleted.includes(id)) },
-    `Moved to the trash. \`ctxdeck restore ${ids.length === 1 ? ids[0] : 'SESSION'}\` brings it back.`,
+    done.deleted.length === 0
+      ? 'Nothing was moved.'
+      : `Moved to the trash. \`${restoreCommand(done.deleted, since, flags)}\` takes that back.`,
   );
   reportFailures(done.failures);
 }

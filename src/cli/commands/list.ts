@@ -1,6 +1,7 @@
 import { loadSettings } from '../../base/settings/settings';
 import { formatAge, formatBytes, plural } from '../../base/text/format';
 import { oneLine } from '../../base/text/inert';
+import { parseLimit } from '../../base/text/quantity';
 import { ellipsize } from '../../base/text/width';
 import { providerOf } from '../../model/provider';
 import { type Sort, sortSessions } from '../../sessions/order';
@@ -43,7 +44,8 @@ export async function list({
   environment,
   args,
   flags,
-}: Invocation<{ sort?: Sort; here?: boolean; all?: boolean }>): Promise<void> {
+}: Invocation<{ sort?: Sort; here?: boolean; all?: boolean; limit?: string }>): Promise<void> {
+  const limit = parseLimit(flags.limit);
   const query = args.join(' ').trim();
   const all = (await readIndexedCatalog(environment)).filter(
     (summary) => !flags.here || isIn(summary, environment.cwd),
@@ -57,7 +59,7 @@ export async function list({
     { scores: matches },
   );
   const sources = { limits: (await loadSettings(environment)).limits, provider: providerOf(environment) };
-  if (flags.json) return printJson(sessions.map((summary) => jsonOf(summary, sources)));
+  if (flags.json) return printJson(sessions.slice(0, limit).map((summary) => jsonOf(summary, sources)));
   if (sessions.length === 0)
     return print(
       query || flags.here ? 'No session matches.' : `There are no sessions in ${sessionsDir(environment.home)}.`,
@@ -65,7 +67,7 @@ export async function list({
 
   const now = Date.now();
   const shown = sessions.filter((summary) => flags.all || query || !isEmptySession(summary));
-  const rows = shown.map((summary) => {
+  const rows = shown.slice(0, limit).map((summary) => {
     const share = shareOf(summary, sources);
     return [
       shortId(summary.id),
@@ -79,6 +81,6 @@ export async function list({
   });
   if (rows.length > 0)
     await print(table([['ID', 'USED', 'STATUS', 'CONTEXT', 'SIZE', 'NAME', 'WHERE'], ...rows], [1, 3, 4]));
-  if (shown.length < sessions.length)
+  if (shown.length < sessions.length && rows.length < limit)
     await print(`${plural(sessions.length - shown.length, 'session')} with no prompt. --all lists them.`);
 }

@@ -9,6 +9,7 @@ import { shortId } from '../../store/home/layout';
 import type { CommonFlags, Invocation } from '../invocation';
 import { commandLineOperator, reportFailures } from '../operator';
 import { confirm, report, table } from '../output';
+import { restoreCommand } from './restore';
 
 interface Flags {
   olderThan?: string;
@@ -55,10 +56,19 @@ export async function prune(invocation: Invocation<Flags>): Promise<void> {
     empty,
   };
   const select = () => selectSessions(environment, criteria);
+  const since = Date.now();
   const pruned = await pruneSessions(commandLineOperator(invocation), select, (plan) => review(plan, flags));
   if (!pruned) return;
   const { plan, deleted, skipped, failures } = pruned;
-  const outcome = `Moved ${plural(deleted.length, 'session')} to the trash. \`ctxdeck restore SESSION\` brings one back, and \`ctxdeck trash --empty\` frees the space.`;
+  const takeBack = restoreCommand(
+    deleted.map(({ id }) => id),
+    since,
+    flags,
+  );
+  const outcome =
+    deleted.length === 0
+      ? 'Nothing was moved.'
+      : `Moved ${plural(deleted.length, 'session')} to the trash. \`${takeBack}\` takes that back, and \`ctxdeck trash --empty\` frees the space.`;
   await report(
     flags,
     { sessions: deleted.map(jsonOf), skipped: [...plan.skipped, ...skipped].map(jsonOf) },

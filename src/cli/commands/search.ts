@@ -2,7 +2,7 @@ import { UserError } from '../../base/errors';
 import { fold } from '../../base/text/fold';
 import { formatDateTime } from '../../base/text/format';
 import { inertJson } from '../../base/text/inert';
-import { parseMoment } from '../../base/text/quantity';
+import { parseLimit, parseMoment } from '../../base/text/quantity';
 import { SearchEngine } from '../../search/engine';
 import type { Hit } from '../../search/hits';
 import { hasFilters, parseQuery, type Query } from '../../search/query';
@@ -47,8 +47,7 @@ function asJson(hits: Hit[]): string {
 
 export async function search({ environment, args, flags }: Invocation<Flags>): Promise<void> {
   const query = queryOf(args, flags);
-  if (flags.limit !== undefined && !/^0*[1-9]\d*$/.test(flags.limit))
-    throw new UserError(`--limit takes a whole number above 0, not "${flags.limit}".`);
+  const limit = parseLimit(flags.limit);
   const startedAt = Date.now();
   const engine = new SearchEngine(environment);
   // A write for each of thousands of sessions would take longer than finding them.
@@ -60,7 +59,6 @@ export async function search({ environment, args, flags }: Invocation<Flags>): P
     [pending, flushing] = ['', undefined];
     return write(text);
   };
-  const limit = flags.limit ? Number(flags.limit) : Number.POSITIVE_INFINITY;
   let count = 0;
   const show = (hits: Hit[]) => {
     pending += flags.json ? (count === 0 ? '[' : ',') + asJson(hits) : (count === 0 ? '' : '\n') + asText(hits);

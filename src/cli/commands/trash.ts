@@ -1,53 +1,14 @@
 import path from 'node:path';
 import type { Environment } from '../../base/environment';
-import { UserError } from '../../base/errors';
 import { formatBytes, formatDateTime, plural } from '../../base/text/format';
 import { destroyEntries, diskUse, listTrash } from '../../sessions/trash';
 import { type Blob, listBlobs, totalBytes } from '../../store/captures/blobs';
 import { collectBlobs, unusedBlobs } from '../../store/captures/unused-blobs';
 import { forgetDestroyedText } from '../../store/catalog/forget';
-import { findSession, pickSession } from '../../store/catalog/resolve';
 import { shortId } from '../../store/home/layout';
-import { nextToRestore, restoreSession } from '../../store/journal/change';
 import { isInterrupted, type JournalEntry } from '../../store/journal/entries';
-import { describeRestored } from '../../store/journal/restore';
 import type { CommonFlags, Invocation } from '../invocation';
 import { confirm, report, table } from '../output';
-
-/** The session may be in the trash, or have had the given name before a rename. */
-async function idToRestore(environment: Environment, given: string): Promise<string> {
-  const { home } = environment;
-  const restorable = listTrash(home).filter(({ state }) => state !== 'restored');
-  const journalled = new Map(
-    restorable.toReversed().map(({ sessionId, sessionName }) => [sessionId, { id: sessionId, name: sessionName }]),
-  );
-  if (journalled.has(given)) return given;
-  const present = (await findSession(environment, given))?.id;
-  const id =
-    present && journalled.has(present) ? present : (pickSession([...journalled.values()], given)?.id ?? present);
-  if (!id)
-    throw new UserError(
-      `Nothing in the store or the trash has the id or name "${given}". \`ctxdeck trash\` lists what can be restored.`,
-    );
-  return id;
-}
-
-export async function restore({ environment, args, flags }: Invocation): Promise<void> {
-  const id = await idToRestore(environment, args[0] as string);
-  if (flags.dryRun) {
-    const entry = nextToRestore(environment.home, id);
-    const text = entry
-      ? `Would restore "${entry.sessionName}" (it was ${entry.label}).`
-      : 'There is nothing to restore.';
-    return report(flags, { dryRun: true, id, action: entry?.action ?? null }, text);
-  }
-  const restored = await restoreSession(environment.home, id);
-  await report(
-    flags,
-    { id, action: restored.entry.action, fork: restored.fork?.id ?? null, left: restored.left },
-    describeRestored(restored),
-  );
-}
 
 const remarkOn = (entry: JournalEntry) =>
   isInterrupted(entry) ? ' (interrupted)' : entry.state === 'restored' ? ' (since restored)' : '';

@@ -1,6 +1,6 @@
 import type { Environment } from '../../base/environment';
 import { UserError } from '../../base/errors';
-import { listSessions, locateSession, type SessionRef, sessionRef, sessionsDir } from '../home/layout';
+import { listSessions, locateSession, type SessionRef, sessionRef, sessionsDir, shortId } from '../home/layout';
 
 const ID_PREFIX = /^[0-9a-f]{7}[0-9a-f-]*$/;
 const LISTED_CANDIDATES = 20;
@@ -41,5 +41,15 @@ export async function resolveSession(environment: Environment, given: string): P
   if (ref) return ref;
   throw new UserError(
     `No session in ${sessionsDir(environment.home)} has the id or name "${given}". An id prefix needs 7 or more digits. \`ctxdeck list\` shows them all.`,
+  );
+}
+
+/** What to tell someone who gives a session a name that another has. */
+export async function takenNotice(environment: Environment, name: string, ownId?: string): Promise<string | undefined> {
+  const { readCatalog } = await import('./catalog');
+  const other = readCatalog(environment).find((it) => it.id !== ownId && folded(it.name) === folded(name));
+  return (
+    other &&
+    `The name "${other.name}" is taken, by session ${shortId(other.id)}. With two of one name, each has to be opened by its id.`
   );
 }

@@ -1,14 +1,10 @@
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
-import type { Database } from 'node-sqlite3-wasm';
-import { messageOf, UserError } from '../../base/errors';
 import { textOf } from '../../base/fields';
 import { readText, writePrivate } from '../../base/files';
+import { WRITE_AHEAD_LOG, withDatabaseCopy } from './database';
 import type { SessionRef } from './layout';
 import { fileStamp, statQuietly } from './stamp';
-
-const WRITE_AHEAD_LOG = '-wal';
 
 export interface Todo {
   title: string;
@@ -34,47 +30,17 @@ export async function listSessionFiles(ref: SessionRef): Promise<{ name: string;
 
 export const databaseFile = (ref: SessionRef): string => path.join(ref.dir, 'session.db');
 
-/** Works on a copy of `session.db`, because opening SQLite leaves locks and journals beside the file. */
-export async function withDatabaseCopy<T>(
-  ref: SessionRef,
-  use: (database: Database, readBytes: () => Buffer) => T,
-): Promise<T> {
-  const original = databaseFile(ref);
-  const { default: sqlite } = await import('node-sqlite3-wasm');
-  const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'ctxdeck-'));
-  try {
-    const copy = path.join(scratch, 'session.db');
-    for (const suffix of ['', WRITE_AHEAD_LOG])
-      if (fs.existsSync(original + suffix)) fs.writeFileSync(copy + suffix, fs.readFileSync(original + suffix));
-    const database = new sqlite.Database(copy);
-    try {
-      // WASM has no shared memory, and without that only an exclusive connection can read a write-ahead log.
-      database.exec('PRAGMA locking_mode = EXCLUSIVE');
-      return use(database, () => {
-        database.exec('PRAGMA wal_checkpoint(TRUNCATE)');
-        return fs.readFileSync(copy);
-      });
-    } finally {
-      database.close();
-    }
-  } catch (error) {
-    throw new UserError(`The todos in ${original} cannot be read: ${messageOf(error)}`);
-  } finally {
-    fs.rmSync(scratch, { recursive: true, force: true });
-  }
-}
-
 /** Makes the database one file, with the same content. A write-ahead log beside a replaced database would damage it. */
 export async function foldWriteAheadLog(ref: SessionRef): Promise<void> {
   const file = databaseFile(ref);
   if (!fs.existsSync(file + WRITE_AHEAD_LOG)) return;
-  writePrivate(file, await withDatabaseCopy(ref, (_, readBytes) => readBytes()));
+  writePrivate(file, await withDatabaseCopy(file, (_, readBytes) => readBytes()));
   for (const suffix of [WRITE_AHEAD_LOG, '-shm']) fs.rmSync(file + suffix, { force: true });
 }
 
 export async function readTodos(ref: SessionRef): Promise<Todo[]> {
   if (!fs.existsSync(databaseFile(ref))) return [];
-  return withDatabaseCopy(ref, (database) => {
+  return withDatabaseCopy(databaseFile(ref), (database) => {
     if (!database.get("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = 'todos'")) return [];
     return database.all('SELECT * FROM todos ORDER BY rowid').map((row) => ({
       title: textOf(row.title),

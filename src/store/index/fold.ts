@@ -13,6 +13,8 @@ import { withoutSummaryTags } from '../../events/summary-text';
 import { ActivityFold } from './activity';
 import { ContextFold } from './context';
 import type { ReadEntry } from './messages';
+import type { Reading } from './readings';
+import { ReadingFold } from './readings';
 import type { PairedCall } from './timeline';
 import { spanOf, Timeline } from './timeline';
 
@@ -96,6 +98,7 @@ export interface IndexItems {
   messages: MessageText;
   compactions: Compaction;
   flaws: Flaw;
+  readings: Reading;
   /** The rough size of the context's messages after each model call. */
   levels: number;
 }
@@ -127,9 +130,6 @@ export interface Facts {
   modelCalls: number;
   toolCalls: number;
   commands: number;
-  inputTokens: number;
-  outputTokens: number;
-  hasUsageRecords: boolean;
   /** Where the context was last cleared, and the length of all prompts, replies and results since. */
   clearedAt: number;
   characters: number;
@@ -165,6 +165,7 @@ export class IndexFold {
   timeline = new Timeline();
   context = new ContextFold();
   activity = new ActivityFold();
+  usage = new ReadingFold();
   facts: Facts = {
     startedAt: 0,
     lastUsedAt: 0,
@@ -177,9 +178,6 @@ export class IndexFold {
     modelCalls: 0,
     toolCalls: 0,
     commands: 0,
-    inputTokens: 0,
-    outputTokens: 0,
-    hasUsageRecords: false,
     clearedAt: 0,
     characters: 0,
     recentLevels: [],
@@ -187,9 +185,10 @@ export class IndexFold {
   readonly #sinks: Sinks;
 
   /** `saved` is a fold that has been through JSON. */
-  constructor(sinks: Sinks = {}, saved?: Pick<IndexFold, 'timeline' | 'context' | 'activity' | 'facts'>) {
+  constructor(sinks: Sinks = {}, saved?: Pick<IndexFold, 'timeline' | 'context' | 'activity' | 'usage' | 'facts'>) {
     this.#sinks = sinks;
-    for (const part of ['timeline', 'context', 'activity', 'facts'] as const) Object.assign(this[part], saved?.[part]);
+    for (const part of ['timeline', 'context', 'activity', 'usage', 'facts'] as const)
+      Object.assign(this[part], saved?.[part]);
   }
 
   push(entry: Entry, read?: ReadEntry): void {
@@ -199,6 +198,8 @@ export class IndexFold {
     context.push(entry, timeline, paired);
     this.activity.push(entry);
     this.#count(entry);
+    const reading = this.#sinks.readings && this.usage.push(entry, timeline.turn, context.model);
+    if (reading) this.#sinks.readings?.(reading);
     if (this.#sinks.messages) this.#addMessage(entry, paired?.call);
     if (entry.kind === 'callEnd') this.#addResult(entry, paired);
     else if (entry.kind === 'reply' && !entry.agent) {
@@ -231,15 +232,8 @@ export class IndexFold {
     if (kind === 'start') {
       facts.producer ??= entry.producer;
       facts.version ??= entry.version;
-    } else if (kind === 'reply') {
-      facts.modelCalls++;
-      if (!facts.hasUsageRecords) facts.outputTokens += entry.outputTokens ?? 0;
-    } else if (kind === 'callEnd') facts.toolCalls++;
-    else if (kind === 'usage') {
-      facts.hasUsageRecords = true;
-      facts.inputTokens += entry.inputTokens ?? 0;
-      facts.outputTokens += entry.outputTokens ?? 0;
-    }
+    } else if (kind === 'reply') facts.modelCalls++;
+    else if (kind === 'callEnd') facts.toolCalls++;
     if (entry.agent) return;
     if (kind === 'prompt') facts.characters += entry.sent.length;
     else if (kind === 'reply' || kind === 'callEnd') facts.characters += entry.text.length;

@@ -30,6 +30,7 @@ const LISTS: readonly ListName[] = [
   'calls',
   'compactions',
   'flaws',
+  'readings',
   'levels',
 ];
 /** A shorter log is read again whole if it changed while no one watched, which also catches an edit in its middle. */

@@ -3,10 +3,12 @@ import path from 'node:path';
 import { readText } from '../../base/files';
 import { isBinary } from '../../base/text/diff';
 import { formatBytes, formatDateTime, formatTokens } from '../../base/text/format';
+import { CALLS, PREMIUM } from '../../events/usage';
 import { statusOf } from '../../store/catalog/summary';
 import { type Checkpoint, checkpointMarkdown, findCheckpoint } from '../../store/home/checkpoints';
 import { filesDir } from '../../store/home/notes';
 import { limitOf } from '../../store/index/models';
+import { UNKNOWN, USAGE_COLUMNS } from '../../usage/format';
 import type { Binding } from '../commands/command';
 import { bodyOf, DialogList, markdown, pairs, plain } from '../dialogs/dialog';
 import type { Shell } from '../shell';
@@ -20,12 +22,19 @@ export interface Needs extends ForkNeeds {
 }
 
 export function showSession({ viewer, prompting, shell, status, dialogs }: Needs): void {
-  const { ref, summary, index, name, cwd, trouble } = viewer.current;
+  const { ref, summary, index, name, cwd, trouble, costs } = viewer.current;
   const { use, view } = index;
   const facts = view?.facts;
   const limit = use && limitOf(use, prompting.limitSources);
   const counted = (value?: string | number) => (view ? String(value) : 'still being counted');
-  const recorded = (tokens = 0) => counted(tokens > 0 ? formatTokens(tokens) : 'not recorded');
+  const spent = USAGE_COLUMNS.map(({ cell }) =>
+    !costs
+      ? 'still being counted'
+      : cell(costs.total) === UNKNOWN || !costs.total.amounts[CALLS]
+        ? 'not recorded'
+        : cell(costs.total).replace('≥', 'at least '),
+  );
+  const [credits, premium, input, cached, output] = spent;
   const rows: [string, string | undefined][] = [
     ['Name', name],
     ['Id', ref.id],
@@ -38,8 +47,10 @@ export function showSession({ viewer, prompting, shell, status, dialogs }: Needs
       use &&
         `${use.estimated ? '~' : ''}${formatTokens(use.used)} tokens of ${limit ? `${formatTokens(limit.tokens)} (limit from the ${limit.source})` : 'an unknown limit'}`,
     ],
-    ['Input tokens', recorded(facts?.inputTokens)],
-    ['Output tokens', recorded(facts?.outputTokens)],
+    ['Credits', credits],
+    ['Premium requests', costs?.total.amounts[PREMIUM] ? premium : undefined],
+    ['Input tokens', cached?.endsWith('%') ? `${input}, ${cached} from the cache` : input],
+    ['Output tokens', output],
     ['Turns', counted(view?.turnOffsets.length)],
     ['Model calls', counted(facts?.modelCalls)],
     ['Tool calls', counted(facts?.toolCalls)],

@@ -16,7 +16,7 @@ const COPILOTS_OWN =
   env, experimental, feedback, fleet, footer, fork worktree, ide, init, instructions, keep-alive, limits, list-dirs,
   login, logout, lsp, mcp, memory, move, new worktree, permissions, plugin, pr, refine, remote, research,
   reset-allowed-tools, restart, review, rubber-duck, sandbox, security-review, settings, share, skills, statusline,
-  subagents, tasks, terminal-setup, update, usage, user, version, vim, voice, worktree`.split(/,\s+/);
+  subagents, tasks, terminal-setup, update, user, version, vim, voice, worktree`.split(/,\s+/);
 
 const withoutSlash = (line: string): string => line.trim().replace(/^[/:]\s*/, '');
 

@@ -1,4 +1,5 @@
 import type { Widgets } from 'blessed';
+import Bar from 'blessed-contrib/lib/widget/charts/bar';
 import Line from 'blessed-contrib/lib/widget/charts/line';
 import Gauge from 'blessed-contrib/lib/widget/gauge';
 import type { Role } from '../../base/text/roles';
@@ -23,6 +24,13 @@ export interface Series {
   values: number[];
   role: Role;
 }
+
+export interface Bars extends Series {
+  /** The columns from one bar to the next. */
+  step: number;
+}
+
+const EIGHTHS = '▁▂▃▄▅▆▇█';
 
 /** One of blessed-contrib's widgets in a pane. It is drawn again only when its data or its colours change. */
 abstract class Chart<Widget extends Widgets.BoxElement, Data> {
@@ -53,6 +61,11 @@ abstract class Chart<Widget extends Widgets.BoxElement, Data> {
     if (this.#widget) this.#widget.hidden = true;
   }
 
+  protected coloured(glyph: string, role: Role): string {
+    const colour = this.colourOf(role);
+    return colour === 'normal' ? glyph : `\x1b[38;5;${colour}m${glyph}\x1b[m`;
+  }
+
   protected colourOf(role: Role): number | 'normal' {
     return this.box.screen.styleOf(role).fg ?? 'normal';
   }
@@ -74,9 +87,9 @@ export class ContextGauge extends Chart<ReturnType<typeof Gauge>, BarPart[]> {
     };
     let left = 1;
     const stack = parts.flatMap(({ share, glyph, role }) => {
-      const [percent, colour] = [Math.min(share, left), this.colourOf(role)];
+      const percent = Math.min(share, left);
       left -= percent;
-      return percent > 0 ? { percent, stroke: colour === 'normal' ? glyph : `\x1b[38;5;${colour}m${glyph}\x1b[m` } : [];
+      return percent > 0 ? { percent, stroke: this.coloured(glyph, role) } : [];
     });
     gauge.setStack(stack);
   }
@@ -107,5 +120,37 @@ export class LineChart extends Chart<ReturnType<typeof Line>, { series: Series[]
         style: { line: this.colourOf(role) },
       })),
     );
+  }
+}
+
+/** The highest bar fills it. The widget draws in whole cells, so each cell is given to it as eight. */
+export class BarChart extends Chart<ReturnType<typeof Bar>, Bars> {
+  protected make(area: Area) {
+    const chart = Bar({
+      ...area,
+      screen: this.box.screen.root,
+      showText: false,
+      xOffset: 0,
+      maxHeight: 0,
+      wrap: false,
+    });
+    chart.calcSize = () => Object.assign(chart, { canvasSize: { width: area.width + 1, height: area.height } });
+    return chart;
+  }
+
+  protected draw(chart: ReturnType<typeof Bar>, { values, step, role }: Bars): void {
+    const { canvas } = chart.ctx;
+    const floor = 8 * canvas.height;
+    // It keeps five rows for labels, and draws one row and one column more than it is asked to.
+    chart.canvasSize.height = floor + 5;
+    Object.assign(chart.options, { barSpacing: step, barWidth: Math.max(0, step - 2) });
+    const levels = new Map<number, number>();
+    canvas.set = (x, y) => {
+      const dot = Math.min(y, floor) - 1;
+      const at = canvas.getCoord(x, dot >> 3);
+      levels.set(at, Math.max(levels.get(at) ?? 0, 7 - (dot % 8)));
+      canvas.content[at] = this.coloured(EIGHTHS.charAt(Number(levels.get(at))), role);
+    };
+    chart.setData({ titles: [], data: values });
   }
 }

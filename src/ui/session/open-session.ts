@@ -10,6 +10,7 @@ import { fileStamp, statQuietly } from '../../store/home/stamp';
 import { countUpTo } from '../../store/index/timeline';
 import { Conversation } from '../panes/conversation/conversation';
 import { Transcript } from '../panes/conversation/transcript';
+import type { SessionCosts } from '../panes/usage/figures';
 import type { Viewport } from '../text/block-view';
 import type { Block } from '../text/blocks';
 import { IndexClient } from './index-client';
@@ -21,6 +22,7 @@ const POLL_MS = 1000;
 /** The session that the panes show, kept up with its log. */
 export class OpenSession {
   summary?: SessionSummary;
+  costs?: SessionCosts;
   readonly conversation: Conversation;
   readonly index: IndexClient;
   /** Why the log cannot be read. */

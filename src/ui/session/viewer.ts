@@ -127,6 +127,7 @@ export class Viewer {
       cwd: session?.cwd ?? '',
       isLive: session?.summary?.activity !== 'idle' && Boolean(session?.summary?.holders.length),
       turnAt: (offset: number) => session?.turnAt(offset),
+      costs: session?.costs,
       highlight: this.highlight,
       outputs,
     };
@@ -145,7 +146,7 @@ export class Viewer {
     const { picker, status, shell } = this.needs;
     if (notice.kind === 'alert') {
       shell.alert(notice.text);
-      if (notice.id !== this.session?.ref.id) status.say(notice.text, 'warning');
+      if (!notice.id || notice.id !== this.session?.ref.id) status.say(notice.text, 'warning');
     } else if (notice.kind === 'gone') {
       picker.marked.delete(notice.id);
       if (notice.id === this.session?.ref.id && !this.changing.includes(notice.id)) this.#leaveLost(this.session);

@@ -2,7 +2,9 @@ import { formatClock, formatDateTime } from '../../base/text/format';
 import { oneLine } from '../../base/text/inert';
 import type { Marked, Role } from '../../base/text/roles';
 import { textWidth } from '../../base/text/width';
+import { CALLS } from '../../events/usage';
 import type { Passage } from '../../sessions/passages';
+import { costText } from '../../usage/format';
 import type { Block, BlockContext } from './blocks';
 import { callRows, stageOf } from './call-rows';
 import { type Highlight, markdownRows } from './markdown';
@@ -11,6 +13,8 @@ import { prefixed, wrap } from './wrap';
 
 const DIFF_ROLES: Record<string, Role> = { '+': 'added', '-': 'removed', '@': 'tool', '\\': 'muted' };
 const MAX_LINE_LENGTH = 4000;
+/** A call's record and its reply are not stamped at one moment. */
+const CLOCKS_APART_MS = 1000;
 const DAY_MS = 86_400_000;
 
 function passageRows({ text, format, role }: Passage, width: number, { highlight }: BlockContext): Row[] {
@@ -39,13 +43,27 @@ function passageRows({ text, format, role }: Passage, width: number, { highlight
   }
 }
 
-function promptLabel(block: Block, { turnAt, now }: BlockContext): string {
+/** What a turn, a sub-agent or a compaction cost. */
+function costOf(block: Block, { costs, turnAt }: BlockContext): string {
+  const [entry] = block.entries;
+  if (!entry || !costs) return '';
+  if (block.kind === 'prompt') return costText(costs.turns.get(String(turnAt(entry.offset))));
+  if (block.kind === 'rule') return costText(costs.compactions.get(entry.id));
+  const tally = costs.agents.get(entry.agent ?? '');
+  if (block.kind !== 'line' || !block.steps || !tally) return '';
+  // Its steps may lie on several rows. The last has the sum.
+  const isLast = Number(block.entries.at(-1)?.time) >= tally.time - CLOCKS_APART_MS;
+  return isLast ? costText(tally).replace(/.+/, Number(tally.amounts[CALLS]) > block.steps ? '$& in all' : '$&') : '';
+}
+
+function promptLabel(block: Block, context: BlockContext): string {
+  const { turnAt, now } = context;
   const [entry] = block.entries;
   if (!entry) return block.tag === 'queued' ? 'queued' : 'sending';
   if (block.tag === 'answer') return 'answer';
   const turn = turnAt(entry.offset);
   const time = now - entry.time < DAY_MS / 2 ? formatClock(entry.time) : formatDateTime(entry.time);
-  return [`turn ${turn ?? '…'}`, entry.time && time].filter(Boolean).join(' · ');
+  return [`turn ${turn ?? '…'}`, entry.time && time, costOf(block, context)].filter(Boolean).join(' · ');
 }
 
 function ownRows(block: Block, context: BlockContext): Row[] {
@@ -66,7 +84,7 @@ function ownRows(block: Block, context: BlockContext): Row[] {
       return callRows(block, width, context);
     case 'line': {
       if (block.isOpen !== undefined) {
-        const { isOpen, text, role, detail = '', remark = [] } = block;
+        const { isOpen, text, role, detail = '', remark = [[costOf(block, context), 'muted']] } = block;
         const left = rowOf(
           [isOpen ? '▾ ' : '▸ ', 'muted'],
           [oneLine(text), role],
@@ -82,7 +100,11 @@ function ownRows(block: Block, context: BlockContext): Row[] {
     }
     case 'rule': {
       const label = truncate(
-        rowOf([block.isOpen ? '▾─ ' : '── ', 'system'], [`${oneLine(block.text)} `, 'system']),
+        rowOf(
+          [block.isOpen ? '▾─ ' : '── ', 'system'],
+          [`${oneLine(block.text)} `, 'system'],
+          [costOf(block, context).replace(/.+/, '· $& '), 'system'],
+        ),
         width,
       );
       return [[...label, fill('─', width - widthOf(label), 'system')]];
@@ -111,7 +133,9 @@ export function blockRows(block: Block, context: BlockContext): Row[] {
     ...(block.kind === 'call' ? [block.call, block.result, context.cwd] : [block.text]),
     block.kind === 'call' && !block.result && stageOf(block, context)[0] + context.outputs[block.call?.callId ?? ''],
     block.kind === 'line' && String(block.remark),
-    block.kind === 'prompt' && promptLabel(block, context),
+    block.kind === 'prompt'
+      ? promptLabel(block, context)
+      : block.kind !== 'text' && block.kind !== 'call' && costOf(block, context),
   ];
   const kept = layouts.get(block.key);
   if (

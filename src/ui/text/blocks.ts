@@ -2,6 +2,7 @@ import { splitParts } from '../../base/text/parts';
 import type { Marked, Role } from '../../base/text/roles';
 import type { Entry, EntryOf, ToolCall } from '../../events/entry';
 import type { Passage } from '../../sessions/passages';
+import type { SessionCosts } from '../panes/usage/figures';
 import type { Highlight } from './markdown';
 
 export interface CallBody {
@@ -58,6 +59,7 @@ export interface BlockContext {
   isLive: boolean;
   now: number;
   turnAt(offset: number): number | undefined;
+  costs?: SessionCosts;
   highlight: Highlight;
   /** The end of what each running command has printed, by its call's id. */
   outputs: Readonly<Record<string, string>>;

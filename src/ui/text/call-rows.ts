@@ -16,7 +16,7 @@ const OUTPUT_LINES = 4;
 
 export const resultTokens = (result: EntryOf<'callEnd'>): number => result.tokens ?? estimateTokens(result.text);
 
-export const costText = (results: readonly EntryOf<'callEnd'>[]): string =>
+export const weightText = (results: readonly EntryOf<'callEnd'>[]): string =>
   `${results.every(({ tokens }) => tokens) ? '' : '~'}${formatTokens(results.reduce((sum, result) => sum + resultTokens(result), 0))}`.padStart(
     7,
   );
@@ -54,5 +54,5 @@ export function callRows(block: Block & CallBody, width: number, context: BlockC
   }
   const { added, removed } = countDiff(editsOf(call, result, cwd).flatMap((edit) => edit.diff));
   const outcome = failed ? rowOf([outcomeOf(result), 'error']) : lineCounts(added, removed);
-  return [spread(left, [...outcome, piece(costText([result]), 'muted')], width)];
+  return [spread(left, [...outcome, piece(weightText([result]), 'muted')], width)];
 }

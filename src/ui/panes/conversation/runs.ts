@@ -2,7 +2,7 @@ import { plural } from '../../../base/text/format';
 import { fileOperationOf, filesNamedBy, hasFailed, isLookup } from '../../../events/calls';
 import { baseName } from '../../../events/paths';
 import type { Block } from '../../text/blocks';
-import { costText } from '../../text/call-rows';
+import { weightText } from '../../text/call-rows';
 
 /** A block whose contents are only worked out if it is open. */
 export interface Fold {
@@ -42,7 +42,7 @@ function runOf(members: Fold[]): Fold {
     detail: [...new Set(read)].join(', '),
     remark: [
       [failures > 0 ? `${failures} failed` : '', 'error'],
-      [costText(results), 'muted'],
+      [weightText(results), 'muted'],
     ],
     key: `run:${key}`,
     entries: members.flatMap(({ block }) => block.entries).sort((a, b) => a.offset - b.offset),

@@ -13,8 +13,12 @@ import type { SessionSummary } from '../../../store/catalog/summary';
 import { byRecency, statusOf } from '../../../store/catalog/summary';
 import type { SessionRef } from '../../../store/home/layout';
 import type { Status } from '../../../store/index/activity';
+import type { Tally } from '../../../usage/report';
+import { totalOf } from '../../../usage/report';
+import type { Glance, UsageWatch } from '../../../usage/watch';
 import { placeOf } from '../../../workspace/place';
 import { isIn } from '../../../workspace/same-folder';
+import type { Period, SessionCosts, TurnCost, UsageReport } from '../usage/figures';
 import { alertFor } from './alerts';
 import { firstListingName } from './first-listing';
 import type { Attention } from './listing';
@@ -22,7 +26,10 @@ import { DEFAULT_FILTER, EMPTY_ROW, type Filter, isEmptySession, type Listing, t
 import { Looks } from './looks';
 
 export type CatalogNotice =
-  { kind: 'changed' } | { kind: 'alert'; id: string; text: string } | { kind: 'gone'; id: string };
+  | { kind: 'changed' }
+  | { kind: 'alert'; id?: string; text: string }
+  | { kind: 'spent'; glance: Glance }
+  | { kind: 'gone'; id: string };
 
 const ROWS_AROUND = 120;
 const FIRST_ROWS = 40;
@@ -32,11 +39,17 @@ const LOADING_NOTICE_MS = 200;
 const FIRST_SAVE_MS = 500;
 /** Indexing waits this long after the start and after a request, so that it never holds up a key. */
 const BUSY_MS = 1000;
+/** The thread of the panes indexes the session that they show, and has this long to do it. */
+const SHOWN_WAIT_MS = 20_000;
 
 let live: LiveCatalog;
 let environment: Environment;
 let here: Here;
 let looks: Looks;
+let usage: UsageWatch | undefined;
+let watchUsage: () => Promise<UsageWatch>;
+/** The session whose costs were last asked for. Its index is on disk. */
+let costedId: string | undefined;
 let arranged: { filter: string; rows: PickerRow[]; sessionCount: number; emptyCount: number } | undefined;
 let isNoticeDue = false;
 let savedFirst = '';
@@ -164,6 +177,33 @@ function changed(keepsOrder = false): void {
   );
 }
 
+async function startUsage({ budget }: Settings): Promise<UsageWatch> {
+  const [{ UsageWatch }, { budgetAlert }] = await Promise.all([
+    import('../../../usage/watch'),
+    import('../../../usage/budget'),
+  ]);
+  usage = new UsageWatch(environment, {
+    mustWait(id) {
+      const quietMs = Date.now() - askedAt;
+      const isIndexing = id === selectedId && id !== costedId && quietMs < SHOWN_WAIT_MS;
+      return isIndexing || (quietMs < BUSY_MS && !usage?.table.daysOf(id));
+    },
+    onChange(glance, ids) {
+      notify<CatalogNotice>({ kind: 'spent', glance });
+      if (shownRows.some(({ id }) => ids.includes(id))) changed(true);
+      const text = glance.spent && budgetAlert(environment, glance.spent.month, budget);
+      if (text) notify<CatalogNotice>({ kind: 'alert', text });
+    },
+  });
+  void usage.run();
+  return usage;
+}
+
+function spentBy({ id }: PickerRow): Tally | undefined {
+  const days = usage?.table.daysOf(id);
+  return days?.length ? totalOf([{ days }]) : undefined;
+}
+
 const service = {
   start(given: Environment, settings: Settings): void {
     environment = given;
@@ -171,6 +211,8 @@ const service = {
     const sources = { limits: settings.limits, provider: providerOf(given) };
     let isWatching = false;
     looks = new Looks(given);
+    let watching: Promise<UsageWatch> | undefined;
+    watchUsage = () => (watching ??= startUsage(settings));
     askedAt = Date.now();
     live = new LiveCatalog(given, (id, now, before) => {
       if (now && now === before) return refigured(now);
@@ -183,11 +225,13 @@ const service = {
         if (gone.push(id) === 1) setTimeout(save, FORGET_AFTER_MS);
       }
       if (now) looks.noteChange(now);
+      usage?.touch(id);
       changed(keepsPlace(now, before));
     });
     void live.start().then(() => {
       saveFirstListing();
       notify<CatalogNotice>({ kind: 'changed' });
+      void watchUsage();
       return live.fillIndexes(
         () => Date.now() - askedAt < BUSY_MS,
         (id) => id === selectedId,
@@ -218,6 +262,7 @@ const service = {
     if (live.remaining === 0 && arranged?.filter === JSON.stringify(DEFAULT_FILTER)) saveFirstListing();
     shownRows = listing.rows;
     selectedId = rows[at]?.id;
+    for (const row of listing.rows) row.spent = spentBy(row);
     return { ...listing, attention: attentionOf(), index: at };
   },
 
@@ -239,6 +284,24 @@ const service = {
     const counts = new Map<string, number>();
     for (const { model } of live.catalog.summaries.values()) if (model) counts.set(model, (counts.get(model) ?? 0) + 1);
     return new Map([...counts].sort((a, b) => b[1] - a[1]));
+  },
+
+  async costs(id: string): Promise<SessionCosts> {
+    costedId = id;
+    return (await import('../usage/report')).costsOf((await watchUsage()).table, id);
+  },
+
+  async turnCosts(id: string, period: Period): Promise<TurnCost[]> {
+    return (await import('../usage/report')).turnCostsOf((await watchUsage()).table, id, period);
+  },
+
+  async usage(period: Period): Promise<UsageReport> {
+    const [{ reportOf }, { nameOfSpender }] = await Promise.all([
+      import('../usage/report'),
+      import('../../../usage/names'),
+    ]);
+    const nameOf = (id: string) => nameOfSpender(environment.home, id, live.catalog.summaries.get(id));
+    return reportOf((await watchUsage()).table, period, nameOf);
   },
 
   emptyIds: (filter: Filter): string[] =>

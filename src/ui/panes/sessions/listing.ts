@@ -1,5 +1,6 @@
 import type { Sort } from '../../../sessions/order';
 import type { SessionSummary } from '../../../store/catalog/summary';
+import type { Tally } from '../../../usage/report';
 
 export interface Filter {
   query: string;
@@ -19,6 +20,7 @@ export interface PickerRow {
   terms?: string[];
   /** It has ended a turn since the user last looked. */
   isFinished?: boolean;
+  spent?: Tally;
 }
 
 /** The sessions that are open, whatever the filter. */

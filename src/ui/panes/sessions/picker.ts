@@ -5,6 +5,7 @@ import type { PrunePlan } from '../../../sessions/prune';
 import type { SessionSummary } from '../../../store/catalog/summary';
 import type { SessionRef } from '../../../store/home/layout';
 import { readPins } from '../../../store/home/pins';
+import type { Glance } from '../../../usage/watch';
 import { Editor } from '../../text/editor';
 import { ListPosition } from '../../text/scroll';
 import type { CatalogNotice, CatalogService } from './catalog.worker';
@@ -26,6 +27,8 @@ export class Picker {
   readonly position = new ListPosition();
   readonly marked = new Set<string>();
   pins = new Set<string>();
+  /** Absent until the store's spend has been looked at. */
+  glance?: Glance;
   /** The selection is this session, wherever it moves. Without one, it is whichever row is at the position. */
   #selectedId?: string;
   #thread?: Thread<CatalogService>;
@@ -64,9 +67,12 @@ export class Picker {
   start(environment: Environment, settings: Settings, listener: PickerListener): void {
     this.#listener = listener;
     this.pins = readPins(environment.home);
-    this.#thread = startThread<CatalogService, CatalogNotice>('catalog', (notice) =>
-      notice.kind === 'changed' ? this.#fetch() : listener.onNotice(notice),
-    );
+    this.#thread = startThread<CatalogService, CatalogNotice>('catalog', (notice) => {
+      if (notice.kind === 'changed') return this.#fetch();
+      if (notice.kind !== 'spent') return listener.onNotice(notice);
+      this.glance = notice.glance;
+      listener.onChange();
+    });
     this.#thread.call('start', environment, settings).catch(listener.onFailure);
     // A session that was asked for by name may be the last to load.
     if (this.#selectedId) this.#thread.call('refresh', [this.#selectedId]).catch(listener.onFailure);
@@ -119,34 +125,34 @@ export class Picker {
   }
 
   async summaryOf(id: string): Promise<SessionSummary | undefined> {
-    return (await this.#started.call('refresh', [id]))[0];
+    return (await this.thread.call('refresh', [id]))[0];
   }
 
   /** Brings the caches up to date, so that they hold nothing of a deleted session. */
   save(): Promise<void> {
-    return this.#started.call('save');
+    return this.thread.call('save');
   }
 
   /** What delete-all would take. */
   selectAll(): Promise<PrunePlan> {
-    return this.#started.call('selectAll');
+    return this.thread.call('selectAll');
   }
 
   /** The models that the store's sessions use, each with their number, most used first. */
   models(): Promise<Map<string, number>> {
-    return this.#started.call('models');
+    return this.thread.call('models');
   }
 
   emptyIds(): Promise<string[]> {
-    return this.#started.call('emptyIds', this.filter);
+    return this.thread.call('emptyIds', this.filter);
   }
 
   /** The session that an id, an id prefix or a name stands for. */
   resolve(given: string): Promise<SessionRef> {
-    return this.#started.call('resolve', given);
+    return this.thread.call('resolve', given);
   }
 
-  get #started(): Thread<CatalogService> {
+  get thread(): Thread<CatalogService> {
     if (!this.#thread) throw new Error('The picker has not been started.');
     return this.#thread;
   }

@@ -1,9 +1,18 @@
 import type { Settings } from '../../../base/settings/settings';
-import { formatAge, formatBytes, formatDuration, formatTokens, plural, startOfDay } from '../../../base/text/format';
+import {
+  formatAge,
+  formatBytes,
+  formatDuration,
+  formatTokens,
+  monthName,
+  plural,
+  startOfDay,
+} from '../../../base/text/format';
 import type { Marked, Role } from '../../../base/text/roles';
 import { baseName } from '../../../events/paths';
 import type { SessionSummary } from '../../../store/catalog/summary';
 import { shareOf, statusOf } from '../../../store/catalog/summary';
+import { costText } from '../../../usage/format';
 import type { Viewer } from '../../session/viewer';
 import type { Row } from '../../text/row';
 import { highlighted, piece, rowOf, space, spread, truncate, widthOf } from '../../text/row';
@@ -24,7 +33,6 @@ type SessionRow = PickerRow & { summary: SessionSummary };
 
 const DAY_MS = 86_400_000;
 const MATCH_LEAD = 10;
-const MONTHS = 'January February March April May June July August September October November December'.split(' ');
 const LIVE_GROUPS = { waiting: 'Needs you', working: 'Running', idle: 'Open' };
 /** A name keeps this many columns before its place gets any. */
 const NAME_COLUMNS = 24;
@@ -35,8 +43,7 @@ export function groupOf(summary: SessionSummary, now: number): string {
   if (status !== 'closed') return LIVE_GROUPS[status];
   const days = Math.round((startOfDay(now) - startOfDay(summary.updatedAt)) / DAY_MS);
   if (days < 7) return days <= 0 ? 'Today' : days === 1 ? 'Yesterday' : 'Past week';
-  const date = new Date(summary.updatedAt);
-  return `${MONTHS[date.getMonth()]} ${date.getFullYear()}`;
+  return `${monthName(summary.updatedAt)} ${new Date(summary.updatedAt).getFullYear()}`;
 }
 
 /** A field that the query matches, if the row does not show it. */
@@ -147,6 +154,7 @@ export function sessionTable(needs: RowNeeds, width: number): { head: Row; rowsO
         cell: text((summary) => String(turnsOf(summary) ?? '…')),
       },
       { title: 'Size', width: 8, isRight: true, isOptional: true, cell: text(({ bytes }) => formatBytes(bytes)) },
+      { title: 'Cost', width: 10, isRight: true, cell: ({ spent }) => rowOf([costText(spent)]) },
       { title: 'Context', width: 7, isRight: true, cell: ({ summary }) => rowOf(useOf(summary, needs)) },
       { title: 'Used', width: 4, isRight: true, cell: text(ageOf, 'muted') },
     ],

@@ -1,0 +1,65 @@
+import { monthName } from '../../../base/text/format';
+import { parseMoment } from '../../../base/text/quantity';
+import { CALLS } from '../../../events/usage';
+import { formatAmount, measureOf, UNKNOWN, USAGE_COLUMNS } from '../../../usage/format';
+import type { Tally } from '../../../usage/report';
+import type { Area, Bars } from '../../screen/charts';
+import type { Size } from '../../screen/screen';
+import type { Row } from '../../text/row';
+import { piece, rowOf, space } from '../../text/row';
+import type { UsageReport } from './figures';
+
+const DAY_MS = 86_400_000;
+const SCALE_COLUMNS = 8;
+const MAX_BAR_COLUMNS = 7;
+const DATE_COLUMNS = 8;
+/** Where the records have nothing else. */
+const BY_CALLS = { unit: 'calls', of: ({ amounts }: Tally) => Number(amounts[CALLS]), format: formatAmount };
+
+export function totalRow(total: Tally): Row {
+  const [credits, premium, input, cached, output, calls] = USAGE_COLUMNS.map(({ cell }) => cell(total));
+  const parts = [
+    [credits, 'credits'],
+    [premium, 'premium requests'],
+    [input, cached === UNKNOWN ? 'in' : `in, ${cached} cached`],
+    [output, 'out'],
+    [calls, calls === '1' ? 'call' : 'calls'],
+  ].filter(([figure]) => figure !== UNKNOWN && figure !== '0');
+  return parts.flatMap(([figure = '', unit], at) =>
+    rowOf([at ? ' · ' : '', 'muted'], [figure, 'strong'], [` ${unit}`, 'muted']),
+  );
+}
+
+/** The bars, where they go, and the rows under and beside them: the scale and the dates. */
+export function dayChart(
+  { total, span, days }: UsageReport,
+  { width, height }: Size,
+): { area: Area; bars: Bars; rows: Row[] } {
+  const { unit, of, format } = measureOf(total) ?? BY_CALLS;
+  const dayOf = (time: number) => Math.round((time - span[0]) / DAY_MS);
+  const [dayCount, columns] = [dayOf(span[1]) + 1, width - SCALE_COLUMNS];
+  const daysPerBar = Math.ceil(dayCount / columns);
+  const values: number[] = Array(Math.ceil(dayCount / daysPerBar)).fill(0);
+  for (const row of days) {
+    const at = Math.floor(dayOf(parseMoment(row.key, 0)) / daysPerBar);
+    values[at] = Number(values[at]) + of(row);
+  }
+  const step = Math.min(MAX_BAR_COLUMNS, Math.floor(columns / values.length));
+  const top = Math.max(...values);
+  const barsPerDate = Math.ceil((DATE_COLUMNS + (dayCount > 366 ? 3 : 0)) / step);
+  const dates = values.flatMap((_, at) => {
+    const time = span[0] + (at * daysPerBar + 0.5) * DAY_MS;
+    const month = monthName(time).slice(0, 3);
+    const date = dayCount > 366 ? `${month} ${new Date(time).getFullYear()}` : `${month} ${new Date(time).getDate()}`;
+    return at % barsPerDate === 0 && at * step + date.length <= columns ? date.padEnd(barsPerDate * step) : [];
+  });
+  const scale = [format(top), unit, `/${daysPerBar > 1 ? `${daysPerBar}d` : 'day'}`];
+  const rows = Array.from({ length: height }, (_, at) =>
+    rowOf([(at === height - 1 ? '0' : (scale[at] ?? '')).padStart(SCALE_COLUMNS - 1), at === 0 ? undefined : 'muted']),
+  );
+  return {
+    area: { left: SCALE_COLUMNS, top: 0, width: columns, height },
+    bars: { values, step, role: 'tool' },
+    rows: [...rows, [space(SCALE_COLUMNS), piece(dates.join('').trimEnd(), 'muted')]],
+  };
+}
