@@ -6,6 +6,7 @@ import { listSessions, locateSession, type SessionRef } from '../home/layout';
 import { holdersOf } from '../home/locks';
 import { openSessions } from '../home/open-sessions';
 import { stampOf, workspaceStamp } from '../home/stamp';
+import type { Tail } from './summarize';
 import { summarize } from './summarize';
 import { byRecency, type SessionSummary } from './summary';
 
@@ -18,7 +19,8 @@ const holdsKey = ({ name, firstPrompt, step }: SessionSummary) =>
 export class Catalog {
   readonly summaries: Map<string, SessionSummary>;
   /** The sessions that Copilot has open. That can change with no change to their folders. */
-  #openInCopilot: string[] = [];
+  #openInCopilot: { id: string; pid: number }[] = [];
+  readonly #tails = new Map<string, Tail>();
   #isSaved = true;
   readonly #epoch: string | undefined;
 
@@ -35,17 +37,19 @@ export class Catalog {
 
   /** Finds out which sessions Copilot has open, with or without a lock. */
   checkOpenSessions(): string[] {
-    this.#openInCopilot = openSessions(this.environment.home).map(({ id }) => id);
-    return this.#openInCopilot;
+    this.#openInCopilot = openSessions(this.environment.home);
+    return this.#openInCopilot.map(({ id }) => id);
   }
 
   /** Brings one session up to date. The result is the same object as before if nothing changed. */
   refresh(ref: SessionRef, log?: fs.Stats): SessionSummary {
     const known = this.summaries.get(ref.id);
     const stamp = stampOf(ref, log);
-    const mayBeHeld = known?.holders.length || this.#openInCopilot.includes(ref.id);
-    if (known?.stamp === stamp && (!mayBeHeld || String(holdersOf(ref)) === String(known.holders))) return known;
-    const summary = summarize(ref, stamp);
+    const open = this.#openInCopilot.filter(({ id }) => id === ref.id);
+    const mayBeHeld = known?.holders.length || open.length > 0;
+    if (known?.stamp === stamp && (!mayBeHeld || String(holdersOf(ref, open)) === String(known.holders))) return known;
+    const summary = summarize(ref, stamp, { tails: this.#tails, open });
+    if (summary.holders.length === 0 || summary.trouble) this.#tails.delete(ref.id);
     // A new name or lock changes nothing that the index has said.
     const isSameLog = known?.isIndexed && stamp && known.stamp.split('/')[0] === stamp.split('/')[0];
     if (!isSameLog) return this.put(summary);
@@ -74,6 +78,7 @@ export class Catalog {
   }
 
   forget(id: string): void {
+    this.#tails.delete(id);
     if (this.summaries.delete(id)) this.#isSaved = false;
   }
 

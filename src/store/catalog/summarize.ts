@@ -10,6 +10,7 @@ import { holdersOf } from '../home/locks';
 import { entriesContaining, type Log, withLog } from '../home/log';
 import { stampOf, statQuietly } from '../home/stamp';
 import { parseWorkspace, readWorkspaceBytes } from '../home/workspace';
+import { LogCursor } from '../index/cursor';
 import { IndexFold } from '../index/fold';
 import type { SessionIndex } from '../index/session-index';
 import type { SessionSummary } from './summary';
@@ -48,8 +49,17 @@ function foldOf(entries: readonly Entry[]): IndexFold {
   return fold;
 }
 
+/** The fold of a log's end. Kept for a live session, it reads only what has been added. */
+export interface Tail {
+  fold: IndexFold;
+  from: number;
+  cursor: LogCursor;
+}
+
+const hasBasis = ({ context }: IndexFold) => Boolean(context.anchor) || context.items[0]?.kind === 'summary';
+
 /** Reads back from the end until it has seen the conversation, the model and a figure for the context. */
-function foldEnds(log: Log): Folded {
+function readTail(log: Log): Tail {
   let head: Entry[] | undefined;
   for (let attempt = 0; ; attempt++) {
     const wanted = Math.max(0, log.size - (TAIL_SIZES[attempt] as number));
@@ -58,23 +68,44 @@ function foldEnds(log: Log): Folded {
     const before = from > 0 ? (head ??= readHead(log)) : [];
     const tail = [...log.entries(from)];
     const fold = foldOf([...before.filter(({ kind, offset }) => LASTING.includes(kind) && offset < from), ...tail]);
-    const { context, facts } = fold;
-    const hasBasis = Boolean(context.anchor) || context.items[0]?.kind === 'summary';
-    const isEnough = hasBasis && tail.some((entry) => isConversation(entry) && !entry.agent);
+    const isEnough = hasBasis(fold) && tail.some((entry) => isConversation(entry) && !entry.agent);
     if (!isEnough && from > 0 && attempt < TAIL_SIZES.length - 1) continue;
     if (from > 0) {
       const { firstKind, startedAt, firstPrompt, flaws } = foldOf(before).facts;
-      Object.assign(facts, { firstKind, startedAt, firstPrompt, flaws: flaws + facts.flaws });
+      Object.assign(fold.facts, { firstKind, startedAt, firstPrompt, flaws: flaws + fold.facts.flaws });
     }
-    const tokens = hasBasis || from === 0 ? context.roughTokens : undefined;
-    const isEstimated = context.anchor?.source !== 'recorded' || context.anchor.total !== tokens;
-    return {
-      ...fold,
-      from,
-      endsUnfinished: tail.some(isUnfinished),
-      figure: { tokens, isEstimated, isIndexed: log.size === 0 },
-    };
+    const cursor = new LogCursor();
+    cursor.moveTo(log, tail.find(isUnfinished)?.offset ?? log.size);
+    return { fold, from, cursor };
   }
+}
+
+/** `kept` holds the tails of live sessions between calls. */
+function foldEnds(log: Log, id: string, kept?: Map<string, Tail>): Folded {
+  let tail = kept?.get(id);
+  const growth = log.size - Number(tail?.cursor.size);
+  if (
+    !tail ||
+    growth <= 0 ||
+    growth > LONGEST_LINE_BYTES ||
+    !tail.cursor.isValidFor(log) ||
+    tail.cursor.isInLineThatGrew(log)
+  )
+    tail = readTail(log);
+  kept?.set(id, tail);
+  const { fold, from, cursor } = tail;
+  const { context } = fold;
+  const added = cursor.advance(log);
+  let next = added.next();
+  for (; !next.done; next = added.next()) fold.push(next.value);
+  const tokens = hasBasis(fold) || from === 0 ? context.roughTokens : undefined;
+  const isEstimated = context.anchor?.source !== 'recorded' || context.anchor.total !== tokens;
+  return {
+    ...fold,
+    from,
+    endsUnfinished: next.value !== undefined,
+    figure: { tokens, isEstimated, isIndexed: log.size === 0 },
+  };
 }
 
 function troubleIn(log: Log, { facts, endsUnfinished }: Folded, isLive: boolean): string | undefined {
@@ -83,7 +114,7 @@ function troubleIn(log: Log, { facts, endsUnfinished }: Folded, isLive: boolean)
   return (facts.firstKind ?? 'start') === 'start' ? undefined : 'the log does not begin with its start record';
 }
 
-function summaryOf(ref: SessionRef, stamp: string, log: Log, folded: Folded): SessionSummary {
+function summaryOf(ref: SessionRef, stamp: string, log: Log, folded: Folded, holders = holdersOf(ref)): SessionSummary {
   const { timeline, context, activity, facts, figure } = folded;
   const yaml = ref.flat ? undefined : readWorkspaceBytes(workspaceFile(ref));
   const parsed = yaml && parseWorkspace(yaml);
@@ -97,7 +128,6 @@ function summaryOf(ref: SessionRef, stamp: string, log: Log, folded: Folded): Se
   const place = (key: keyof Place) =>
     isLogRight ? logged[key] : (saved[key] ?? (isSamePlace ? logged?.[key] : undefined));
   const fileTime = Math.floor((log.stats ?? statQuietly(ref.dir))?.mtimeMs ?? 0);
-  const holders = holdersOf(ref);
   const step = holders.length > 0 ? activity.step : undefined;
   const firstPrompt = facts.firstPrompt ?? '';
   const hasPrompt = facts.hasPrompt || facts.firstPrompt !== undefined;
@@ -144,9 +174,15 @@ export function summarizeIndex(index: SessionIndex, log: Log, stamp: string): Se
 }
 
 /** From the two ends of the log. It never throws: a session that cannot be read still gets a row, which says why. */
-export function summarize(ref: SessionRef, stamp = stampOf(ref)): SessionSummary {
+export function summarize(
+  ref: SessionRef,
+  stamp = stampOf(ref),
+  known?: { tails: Map<string, Tail>; open: { pid: number }[] },
+): SessionSummary {
   try {
-    return withLog(ref.log, (log) => summaryOf(ref, stamp, log, foldEnds(log)));
+    return withLog(ref.log, (log) =>
+      summaryOf(ref, stamp, log, foldEnds(log, ref.id, known?.tails), holdersOf(ref, known?.open)),
+    );
   } catch (error) {
     const time = Math.floor(statQuietly(ref.flat ? ref.log : ref.dir)?.mtimeMs ?? 0);
     return {

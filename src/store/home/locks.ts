@@ -27,7 +27,10 @@ export function locksOf(ref: SessionRef): Lock[] {
 }
 
 /** The pids of the live processes that have the session open, this one included. */
-export function holdersOf(ref: SessionRef): number[] {
+export function holdersOf(
+  ref: SessionRef,
+  open: { pid: number }[] = ref.flat ? [] : openSessions(ref.home, ref.id),
+): number[] {
   const locked = locksOf(ref).flatMap((lock) => (lock.isLive ? lock.pid : []));
-  return [...new Set([...locked, ...(ref.flat ? [] : openSessions(ref.home, ref.id).map(({ pid }) => pid))])];
+  return [...new Set([...locked, ...open.map(({ pid }) => pid)])];
 }

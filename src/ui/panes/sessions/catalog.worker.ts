@@ -36,6 +36,8 @@ const FIRST_ROWS = 40;
 const FORGET_AFTER_MS = 300;
 const NOTICE_MS = 30;
 const LOADING_NOTICE_MS = 200;
+/** For a change of a step or a figure. Twenty sessions at work would otherwise have the screen painted all the time. */
+const STEP_NOTICE_MS = 500;
 const FIRST_SAVE_MS = 500;
 /** Indexing waits this long after the start and after a request, so that it never holds up a key. */
 const BUSY_MS = 1000;
@@ -51,7 +53,7 @@ let watchUsage: () => Promise<UsageWatch>;
 /** The session whose costs were last asked for. Its index is on disk. */
 let costedId: string | undefined;
 let arranged: { filter: string; rows: PickerRow[]; sessionCount: number; emptyCount: number } | undefined;
-let isNoticeDue = false;
+let notice: { timer: NodeJS.Timeout; at: number } | undefined;
 let savedFirst = '';
 let shownRows: PickerRow[] = [];
 /** When the user last moved or searched. */
@@ -166,15 +168,14 @@ const keepsPlace = (now: SessionSummary | undefined, before: SessionSummary | un
 
 function changed(keepsOrder = false): void {
   if (!keepsOrder) arranged = undefined;
-  if (isNoticeDue) return;
-  isNoticeDue = true;
-  setTimeout(
-    () => {
-      isNoticeDue = false;
-      notify<CatalogNotice>({ kind: 'changed' });
-    },
-    live.remaining > 0 ? LOADING_NOTICE_MS : NOTICE_MS,
-  );
+  const waitMs = live.remaining > 0 ? LOADING_NOTICE_MS : keepsOrder ? STEP_NOTICE_MS : NOTICE_MS;
+  if (notice && notice.at <= Date.now() + waitMs) return;
+  clearTimeout(notice?.timer);
+  const timer = setTimeout(() => {
+    notice = undefined;
+    notify<CatalogNotice>({ kind: 'changed' });
+  }, waitMs);
+  notice = { timer, at: Date.now() + waitMs };
 }
 
 async function startUsage({ budget }: Settings): Promise<UsageWatch> {
