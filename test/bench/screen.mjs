@@ -101,13 +101,13 @@ async function conversation(bench, { home, sessions }, at) {
     `/${userNeedle}${KEYS.enter}`,
     (text) => text.split(userNeedle).length > 2 && !text.includes('Searching') && text.includes(' ↓ '),
   );
-  await act('heaviest items', KEYS.escape + command('context'), '▪');
-  await act('a diff', command('chronicle'), /@@|in order/);
+  await act('heaviest items', KEYS.escape + command('context'), 'Heaviest in the window');
+  await act('a diff', command('diff'), /@@|in order/);
   await act('chronicle by turn', 't', /Turn \d+ /);
   await act('checkpoints', KEYS.escape + command('session checkpoints'), 'fork from here');
   await act('compaction preview', `${KEYS.escape}c`, 'e edit');
   await act('timeline with its preview', KEYS.escape + command('rewind'), 'removes 1 turn');
-  screen.press(KEYS.escape, KEYS.tab, KEYS.tab, 'G');
+  screen.press(KEYS.escape, KEYS.tab, 'G');
   await screen.waitFor(lastMessageNeedle);
   const times = [];
   for (let count = 0; count < 30; count++) {
