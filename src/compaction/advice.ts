@@ -11,20 +11,25 @@ export interface Situation {
   compactions: number;
   /** Until `startAt`, at the recent rate. */
   turnsLeft?: number;
+  /** The tokens that a trim would free. */
+  trimmable?: number;
   /** The largest message in the window. */
   heaviest?: { kind: 'summary' | 'prompt' | 'reply' | 'result'; tokens: number };
 }
 
 export interface Advice {
-  action: 'continue' | 'compact' | 'handoff';
+  action: 'continue' | 'trim' | 'compact' | 'handoff';
   reason: string;
 }
 
 const MANY_COMPACTIONS = 5;
 const SOON_TURNS = 2;
+/** A trim is enough if it leaves no more than this share of the level at which compaction starts. */
+const ROOMY = 0.7;
 
-/** Whether to go on, compact or hand off. */
-export function adviseOn({ used, limit, overhead, startAt, compactions, turnsLeft, heaviest }: Situation): Advice {
+/** Whether to go on, trim, compact or hand off. The one that loses least, and is enough, wins. */
+export function adviseOn(situation: Situation): Advice {
+  const { used, limit, overhead, startAt, compactions, turnsLeft, heaviest, trimmable = 0 } = situation;
   if (!limit)
     return { action: 'continue', reason: "The model's limit is unknown. Set it under limits in the settings." };
   const percent = (tokens: number) => `${Math.round((100 * tokens) / limit)}%`;
@@ -34,6 +39,11 @@ export function adviseOn({ used, limit, overhead, startAt, compactions, turnsLef
     const pace = turnsLeft === undefined ? '' : `, about ${plural(turnsLeft, 'turn')} at the recent rate`;
     return { action: 'continue', reason: `${formatTokens(mark - used)} tokens are left before ${startAt}%${pace}.` };
   }
+  if (trimmable >= mark / 10 && used - trimmable <= ROOMY * mark)
+    return {
+      action: 'trim',
+      reason: `Old results take ${percent(trimmable)}. Clearing them leaves about ${percent(used - trimmable)}, and every prompt and reply.`,
+    };
   if (overhead >= 0.75 * mark)
     return {
       action: 'handoff',

@@ -20,13 +20,17 @@ import type { Progress, SummaryJob } from './job';
 const hurry = new AbortController();
 const channel: Channel = { report: notify<Progress>, hurry: hurry.signal };
 
-async function forkAtCheckpoint(ref: SessionRef, given: string, chosenName?: string): Promise<SessionRef> {
+async function forkAtCheckpoint(
+  ref: SessionRef,
+  given: string,
+  { name: chosenName, isLight }: Pick<ForkOptions, 'name' | 'isLight'>,
+): Promise<SessionRef> {
   const { number, title, summary, endOffset } = findCheckpoint(readCheckpoints(ref), given);
   const { name: sourceName, model } = summarize(ref);
   const name = chosenName ?? `${sourceName.slice(0, 80)} (from checkpoint ${number})`;
   if (endOffset !== undefined) {
     const { bytes: database } = await withLog(ref.log, (log) => todosAt(ref, log, endOffset));
-    return copySession(ref, { upTo: endOffset, name, database });
+    return copySession(ref, { upTo: endOffset, name, database, isLight });
   }
   if (!summary.trim()) throw new UserError(`Checkpoint ${number} has no file, and the log holds no copy of it.`);
   return seedSession(ref, { name, title, summary, model, plan: mask(readPlan(ref) ?? '') });

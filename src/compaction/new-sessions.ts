@@ -5,12 +5,16 @@ import { inWorker, manualJob, type SummaryOptions, withNotice } from './thread';
 
 // Each of these makes a new session, off this thread. The source is only read, so it may be in use.
 
-export const forkWhole = (ref: SessionRef, name?: string): Promise<SessionRef> =>
-  inWorker((thread) => thread.call('fork', ref, { name }));
+export const forkWhole = (ref: SessionRef, name?: string, isLight = false): Promise<SessionRef> =>
+  inWorker((thread) => thread.call('fork', ref, { name, isLight }));
 
 /** The session as it was just after that compaction. */
-export const forkFromCheckpoint = (ref: SessionRef, number: number | string, name?: string): Promise<SessionRef> =>
-  inWorker((thread) => thread.call('forkAtCheckpoint', ref, String(number), name));
+export const forkFromCheckpoint = (
+  ref: SessionRef,
+  number: number | string,
+  name?: string,
+  isLight = false,
+): Promise<SessionRef> => inWorker((thread) => thread.call('forkAtCheckpoint', ref, String(number), { name, isLight }));
 
 export async function planHandoff(
   environment: Environment,

@@ -1,5 +1,6 @@
 import type { Fields } from '../base/fields';
 import type { DamageKind, Span } from './record';
+import type { Saving } from './trimmed';
 
 /** Names ctxdeck in `session.start`, and begins the `apiCallId` of the model calls that it made itself. */
 export const PRODUCER = 'ctxdeck';
@@ -18,6 +19,15 @@ export interface Attachment {
   assetId?: string;
   /** The line that Copilot adds to the prompt for it. */
   listing?: string;
+  /** What it adds to a request, if the event holds it or gives its size. */
+  bytes?: number;
+}
+
+/** What the model gets of a message that was trimmed. The entry's other fields are as they were before. */
+export interface Trimmed {
+  text: string;
+  attachments: Attachment[];
+  savings: Saving[];
 }
 
 /** Copilot's own count of the context. A part that it did not record is absent. */
@@ -36,9 +46,10 @@ export interface Place {
 }
 
 export type EntryBody =
-  | { kind: 'start'; place: Place; model?: string; producer?: string; version?: string; isLongContext: boolean }
+  | { kind: 'start'; place: Place; model?: string; producer?: string; version?: string; isLongContext?: boolean }
   | { kind: 'moved'; place: Place }
-  | { kind: 'model'; model: string; isLongContext?: boolean }
+  /** `isRouted` is the choice that `auto` made. Here and in `start`, an event that names no tier has no `isLongContext`. */
+  | { kind: 'model'; model: string; isLongContext?: boolean; isRouted?: true }
   | { kind: 'system'; text: string; toolTokens?: number; limit?: number }
   /** `text` is what was said and `sent` is what the model got. `human` is false for the system, skills and autopilot. */
   | {
@@ -51,10 +62,11 @@ export type EntryBody =
       human: boolean;
       /** Copilot may repeat it after a compaction. That goes for autopilot's and other agents' prompts too. */
       replayable?: boolean;
+      trimmed?: Trimmed;
     }
   | { kind: 'reply'; text: string; reasoning: string; calls: ToolCall[]; model?: string; outputTokens?: number }
   | { kind: 'callStart'; call: ToolCall; byUser: boolean }
-  /** `text` is what the model got, and `detail` is for display. */
+  /** `text` is what the model got when the call ended, and `detail` is for display. */
   | {
       kind: 'callEnd';
       callId: string;
@@ -64,7 +76,8 @@ export type EntryBody =
       exitCode?: number;
       byUser: boolean;
       model?: string;
-      images: number;
+      images: Attachment[];
+      trimmed?: Trimmed;
       fileEdits: { path: string; kind: string }[];
       tokens?: number;
       /** The context as it was before the reply that made this call. */
@@ -100,8 +113,8 @@ export type EntryBody =
   | { kind: 'cleared' }
   | { kind: 'agentStart'; callId: string; name: string }
   | { kind: 'abort' }
-  | { kind: 'error'; text: string }
-  | { kind: 'notice'; text: string; topic: string }
+  | { kind: 'error'; text: string; status?: number }
+  | { kind: 'notice'; text: string; topic: string; limit?: number }
   | { kind: 'shutdown'; figure: Figure; model?: string }
   /** `text` is what is left of a message that was cut short. */
   | { kind: 'damage'; damage: DamageKind; text: string }

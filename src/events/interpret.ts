@@ -14,6 +14,7 @@ import { type Attachment, type Entry, type EntryBody, type Figure, type Place, P
 import { baseName } from './paths';
 import { type ByteSource, endOf, type LogRecord, type Span } from './record';
 import { isWrapped, unwrapped } from './speech';
+import { savingsIn, TRIM_FIELD, untrimmed } from './trimmed';
 
 const placeOf = (context: Fields): Place => ({
   cwd: optionalText(context.cwd),
@@ -39,13 +40,15 @@ function callOf(callId: unknown, name: unknown, args: unknown): ToolCall {
 }
 
 function attachmentOf(value: unknown): Attachment {
-  const { type, path, filePath, displayName, title, url, assetId, taggedFilesEntry } = fieldsOf(value);
+  const { type, path, filePath, displayName, title, url, assetId, taggedFilesEntry, data, text, byteLength } =
+    fieldsOf(value);
   return {
     type: textOf(type),
     name: textOf(displayName) || textOf(path) || textOf(title) || textOf(url) || textOf(type),
     path: optionalText(path ?? filePath),
     assetId: optionalText(assetId),
     listing: optionalText(taggedFilesEntry),
+    bytes: (textOf(data) || textOf(text)).length || (assetId ? positive((Number(byteLength) * 4) / 3) : undefined),
   };
 }
 
@@ -102,7 +105,7 @@ function callEnd(data: Fields): EntryBody {
     exitCode: Number.isInteger(exitCode) ? (exitCode as number) : undefined,
     byUser: data.isUserRequested === true,
     model: optionalText(data.model),
-    images: listOf(result.binaryResultsForLlm).length,
+    images: listOf(result.binaryResultsForLlm).map(attachmentOf),
     fileEdits: listOf(data.fileEdits)
       .filter(isFields)
       .map(({ path, kind }) => ({ path: textOf(path), kind: textOf(kind) })),
@@ -112,13 +115,16 @@ function callEnd(data: Fields): EntryBody {
   };
 }
 
+const isLongTier = ({ contextTier }: Fields) =>
+  contextTier === undefined ? undefined : contextTier === 'long_context';
+
 const start = (data: Fields): EntryBody => ({
   kind: 'start',
   place: placeOf(fieldsOf(data.context)),
   model: optionalText(data.selectedModel),
   producer: optionalText(data.producer),
   version: optionalText(data.copilotVersion),
-  isLongContext: data.contextTier === 'long_context',
+  isLongContext: isLongTier(data),
 });
 
 const callStart = (data: Fields, byUser: boolean): EntryBody => ({
@@ -135,9 +141,9 @@ const READERS = new Map(
     'session.model_change': (data) => ({
       kind: 'model',
       model: textOf(data.newModel),
-      isLongContext: data.contextTier === 'long_context',
+      isLongContext: isLongTier(data),
     }),
-    'session.auto_mode_resolved': (data) => ({ kind: 'model', model: textOf(data.chosenModel) }),
+    'session.auto_mode_resolved': (data) => ({ kind: 'model', model: textOf(data.chosenModel), isRouted: true }),
     'system.message': (data) => {
       const { promptVersion, variables } = fieldsOf(data.metadata);
       const ours = promptVersion === PRODUCER ? fieldsOf(variables) : {};
@@ -206,10 +212,11 @@ const READERS = new Map(
       figure: figureOf(data),
       limit: positive(data.tokenLimit),
     }),
-    'session.truncation': () => ({
+    'session.truncation': (data) => ({
       kind: 'notice',
       text: 'Copilot dropped older messages to fit the context.',
       topic: 'truncation',
+      limit: positive(data.tokenLimit),
     }),
     'session.context_cleared': () => ({ kind: 'cleared' }),
     'subagent.started': (data) => ({
@@ -218,7 +225,7 @@ const READERS = new Map(
       name: textOf(data.agentDisplayName) || textOf(data.agentName),
     }),
     abort: () => ({ kind: 'abort' }),
-    'session.error': (data) => ({ kind: 'error', text: textOf(data.message) }),
+    'session.error': (data) => ({ kind: 'error', text: textOf(data.message), status: positive(data.statusCode) }),
     'session.warning': (data) => ({ kind: 'notice', text: textOf(data.message), topic: textOf(data.warningType) }),
     'session.info': (data) => ({ kind: 'notice', text: textOf(data.message), topic: textOf(data.infoType) }),
     'session.shutdown': (data) => ({
@@ -229,6 +236,15 @@ const READERS = new Map(
   }),
 );
 
+/** A trimmed event is read twice: as it is sent now, and as it first was. */
+function bodyOf(type: string, data: Fields): EntryBody {
+  const read = READERS.get(type);
+  const now = read?.(data) ?? { kind: 'other', type };
+  if (!read || !data[TRIM_FIELD] || (now.kind !== 'prompt' && now.kind !== 'callEnd')) return now;
+  const [text, attachments] = now.kind === 'prompt' ? [now.sent, now.attachments] : [now.text, now.images];
+  return Object.assign(read(untrimmed(data)), { trimmed: { text, attachments, savings: savingsIn(data) } });
+}
+
 export function interpret(record: LogRecord): Entry {
   const { offset, length, event } = record;
   if (!event) {
@@ -236,7 +252,7 @@ export function interpret(record: LogRecord): Entry {
     return { kind: 'damage', damage: record.damage, text, offset, length, id: '', time: 0, mended: false };
   }
   const data = fieldsOf(event.data);
-  return Object.assign(READERS.get(event.type)?.(data) ?? { kind: 'other' as const, type: event.type }, {
+  return Object.assign(bodyOf(event.type, data), {
     offset,
     length,
     id: textOf(event.id),

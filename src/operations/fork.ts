@@ -7,6 +7,8 @@ export interface ForkWishes {
   name?: string;
   /** Copy the session as it was just after this compaction. */
   checkpoint?: number;
+  /** Leave out the history that the last compaction replaced. */
+  isLight?: boolean;
   /** A fork loses nothing, so it need not be reviewed. */
   review?(): Promise<boolean>;
 }
@@ -15,13 +17,16 @@ export interface ForkWishes {
 export async function forkSession(
   operator: Operator,
   source: SessionRef,
-  { name: given, checkpoint, review }: ForkWishes = {},
+  { name: given, checkpoint, isLight, review }: ForkWishes = {},
 ): Promise<SessionRef | undefined> {
   const name = tidyName(given ?? '') || undefined;
   if (review && !(await review())) return undefined;
   return operator.wait(
     'Forking',
-    () => (checkpoint === undefined ? forkWhole(source, name) : forkFromCheckpoint(source, checkpoint, name)),
+    () =>
+      checkpoint === undefined
+        ? forkWhole(source, name, isLight)
+        : forkFromCheckpoint(source, checkpoint, name, isLight),
     { holdsKeys: true },
   );
 }

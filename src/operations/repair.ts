@@ -10,6 +10,7 @@ import { changeSession, restoreSession } from '../store/journal/change';
 import { entriesOf, isInterrupted } from '../store/journal/entries';
 import type { Failure, Operator, Task } from './operator';
 import { changeEach } from './operator';
+import { trimSession } from './trim';
 
 type Doctor = Thread<DoctorService>;
 
@@ -48,13 +49,20 @@ async function repairOn(doctor: Doctor, ref: SessionRef, options: RepairOptions)
   return changeSession(ref, (current) => doctor.call('repairNow', current, options));
 }
 
+export interface RepairOutcome {
+  repaired: string[];
+  /** A session's id for each change that a restore takes back. A repair and a trim are two. */
+  changes: string[];
+  failures: Failure[];
+}
+
 /** Finds what Copilot would refuse or lose in these sessions, and mends it as far as the review says. */
 export async function repairSessions(
   operator: Operator,
   refs: readonly SessionRef[],
   options: RepairOptions,
   review: (checked: Diagnosis[], failures: Failure[]) => Promise<RepairOptions | undefined>,
-): Promise<{ repaired: string[]; failures: Failure[] } | undefined> {
+): Promise<RepairOutcome | undefined> {
   const count = Math.min(MAX_THREADS, os.availableParallelism(), Math.ceil(refs.length / SESSIONS_FOR_EACH_THREAD));
   const doctors = Array.from({ length: count }, () => startThread<DoctorService>('doctor'));
   try {
@@ -62,10 +70,23 @@ export async function repairSessions(
     const chosen = await review(checked, failures);
     if (!chosen) return undefined;
     const due = checked.filter((diagnosis) => needsRepair(diagnosis, chosen));
-    const outcome = await changeEach(operator, 'Repairing', due, ({ id }) =>
-      repairOn(doctors[0] as Doctor, sessionRef(operator.environment.home, id), { ...options, ...chosen }),
-    );
-    return { repaired: outcome.done.map(({ id }) => id), failures: outcome.failures };
+    const { home } = operator.environment;
+    const changes: string[] = [];
+    const { done, failures: failed } = await changeEach(operator, 'Repairing', due, async ({ id }) => {
+      const { entry } = await repairOn(doctors[0] as Doctor, sessionRef(home, id), { ...options, ...chosen });
+      if (entry) changes.push(id);
+    });
+    for (const { id } of done.filter(({ oversized }) => chosen.removeOversized && oversized.length > 0)) {
+      try {
+        const ref = locateSession(home, id) ?? sessionRef(home, id);
+        const trimmed = await trimSession(operator, ref, { kind: 'wedges' }, async () => 'accept');
+        if (trimmed?.plan.cleared.length) changes.push(id);
+      } catch (error) {
+        failed.push({ id, error });
+      }
+    }
+    const repaired = done.map(({ id }) => id).filter((id) => !failed.some((failure) => failure.id === id));
+    return { repaired, changes, failures: failed };
   } finally {
     for (const doctor of doctors) doctor.stop();
   }

@@ -10,12 +10,12 @@ import { fileEdit } from '../store/journal/session-edits';
 import { repointAttachments } from './attachments';
 import { type Diagnosis, type Finding, type FindingSink, LEFT_ALONE, type Note } from './findings';
 import { dataOf, type Line, lineBeside, uuidOf } from './line';
-import { withoutOversized } from './oversized';
 import { withCallsPaired } from './pairs';
 import { LineReader } from './read-lines';
 import { withRecovered } from './recover';
 import { renderLog } from './render';
 import { withoutRepeats } from './repeats';
+import { noteWedges, sizeRemarks, withoutUnreadable } from './sizes';
 
 const HELD_IN_MEMORY_BYTES = 32 << 20;
 const COUNTED_BYTES = 1 << 20;
@@ -39,6 +39,7 @@ function withStartFirst(lines: Line[], source: ByteSource, summary: SessionSumma
       kind: 'start-record',
       cause: 'The start record is not the first.',
       remedy: 'Move it to line 1.',
+      effect: 'older-refuses',
     });
     return [start, ...lines.filter((line) => line !== start)];
   }
@@ -103,15 +104,17 @@ export function examineLog(
       lines = withRecovered(lines, path.basename(file), backup, createdAt, notes);
     }
     lines = withStartFirst(lines, source, summary, notes);
-    lines = withoutOversized(lines, notes, options.removeOversized ?? false, summary.loggedLimit);
+    noteWedges(log, lines, summary, notes);
+    const hasUnreadable = lines.some(({ isUnread }) => isUnread);
+    lines = withoutUnreadable(lines, notes, options.removeOversized ?? false);
     lines = withCallsPaired(lines, notes);
     repointAttachments(lines, ref, notes);
     const findings = {
       faults: located(notes.faults, sources),
       oversized: located(notes.oversized, sources),
-      remarks: located(notes.remarks, sources),
+      remarks: [...located(notes.remarks, sources), ...sizeRemarks(log, summary)],
     };
-    if (!options.withEdit || (notes.faults.length === 0 && !(options.removeOversized && notes.oversized.length > 0)))
+    if (!options.withEdit || (notes.faults.length === 0 && !(options.removeOversized && hasUnreadable)))
       return findings;
     const { at, bytes } = renderLog(lines, source, !log.isTranscoded);
     if (!log.stats) return { ...findings, edit: fileEdit(ref.log, bytes) };

@@ -14,7 +14,7 @@ import { entriesOf, isInterrupted, type JournalEntry } from '../store/journal/en
 import { fileEdit, unflattenEdits } from '../store/journal/session-edits';
 import { examineLog } from './examine-log';
 import { examineWorkspace } from './examine-workspace';
-import type { Diagnosis, Finding } from './findings';
+import { type Diagnosis, effectOf, type Finding } from './findings';
 
 export interface RepairOptions {
   removeOversized?: boolean;
@@ -31,6 +31,8 @@ const interruptions = (ref: SessionRef): Finding[] =>
       cause: `ctxdeck was stopped in the middle of ${entry.state === 'restoring' ? 'restoring' : 'a change'}: ${entry.action} (${entry.label}).`,
       remedy: `Put the session back as it was before that ${entry.action}.`,
     }));
+
+const withEffect = <F extends Finding>(finding: F): F => ({ ...finding, effect: effectOf(finding) });
 
 /** Copilot names a session at its first prompt. */
 const isUnused = (ref: SessionRef, summary: SessionSummary) =>
@@ -88,9 +90,9 @@ function examine(
     diagnosis: {
       id: ref.id,
       name: summary.name,
-      faults: [...interruptions(ref), ...faults],
-      oversized,
-      remarks,
+      faults: [...interruptions(ref), ...faults].map(withEffect),
+      oversized: oversized.map(withEffect),
+      remarks: remarks.map(withEffect),
       inUseBy,
     },
     edits,
@@ -101,7 +103,7 @@ function examine(
 export function diagnoseNow({ home, id, ...given }: SessionRef, options: RepairOptions): Diagnosis {
   const ref = locateSession(home, id);
   if (ref) return examine(ref, options, false).diagnosis;
-  const faults = interruptions({ home, id, ...given });
+  const faults = interruptions({ home, id, ...given }).map(withEffect);
   if (faults.length === 0) throw new UserError(`Session ${id} no longer exists.`);
   return { id, name: entriesOf(home, id).at(-1)?.sessionName ?? id, faults, oversized: [], remarks: [] };
 }
@@ -117,7 +119,7 @@ export interface Repaired {
 export function repairNow(ref: SessionRef, options: RepairOptions): Repaired {
   const { diagnosis, edits } = examine(ref, options, true);
   if (edits.length === 0) return { diagnosis };
-  const count = diagnosis.faults.length + (options.removeOversized ? diagnosis.oversized.length : 0);
+  const count = Math.max(1, diagnosis.faults.length);
   return {
     diagnosis,
     entry: commit(

@@ -153,7 +153,7 @@ test('a first count that shows large tools is not taken for growth', async () =>
   const figure = { systemTokens: 9000, toolDefinitionsTokens: 40_000, conversationTokens: 1000, currentTokens: 50_000 };
   const ref = box.addSession([...turn('Go'), event('session.shutdown', figure)]);
   const left = await withIndex(box.environment, ref, async (index, log) =>
-    turnsUntil(100_000, await index.measure(log), index.facts.recentLevels),
+    turnsUntil(100_000, await index.measure(log), index.context.growths),
   );
   // The turn added 997 tokens of messages, and 50,000 are left.
   expect(left).toBe(51);

@@ -3,7 +3,8 @@ import { plural } from '../../base/text/format';
 import { oneLine } from '../../base/text/inert';
 import { needsRepair, repairSessions } from '../../operations/repair';
 import type { RepairOptions } from '../../repair/examine';
-import type { Diagnosis, Finding } from '../../repair/findings';
+import type { Diagnosis } from '../../repair/findings';
+import { rankedFindings, worstFirst } from '../../repair/ranking';
 import { resolveSession } from '../../store/catalog/resolve';
 import { assertSoleWriter } from '../../store/home/hold';
 import { listSessions, locateSession, type SessionRef, sessionRef } from '../../store/home/layout';
@@ -18,18 +19,29 @@ const halfDeleted = (home: string): SessionRef[] =>
     .filter((id) => !locateSession(home, id) && entriesOf(home, id).some(isInterrupted))
     .map((id) => sessionRef(home, id));
 
-function describe(
-  { id, name, faults, oversized, remarks, inUseBy }: Diagnosis,
-  { removeOversized }: RepairOptions,
-): string {
-  const lineOf = ({ file, line, cause, remedy }: Finding, lead: string) =>
-    `  ${file}${line ? `:${line}` : ''}  ${oneLine(cause, 500)}\n    ${lead}: ${remedy}`;
-  return [
-    `${id}  ${name}${inUseBy ? `  (in use by process ${inUseBy})` : ''}`,
-    ...faults.map((finding) => lineOf(finding, 'Fix')),
-    ...oversized.map((finding) => lineOf(finding, removeOversized ? 'Fix' : 'With --remove-oversized')),
-    ...remarks.map((finding) => lineOf(finding, 'Left alone')),
-  ].join('\n');
+function describe(diagnosis: Diagnosis, { removeOversized }: RepairOptions): string {
+  const { id, name, inUseBy } = diagnosis;
+  const leads = {
+    faults: 'Fix',
+    oversized: removeOversized ? 'Fix' : 'With --remove-oversized',
+    remarks: 'Left alone',
+  };
+  const lines = rankedFindings(diagnosis).flatMap(({ heading, findings }) => [
+    `  ${heading}:`,
+    ...findings.map(
+      ({ list, place, cause, remedy }) => `    ${place}  ${oneLine(cause, 500)}\n      ${leads[list]}: ${remedy}`,
+    ),
+  ]);
+  return [`${id}  ${name}${inUseBy ? `  (in use by process ${inUseBy})` : ''}`, ...lines].join('\n');
+}
+
+const isWorthListing = ({ faults, oversized, remarks }: Diagnosis) =>
+  faults.length + oversized.length > 0 || remarks.some(({ kind }) => kind === 'huge-log');
+
+function verdictOn(checked: readonly Diagnosis[], due: number, { removeOversized }: RepairOptions): string {
+  const wedged = removeOversized ? 0 : checked.filter(({ oversized }) => oversized.length > 0).length;
+  const found = [due > 0 && `${due} to repair`, wedged > 0 && `${wedged} for --fix --remove-oversized`];
+  return `Checked ${plural(checked.length, 'session')}: ${found.filter(Boolean).join(', and ') || 'nothing to repair'}.`;
 }
 
 export async function doctor(invocation: Invocation<{ fix?: boolean; removeOversized?: boolean }>): Promise<void> {
@@ -45,10 +57,10 @@ export async function doctor(invocation: Invocation<{ fix?: boolean; removeOvers
   let json = {};
   const done = await repairSessions(commandLineOperator(invocation), refs, options, async (checked, failures) => {
     reportFailures(failures);
-    const sessions = checked.filter(({ faults, oversized }) => isOne || faults.length + oversized.length > 0);
+    const sessions = checked.filter((diagnosis) => isOne || isWorthListing(diagnosis));
     const due = sessions.filter((diagnosis) => needsRepair(diagnosis, options));
-    const verdict = `Checked ${plural(checked.length, 'session')}: ${due.length > 0 ? `${due.length} to repair` : 'nothing to repair'}.`;
-    const text = [...sessions.map((diagnosis) => describe(diagnosis, options)), verdict].join('\n\n');
+    const verdict = verdictOn(checked, due.length, options);
+    const text = [...worstFirst(sessions).map((diagnosis) => describe(diagnosis, options)), verdict].join('\n\n');
     json = { checked: checked.length, sessions };
     if (!flags.fix || due.length === 0) {
       const hint = due.length > 0 ? ` \`ctxdeck doctor ${isOne ? `${due[0]?.id} ` : ''}--fix\` does it.` : '';
@@ -59,8 +71,9 @@ export async function doctor(invocation: Invocation<{ fix?: boolean; removeOvers
     return (await confirm(flags, { text, json, question: 'Repair?' })) ? options : undefined;
   });
   if (!done) return;
-  const { repaired, failures } = done;
-  const undo = ` \`ctxdeck restore ${repaired.length === 1 ? repaired[0] : 'SESSION'}\` takes a repair back.`;
+  const { repaired, changes, failures } = done;
+  const twice = new Set(changes).size < changes.length ? ' Where items were trimmed too, it takes two.' : '';
+  const undo = ` \`ctxdeck restore ${repaired.length === 1 ? repaired[0] : 'SESSION'}\` takes a repair back.${twice}`;
   reportFailures(failures);
   await report(
     flags,

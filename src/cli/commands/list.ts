@@ -8,7 +8,8 @@ import { readIndexedCatalog } from '../../store/catalog/indexer';
 import { type SessionSummary, shareOf, statusOf } from '../../store/catalog/summary';
 import { sessionsDir, shortId } from '../../store/home/layout';
 import type { LimitSources } from '../../store/index/models';
-import { limitOf } from '../../store/index/models';
+import { limitOf, loggedLimitOf } from '../../store/index/models';
+import { storeLimits } from '../../store/index/store-limits';
 import { isEmptySession } from '../../ui/panes/sessions/listing';
 import { percent, placeText } from '../../ui/text/status';
 import { placeOf } from '../../workspace/place';
@@ -45,9 +46,11 @@ export async function list({
   flags,
 }: Invocation<{ sort?: Sort; here?: boolean; all?: boolean }>): Promise<void> {
   const query = args.join(' ').trim();
-  const all = (await readIndexedCatalog(environment)).filter(
-    (summary) => !flags.here || isIn(summary, environment.cwd),
-  );
+  const catalog = await readIndexedCatalog(environment);
+  const recorded = storeLimits(environment, false);
+  const all = catalog
+    .filter((summary) => !flags.here || isIn(summary, environment.cwd))
+    .map((it) => (it.loggedLimit?.source === 'log' ? it : { ...it, loggedLimit: loggedLimitOf(it, {}, recorded) }));
   const matches = query ? (await import('../../sessions/fuzzy')).matchSessions(all, query) : undefined;
   const here = { folder: environment.cwd, branch: placeOf(environment.cwd).branch };
   const sessions = sortSessions(

@@ -10,8 +10,9 @@ import { holdersOf } from '../home/locks';
 import { entriesContaining, type Log, withLog } from '../home/log';
 import { stampOf, statQuietly } from '../home/stamp';
 import { parseWorkspace, readWorkspaceBytes } from '../home/workspace';
-import { IndexFold } from '../index/fold';
+import type { IndexFold } from '../index/fold';
 import type { SessionIndex } from '../index/session-index';
+import { foldOf } from '../index/sparse-fold';
 import type { SessionSummary } from './summary';
 
 /** A longer line is left to the index, which reads it once and off the thread that paints. */
@@ -26,7 +27,7 @@ interface Folded extends Pick<IndexFold, 'timeline' | 'context' | 'activity' | '
   /** Where the part of the log begins that was read without a gap. */
   from: number;
   endsUnfinished: boolean;
-  figure: Pick<SessionSummary, 'tokens' | 'isEstimated' | 'isIndexed'>;
+  figure: Pick<SessionSummary, 'tokens' | 'isEstimated' | 'isIndexed' | 'loggedLimit'>;
 }
 
 function readHead(log: Log): Entry[] {
@@ -41,12 +42,6 @@ function readHead(log: Log): Entry[] {
 }
 
 const isUnfinished = (entry: Entry) => entry.kind === 'damage' && entry.damage === 'unfinished';
-
-function foldOf(entries: readonly Entry[]): IndexFold {
-  const fold = new IndexFold();
-  for (const entry of entries) if (!isUnfinished(entry)) fold.push(entry);
-  return fold;
-}
 
 /** Reads back from the end until it has seen the conversation, the model and a figure for the context. */
 function foldEnds(log: Log): Folded {
@@ -72,7 +67,7 @@ function foldEnds(log: Log): Folded {
       ...fold,
       from,
       endsUnfinished: tail.some(isUnfinished),
-      figure: { tokens, isEstimated, isIndexed: log.size === 0 },
+      figure: { tokens, isEstimated, isIndexed: log.size === 0, loggedLimit: context.limit },
     };
   }
 }
@@ -122,7 +117,7 @@ function summaryOf(ref: SessionRef, stamp: string, log: Log, folded: Folded): Se
     ...figure,
     tokens: hasPrompt ? figure.tokens : undefined,
     model: context.model,
-    loggedLimit: context.limit,
+    isLongContext: context.isLongContext || undefined,
     trouble: troubleIn(log, folded, holders.length > 0) ?? (yaml && !parsed ? 'workspace.yaml is damaged' : undefined),
     holders,
   };
@@ -131,7 +126,12 @@ function summaryOf(ref: SessionRef, stamp: string, log: Log, folded: Folded): Se
 /** From an index that is up to date and measured. */
 export function summarizeIndex(index: SessionIndex, log: Log, stamp: string): SessionSummary {
   const { timeline, context, activity, facts, use, unfinished } = index;
-  const figure = { tokens: use?.used, isEstimated: use?.estimated ?? true, isIndexed: true };
+  const figure = {
+    tokens: use?.used,
+    isEstimated: use?.estimated ?? true,
+    isIndexed: true,
+    loggedLimit: use?.loggedLimit,
+  };
   return summaryOf(index.ref, stamp, log, {
     timeline,
     context,

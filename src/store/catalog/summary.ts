@@ -1,5 +1,5 @@
 import type { Activity, PendingStep, Status } from '../index/activity';
-import type { LimitSources } from '../index/models';
+import type { Limit, LimitSources } from '../index/models';
 import { limitOf } from '../index/models';
 
 /** What a picker row needs. Until the session is indexed, it comes from the two ends of the log. */
@@ -32,7 +32,8 @@ export interface SessionSummary {
   tokens?: number;
   isEstimated: boolean;
   model?: string;
-  loggedLimit?: number;
+  isLongContext?: boolean;
+  loggedLimit?: Limit;
   /** Why it may need repair. Until it is indexed, only damage near the two ends of the log shows. */
   trouble?: string;
   /** The live processes that have it open. */

@@ -18,6 +18,7 @@ import {
 import { freshWorkspace, publishSession } from './create';
 import { isInheritable, recordSources, SESSION_FOLDER, sourcesOf } from './inherited';
 import { CAPTURES, CHOICES, CONSENTS, LOG_FILE, type SessionRef } from './layout';
+import { lightLines, replacedUpTo } from './light-copy';
 import { withLog } from './log';
 import { changeWorkspace } from './workspace';
 
@@ -39,6 +40,8 @@ export interface ForkOptions {
   name?: string;
   /** Keep only the log before this offset. */
   upTo?: number;
+  /** Leave out the history that the last compaction replaced. */
+  isLight?: boolean;
   /** Bytes of events to follow. */
   tail?: Buffer;
   /** Takes the place of the source's `session.db`. */
@@ -98,7 +101,7 @@ function writeForkLog(
   file: string,
   paths: Repointer,
   cwd: string,
-  { upTo, tail }: ForkOptions,
+  { upTo, tail, isLight }: ForkOptions,
 ): void {
   const { id } = paths;
   const fd = fs.openSync(file, 'wx', PRIVATE_FILE);
@@ -122,7 +125,12 @@ function writeForkLog(
         : encodeEvents([sessionStart(id, cwd ? { cwd } : undefined)], null);
       const from = start ? endOf(start) + (log.read(endOf(start), 1)[0] === 10 ? 1 : 0) : 0;
       fs.writeFileSync(fd, head);
-      paths.copy(log, from, end, fd);
+      const whole = Math.max(from, (isLight && replacedUpTo(log, end)) || 0);
+      if (whole > from) {
+        const history = Buffer.concat([...lightLines(log, from, whole)]);
+        paths.copy(bufferSource(history), 0, history.length, fd);
+      }
+      paths.copy(log, whole, end, fd);
       if (from < end && log.read(end - 1, 1)[0] !== 10) fs.writeFileSync(fd, '\n');
     });
     if (tail) paths.copy(bufferSource(tail), 0, tail.length, fd);
@@ -165,7 +173,7 @@ export function copySession(source: SessionRef, options: ForkOptions = {}): Sess
       writePrivate(path.join(dir, 'session.db'), options.database);
     }
     const changes = {
-      name: options.name ?? `${summary.name.slice(0, 80)} (fork)`,
+      name: options.name ?? `${summary.name.slice(0, 80)} (${options.isLight ? 'light ' : ''}fork)`,
       user_named: true,
       summary_count: writeCheckpoints(source, dir, paths),
     };

@@ -2,10 +2,11 @@ import { mask } from '../../base/text/mask';
 import { estimateTokens } from '../../base/text/tokens';
 import { fileOperationOf, filesNamedBy } from '../../events/calls';
 import type { NewEvent } from '../../events/encode';
-import { type Entry, type EntryOf, type Figure, PRODUCER } from '../../events/entry';
+import { type Entry, type EntryOf, type Figure, startsTurn } from '../../events/entry';
 import type { Span } from '../../events/record';
+import type { Saving } from '../../events/trimmed';
 import { imagesIn, MESSAGE_TOKENS, type Message, modelMessageOf, type ReadEntry, weigh } from './messages';
-import { longLimitOf, tokenFactorOf } from './models';
+import { isClaude, type Limit, limitKey, loggedLimitOf, type RecordedLimits, tokenFactorOf } from './models';
 import { replayMessage } from './replay';
 import type { PairedCall } from './timeline';
 import { spanOf, type Timeline } from './timeline';
@@ -26,6 +27,8 @@ export interface ContextItem extends Span {
   images?: number;
   /** For a reply, the part of the estimate that is reasoning. */
   reasoning?: number;
+  /** Set once it has been trimmed. */
+  savings?: Saving[];
 }
 
 interface CompactionCut {
@@ -52,18 +55,18 @@ export interface Overhead {
 
 const RESTORED = 'ctxdeck_compaction_restored:';
 
-/** What a restore logs when it takes out a compaction: the counts from the time `since` up to here were of another context. */
-export const compactionRestored = (since: number): NewEvent => ({
+/** What a restore logs when it takes out a compaction or a trim: the counts from the time `since` up to here were of another context. */
+export const compactionRestored = (since: number, what = 'compaction'): NewEvent => ({
   type: 'session.info',
-  data: { infoType: RESTORED + since, message: 'A compaction was taken back.' },
+  data: { infoType: RESTORED + since, message: `A ${what} was taken back.` },
 });
 
 export const REPLY_PRIMER_TOKENS = 3;
 /** A shorter text stands in for a prompt that was taken out, as when a log is shared. It says nothing of the real size. */
 const SHORTEST_SYSTEM_PROMPT = 200;
-/** Copilot's, with no MCP server. */
-const TYPICAL: Overhead = { system: 5500, tools: 7000 };
-const TYPICAL_UP_TO_1_0_40: Overhead = { system: 7600, tools: 5600 };
+/** The medians of signed-in sessions in public logs. */
+const TYPICAL: Overhead = { system: 10_200, tools: 11_400 };
+const RECENT_TURNS = 5;
 
 /** The model's context as a function of the log: what the agent sends, the gauge counts and a compaction cuts. It is plain data. */
 export class ContextFold {
@@ -74,6 +77,8 @@ export class ContextFold {
   floor = 0;
   /** Where the running compaction cuts, if one has started and not completed. */
   pendingCut?: CompactionCut;
+  /** Where the last compaction cut. */
+  compactedTo?: number;
   anchor?: Anchor;
   /** Every count of this window, so that an earlier one can stand in for those that a restore makes void. */
   anchors: Anchor[] = [];
@@ -82,13 +87,37 @@ export class ContextFold {
   tools?: number;
   systemPrompt?: Span & { estimate?: number };
   model?: string;
-  limit?: number;
+  isLongContext = false;
+  /** `auto` chose the model. */
+  isRouted = false;
+  limits: RecordedLimits = {};
+  /** The limit that ctxdeck's own engine last worked to. It is no record, since it may come from the settings. */
+  ownLimit?: { key: string; tokens: number };
+  /** What the trims of this window took off the items so far. */
+  savings: Saving[] = [];
+  /** The reasoning of the replies before this offset is no longer counted. */
+  reasoningFrom = 0;
+  /** The estimates of all that each of the last few turns added. */
+  growths: number[] = [];
+  /** The errors since the last reply. */
+  errors: Span[] = [];
   /** What the system prompt and the tools are taken to be while the log does not say. */
   typical = TYPICAL;
   /** The provider's count of the last request that ctxdeck itself made in this window. */
   ownCount?: { total: number; upTo: number; toolTokens: number; systemPrompt?: Span; model?: string };
   sinceAnchor = 0;
   #turn = 0;
+
+  /** What this log alone says of the limit. */
+  get limit(): Limit | undefined {
+    const { ownLimit, limits } = this;
+    return ownLimit?.key === limitKey(this) ? { tokens: ownLimit.tokens, source: 'log' } : loggedLimitOf(this, limits);
+  }
+
+  /** The model as which Copilot counts. It does not look behind `auto`. */
+  get countedModel(): string | undefined {
+    return this.isRouted ? 'auto' : this.model;
+  }
 
   get #roughOverhead(): number {
     return (
@@ -113,12 +142,10 @@ export class ContextFold {
     switch (entry.kind) {
       case 'start':
       case 'model':
-        this.#useModel(entry.model);
-        if (entry.kind === 'start' && this.items.length === 0) this.#expectVersion(entry);
-        if (entry.isLongContext) this.limit = longLimitOf(this.model);
+        this.#choose(entry);
         break;
       case 'system': {
-        this.limit = entry.limit ?? this.limit;
+        if (entry.limit) this.ownLimit = { key: limitKey(this), tokens: entry.limit };
         if (!this.anchor) this.tools = entry.toolTokens ?? this.tools;
         const isWhole = entry.text.length >= SHORTEST_SYSTEM_PROMPT;
         this.systemPrompt = {
@@ -129,11 +156,16 @@ export class ContextFold {
       }
       case 'prompt':
         if (entry.replayable) this.replayable.push({ ...spanOf(entry), textLength: entry.content.length });
+        if (startsTurn(entry)) this.growths = [...this.growths.slice(1 - RECENT_TURNS), 0];
         this.#add(entry, 'prompt');
         break;
       case 'reply':
         this.#useModel(entry.model);
         this.#add(entry, 'reply');
+        if (this.errors.length > 0) this.errors = [];
+        break;
+      case 'error':
+        this.errors.push(spanOf(entry));
         break;
       case 'callEnd': {
         const { reply, call } = paired ?? {};
@@ -161,10 +193,12 @@ export class ContextFold {
         this.#restart([]);
         break;
       case 'notice':
+        this.#noteLimit(entry);
         if (entry.topic.startsWith(RESTORED)) this.#dropAnchorsSince(Number(entry.topic.slice(RESTORED.length)));
         break;
       case 'abort':
         this.floor = entry.offset;
+        this.#dropReasoning(entry);
         break;
       case 'shutdown':
         if (!this.model || this.model === 'auto') this.#useModel(entry.model);
@@ -173,27 +207,77 @@ export class ContextFold {
     }
   }
 
-  #expectVersion({ producer, version = '' }: EntryOf<'start'>): void {
-    if (producer !== PRODUCER && /^(?:0\.|1\.0\.(?:[1-3]?\d|40)\b)/.test(version)) this.typical = TYPICAL_UP_TO_1_0_40;
+  #choose(entry: EntryOf<'start' | 'model'>): void {
+    const { model, isLongContext } = entry;
+    const isRouted = entry.kind === 'model' && entry.isRouted;
+    const isOther = !isRouted && model && model !== (this.isRouted ? 'auto' : this.model);
+    if (model) this.isRouted = isRouted || model === 'auto';
+    this.isLongContext = isLongContext ?? (this.isLongContext && !isOther);
+    this.#useModel(model);
+    if (!isRouted) this.#dropReasoning(entry);
   }
 
   #useModel(model: string | undefined): void {
     if (!model || model === this.model || (model === 'auto' && this.model)) return;
-    if (this.model) this.limit = undefined;
+    // Older logs name their model only after its first figures.
+    const [unnamed, named] = [limitKey(this), limitKey({ ...this, model })];
+    if (!this.model && this.limits[unnamed]) this.limits = { [named]: this.limits[unnamed] };
+    if (!this.model && this.ownLimit) this.ownLimit.key = named;
     this.model = model;
   }
 
-  #add(entry: Entry, kind: ContextItem['kind'], caller?: Span): ContextItem {
+  #noteLimit({ limit, time }: Entry & { limit?: number }): void {
+    if (!limit) return;
+    this.limits[limitKey(this)] = { tokens: limit, time };
+    this.ownLimit = undefined;
+  }
+
+  /** Copilot forgets the reasoning so far at a resume, a cancel and a change of model. */
+  #dropReasoning({ offset }: Span): void {
+    if (isClaude(this.countedModel)) return;
+    const replies = this.items.slice(this.items.findLastIndex((item) => item.offset < this.reasoningFrom) + 1);
+    for (const item of replies.filter(({ reasoning }) => reasoning)) {
+      const { anchor } = this;
+      const tokens = item.reasoning as number;
+      // A provider's own count never held it.
+      if (anchor && item.offset < anchor.upTo && anchor.source !== 'provider' && !this.ownCount)
+        Object.assign(anchor, { total: anchor.total - tokens, source: 'patched' });
+      Object.assign(item, { estimate: item.estimate - tokens, reasoning: undefined });
+      this.reasoningFrom = offset;
+    }
+    if (this.reasoningFrom === offset) this.#useLastAnchor();
+  }
+
+  #add(entry: EntryOf<'prompt' | 'reply' | 'callEnd'>, kind: ContextItem['kind'], caller?: Span): ContextItem {
     const message = modelMessageOf(entry) as Message;
-    const scale = { count: estimateTokens, model: this.model, factor: tokenFactorOf(this.model) };
+    const model = this.countedModel;
+    const scale = { count: estimateTokens, model, factor: tokenFactorOf(model) };
     const estimate = weigh(message, scale);
     const item: ContextItem = { offset: entry.offset, length: entry.length, kind, turn: this.#turn, estimate, caller };
     if (message.role !== 'assistant') item.images = imagesIn(message) || undefined;
     else if (message.reasoning)
       item.reasoning = Math.max(0, estimate - weigh({ ...message, reasoning: '', outputTokens: undefined }, scale));
+    if (entry.kind !== 'reply' && entry.trimmed) item.savings = entry.trimmed.savings;
     this.items.push(item);
+    this.#addSavings(item);
     this.sinceAnchor += estimate;
+    if (this.growths.length > 0) this.growths.push((this.growths.pop() as number) + estimate);
     return item;
+  }
+
+  #addSavings({ savings = [] }: ContextItem): void {
+    for (const { until, tokens } of savings) {
+      const known = this.savings.find((saving) => saving.until === until);
+      if (known) known.tokens += tokens;
+      else this.savings.push({ until, tokens });
+    }
+  }
+
+  /** What has since been trimmed off the items before `upTo`, of a figure that was logged at `time`. */
+  #savedSince(time: number, upTo: number): number {
+    const sum = (savings: Saving[] = []) => savings.reduce((all, it) => all + (time <= it.until ? it.tokens : 0), 0);
+    const later = this.items.slice(this.items.findLastIndex(({ offset }) => offset < upTo) + 1);
+    return later.reduce((all, item) => all - sum(item.savings), sum(this.savings));
   }
 
   #holds({ offset }: Span): boolean {
@@ -201,7 +285,7 @@ export class ContextFold {
   }
 
   #addResult(entry: EntryOf<'callEnd'>, caller: Span | undefined): ContextItem | undefined {
-    this.limit = entry.limit ?? this.limit;
+    this.#noteLimit(entry);
     if (caller && entry.contextTokens && (this.anchor?.upTo ?? 0) <= caller.offset) {
       this.#moveAnchor(entry, entry.contextTokens, caller.offset, 'recorded');
     }
@@ -210,14 +294,15 @@ export class ContextFold {
 
   #noteUsage(entry: EntryOf<'usage'>): void {
     if (!entry.isMainCall) return;
-    this.limit = entry.limit ?? this.limit;
+    if (!entry.isOurs) this.#noteLimit(entry);
+    else if (entry.limit) this.ownLimit = { key: limitKey(this), tokens: entry.limit };
     this.tools = entry.toolTokens ?? this.tools;
     if (!entry.inputTokens) return;
     if (entry.isOurs) {
       const { systemPrompt, model } = this;
       if (this.system?.prompt?.offset !== systemPrompt?.offset) this.system = undefined;
       this.ownCount = {
-        total: entry.inputTokens,
+        total: entry.inputTokens - this.#savedSince(entry.time, entry.offset),
         upTo: entry.offset,
         toolTokens: entry.toolTokens ?? 0,
         systemPrompt,
@@ -229,7 +314,7 @@ export class ContextFold {
   }
 
   #record({ total, system, tools, messages }: Figure, entry: Entry & { limit?: number }): void {
-    this.limit = entry.limit ?? this.limit;
+    this.#noteLimit(entry);
     this.tools = tools ?? this.tools;
     if (system) this.system = { tokens: system, prompt: this.systemPrompt };
     if (system && messages !== undefined) {
@@ -239,7 +324,16 @@ export class ContextFold {
   }
 
   #moveAnchor({ time }: Entry, total: number, upTo: number, source: Anchor['source']): void {
-    this.anchors.push({ total, upTo, time, source, systemPrompt: this.systemPrompt });
+    const saved = this.#savedSince(time, upTo);
+    const { systemPrompt } = this;
+    const isPatched = saved > 0 && source === 'recorded';
+    this.anchors.push({
+      total: Math.max(0, total - saved),
+      upTo,
+      time,
+      source: isPatched ? 'patched' : source,
+      systemPrompt,
+    });
     this.#useLastAnchor();
   }
 
@@ -273,6 +367,7 @@ export class ContextFold {
       promptCount,
     };
     this.floor = Math.max(this.floor, cut);
+    this.compactedTo = cut;
     this.#restart([
       summary,
       ...this.items.filter((item) => item.kind !== 'summary' && (item.caller ?? item).offset > cut),
@@ -284,6 +379,8 @@ export class ContextFold {
     this.items = items;
     this.anchor = this.ownCount = undefined;
     this.anchors = [];
+    this.savings = [];
+    for (const item of items) this.#addSavings(item);
     this.sinceAnchor = items.reduce((sum, item) => sum + item.estimate, 0);
   }
 
@@ -321,7 +418,7 @@ export class ContextFold {
             callId,
             text: 'The call was interrupted before it gave a result.',
             ok: false,
-            images: 0,
+            attachments: [],
           },
       );
       return [message, ...answers];

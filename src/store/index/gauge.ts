@@ -4,8 +4,8 @@ import { countAll, estimateTokens } from '../../base/text/tokens';
 import { labelOf } from '../../events/calls';
 import type { Span } from '../../events/record';
 import { type ContextFold, type ContextItem, REPLY_PRIMER_TOKENS } from './context';
-import { MESSAGE_TOKENS, type ReadEntry, type Scale, weigh } from './messages';
-import { isClaude, tokenFactorOf } from './models';
+import { MESSAGE_TOKENS, type Message, type ReadEntry, type Scale, weigh } from './messages';
+import { isClaude, type Limit, tokenFactorOf } from './models';
 import { spanOf } from './timeline';
 
 export interface ContextUse {
@@ -16,14 +16,17 @@ export interface ContextUse {
   /** False only if `used` is a figure from the log, with nothing after it. */
   estimated: boolean;
   model?: string;
-  loggedLimit?: number;
+  loggedLimit?: Limit;
 }
 
 export interface HeavyItem extends Span {
+  eventId: string;
   kind: ContextItem['kind'];
   turn: number;
   tokens: number;
   label: string;
+  images: number;
+  isTrimmed: boolean;
 }
 
 /** The last share of the limit, which is kept free. */
@@ -121,8 +124,27 @@ export class ContextMeter {
         kind: item.kind,
         turn: item.turn,
         tokens,
+        eventId: read(item)?.id ?? '',
         label: itemLabel(item, read, cwd),
+        images: item.images ?? 0,
+        isTrimmed: item.savings !== undefined,
       }));
+  }
+
+  /** The tokens that it would save to send these messages in place of the items at their offsets. */
+  savings(
+    context: ContextFold,
+    read: ReadEntry,
+    count: CountTokens,
+    messages: Map<number, Message>,
+  ): Map<number, number> {
+    const counter = this.#counter(context, read, count);
+    return new Map(
+      weightsOf(context.items, counter).flatMap(({ item: { offset }, tokens }) => {
+        const message = messages.get(offset);
+        return message ? [[offset, tokens - weigh(message, counter.scale)]] : [];
+      }),
+    );
   }
 
   /** How this session's model counts. */
@@ -138,17 +160,19 @@ export class ContextMeter {
     let known: Scale | undefined;
     const scaleOf = () => {
       if (known) return known;
-      const { model, system: recorded } = context;
+      const { countedModel: model, system: recorded, reasoningFrom } = context;
       // A log that holds both the system prompt and its figure gives its own factor.
-      const own = isClaude(model) && recorded?.prompt ? recorded.tokens / system(recorded.prompt) : 0;
+      const own =
+        isClaude(model) && recorded?.prompt ? Number((recorded.tokens / system(recorded.prompt)).toFixed(2)) : 0;
       known = { count, model, factor: own > 0.95 && own < 1.6 ? own : tokenFactorOf(model) };
-      const countedAs = `${model} ${known.factor}`;
+      const countedAs = `${model} ${known.factor} ${reasoningFrom}`;
       if (this.countedAs !== countedAs) Object.assign(this, { countedAs, counts: {} });
       return known;
     };
     const item = (it: ContextItem) => {
       const scale = scaleOf();
       const message = it.offset in this.counts ? undefined : context.message(it, read);
+      if (message?.role === 'assistant' && it.offset < context.reasoningFrom) message.reasoning = '';
       return (this.counts[it.offset] ??= message ? weigh(message, scale) : 0);
     };
     return {
@@ -174,7 +198,7 @@ function weightsOf(items: readonly ContextItem[], counter: Counter): { item: Con
 const sumOf = (items: readonly ContextItem[], counter: Counter) =>
   weightsOf(items, counter).reduce((sum, { tokens }) => sum + tokens, 0);
 
-function itemLabel(item: ContextItem, read: ReadEntry, cwd: string): string {
+export function itemLabel(item: ContextItem, read: ReadEntry, cwd: string): string {
   if (item.kind === 'summary') return 'summary of earlier turns';
   const entry = read(item);
   if (entry?.kind === 'prompt') return oneLine(entry.text || entry.sent);
@@ -186,18 +210,12 @@ function itemLabel(item: ContextItem, read: ReadEntry, cwd: string): string {
 
 const FORECAST_TURNS = 20;
 
-/** Turns until the context reaches `threshold`, at the growth of the last few turns. Unknown if it has not grown, or if that is too far off to tell. */
-export function turnsUntil(
-  threshold: number,
-  { used, messages }: ContextUse,
-  recentLevels: readonly number[],
-): number | undefined {
+/**
+ * Turns until the context reaches `threshold`, if each adds what the last few did. Unknown if that is too far off to
+ * tell. It goes by what was added and not by the figure, which also jumps when a count corrects an estimate.
+ */
+export function turnsUntil(threshold: number, { used }: ContextUse, growths: readonly number[]): number | undefined {
   if (used >= threshold) return 0;
-  const levels = [...recentLevels, messages];
-  const growths = levels
-    .slice(1)
-    .map((level, index) => level - (levels[index] as number))
-    .filter((growth) => growth > 0);
   const turns = Math.ceil((threshold - used) / (growths.reduce((a, b) => a + b, 0) / growths.length));
   return turns < FORECAST_TURNS ? turns : undefined;
 }

@@ -10,12 +10,14 @@ export type ReadEntry = (span: Span) => Entry | undefined;
 export type Message =
   | { role: 'user'; text: string; attachments: Attachment[] }
   | { role: 'assistant'; text: string; calls: ToolCall[]; reasoning?: string; outputTokens?: number }
-  | { role: 'tool'; callId: string; text: string; ok: boolean; images: number };
+  | { role: 'tool'; callId: string; text: string; ok: boolean; attachments: Attachment[] };
 
 export function modelMessageOf(entry: Entry): Message | undefined {
   switch (entry.kind) {
-    case 'prompt':
-      return { role: 'user', text: entry.sent, attachments: entry.attachments };
+    case 'prompt': {
+      const { text, attachments } = entry.trimmed ?? { text: entry.sent, attachments: entry.attachments };
+      return { role: 'user', text, attachments };
+    }
     case 'reply':
       return {
         role: 'assistant',
@@ -24,48 +26,64 @@ export function modelMessageOf(entry: Entry): Message | undefined {
         reasoning: entry.reasoning,
         outputTokens: entry.outputTokens,
       };
-    case 'callEnd':
+    case 'callEnd': {
+      const { text, attachments } = entry.trimmed ?? { text: entry.text, attachments: entry.images };
       if (entry.byUser)
-        return { role: 'user', text: `The user ran a shell command. Its output:\n${entry.text}`, attachments: [] };
-      return { role: 'tool', callId: entry.callId, text: entry.text, ok: entry.ok, images: entry.images };
+        return { role: 'user', text: `The user ran a shell command. Its output:\n${text}`, attachments: [] };
+      return { role: 'tool', callId: entry.callId, text, ok: entry.ok, attachments };
+    }
     default:
       return undefined;
   }
 }
 
 export const MESSAGE_TOKENS = 4;
-export const IMAGE_TOKENS = 1100;
-const CALL_TOKENS = 15;
+export const IMAGE_TOKENS = 1105;
+const CLAUDE_IMAGE_TOKENS = 750;
+const RESULT_TOKENS = 5;
+/** What the calls of one reply cost beside their text. */
+const [ONE_CALL_TOKENS, SEVERAL_CALLS_TOKENS] = [4, 24];
 
-export const isImage = ({ assetId, path }: Attachment): boolean =>
-  Boolean(assetId) || /\.(?:png|jpe?g|gif|webp)$/i.test(path ?? '');
+export const isImage = ({ type, assetId, path }: Attachment): boolean =>
+  Boolean(assetId) || type === 'blob' || type === 'image' || /\.(?:png|jpe?g|gif|webp)$/i.test(path ?? '');
 
 export const imagesIn = (message: Message): number =>
-  message.role === 'user' ? message.attachments.filter(isImage).length : message.role === 'tool' ? message.images : 0;
+  message.role === 'assistant' ? 0 : message.attachments.filter(isImage).length;
 
 export interface Scale {
   count: CountTokens;
+  /** The model as which Copilot counts. With none, it is a plain count of what a provider is sent. */
   model: string | undefined;
   factor: number;
 }
 
-/** What a message adds to Copilot's figure. On Claude a reply costs its output tokens, since its thinking is sent again. */
+/** A call as Copilot spells it out for counting. */
+function callText(call: ToolCall, model: string | undefined): string {
+  const [id, name, args] = [call.callId, call.name, argumentsText(call)];
+  if (!isClaude(model)) return `${id}[${name}(${args})]`;
+  return JSON.stringify({ id, type: 'function', function: { name, arguments: args } });
+}
+
+/**
+ * What a message adds to Copilot's figure. On Claude a reply costs its output tokens. Elsewhere its reasoning counts
+ * twice, since only a digest of it is logged.
+ */
 export function weigh(message: Message, { count, model, factor }: Scale): number {
-  const scaled = (tokens: number) => Math.round(factor * (tokens + MESSAGE_TOKENS));
+  const scaled = (...parts: number[]) => parts.reduce((sum, tokens) => sum + Math.ceil(factor * tokens), 0);
+  const images = imagesIn(message) * (isClaude(model) ? CLAUDE_IMAGE_TOKENS : IMAGE_TOKENS);
   switch (message.role) {
     case 'user': {
       const listings = message.attachments.map((attachment) => attachment.listing ?? '').join('');
-      return scaled(count(message.text) + count(listings)) + IMAGE_TOKENS * imagesIn(message);
+      return scaled(MESSAGE_TOKENS, count(message.text), count(listings)) + images;
     }
     case 'tool':
-      return scaled(count(message.text) + count(message.callId)) + IMAGE_TOKENS * message.images;
+      return scaled(RESULT_TOKENS, count(message.text), count(message.callId)) + images;
     case 'assistant': {
-      if (isClaude(model) && message.outputTokens) return scaled(0) + message.outputTokens;
-      const calls = message.calls.reduce(
-        (sum, call) => sum + count(call.name) + count(argumentsText(call)) + CALL_TOKENS,
-        0,
-      );
-      return scaled(count(message.text) + calls);
+      const { text, calls, reasoning = '', outputTokens } = message;
+      if (isClaude(model) && outputTokens) return outputTokens;
+      const frame = MESSAGE_TOKENS + ([0, ONE_CALL_TOKENS][calls.length] ?? SEVERAL_CALLS_TOKENS);
+      const asked = scaled(...calls.map((call) => count(callText(call, model))));
+      return scaled(frame, count(text), model ? 2 * count(reasoning) : 0) + asked;
     }
   }
 }

@@ -1,32 +1,45 @@
-/** Prompt limits from Copilot's own catalog, for logs that record none. The first match wins. */
+/**
+ * Prompt limits on Copilot's default tier, for logs that record none. The first match wins. A model that is priced in
+ * two tiers has the size at which its price rises. docs/context.md names the sources.
+ */
 const PROMPT_LIMITS: [RegExp, number][] = [
   [/^claude-.*-1m\b/, 936_000],
   [/^claude-haiku-4[.-]5/, 136_000],
+  [/^claude-haiku-5[.-]5/, 100_000],
   [/^claude-(?:sonnet|opus)-4[.-]5/, 168_000],
   [/^claude-(?:sonnet|opus|fable)-(?:4[.-][6-9]|5)/, 200_000],
   [/^claude-sonnet-4(?:-\d{8})?$/, 128_000],
   [/^gpt-(?:4\.1|4o)$/, 64_000],
   [/^gpt-5(?:\.1)?(?:-|$)/, 128_000],
-  [/^gpt-5\.[2-5]/, 272_000],
+  [/^gpt-5\.6-luna$/, 200_000],
+  [/^gpt-5\.[2-6]/, 272_000],
+  [/^gpt-6(?:-(?:sol|luna|astra)|\.1-sol)$/, 272_000],
+  [/^gemini-3\.[78]-flash$/, 936_000],
+  [/^gemini-4-argon$/, 850_000],
+  [/^grok-4\.[5-7]$/, 200_000],
+  [/^kimi-k3$/, 917_504],
+  [/^mai-code-1\.1-flash$/, 128_000],
 ];
 
-/** The same for a session that has chosen the long context tier. */
+/** The same for a session that has chosen the long context tier. A model that is not here has only one tier. */
 const LONG_PROMPT_LIMITS: [RegExp, number][] = [
-  [/^claude-/, 936_000],
-  [/^gpt-5\.[45]$/, 922_000],
+  [/^claude-haiku-5[.-]5/, 872_000],
+  [/^claude-(?:sonnet|opus|fable)-(?:4[.-][6-9]|5)/, 936_000],
+  [/^gpt-(?:5\.[45]|5\.6-\w+|6-(?:sol|luna|astra)|6\.1-sol)$/, 922_000],
+  [/^grok-4\.[5-7]$/, 372_000],
 ];
 
 /** Copilot's count for a Claude model, over the o200k_base count of the same text. */
 const CLAUDE_FACTORS: [RegExp, number][] = [
-  [/haiku/, 1],
-  [/-4[.-][0-6]\b|-4(?:-\d{8})?$/, 1.17],
+  [/haiku|-4(?:[.-][01]\b|-\d{8}$|$)/, 1],
+  [/sonnet-4[.-]5/, 1.1],
+  [/opus-4[.-]5/, 1.15],
+  [/-4[.-]6\b/, 1.17],
   [/./, 1.2],
 ];
 
 const lookUp = (table: [RegExp, number][], model: string) =>
   table.find(([pattern]) => pattern.test(model.toLowerCase()))?.[1];
-
-export const longLimitOf = (model: string | undefined): number | undefined => lookUp(LONG_PROMPT_LIMITS, model ?? '');
 
 export const isClaude = (model: string | undefined): model is string => /claude/i.test(model ?? '');
 
@@ -35,7 +48,43 @@ export const tokenFactorOf = (model: string | undefined): number =>
 
 export interface Limit {
   tokens: number;
-  source: 'settings' | 'provider' | 'log' | 'table';
+  source: 'settings' | 'provider' | 'log' | 'store' | 'tier' | 'table';
+}
+
+/** Each completes "The limit is from". */
+export const LIMIT_ORIGINS: Record<Limit['source'], string> = {
+  settings: 'the settings',
+  provider: "the provider's setup",
+  log: "this session's log",
+  store: "another session's log",
+  tier: 'the long context table',
+  table: 'the model table',
+};
+
+/** The limits that logs have recorded, by `limitKey`. */
+export type RecordedLimits = Record<string, { tokens: number; time: number }>;
+
+export interface ModelInUse {
+  model?: string;
+  isLongContext?: boolean;
+}
+
+export const limitKey = ({ model = '', isLongContext }: ModelInUse): string =>
+  `${model.toLowerCase()} ${isLongContext ? 'long' : 'default'}`;
+
+/** What the logs say of a model on a tier: the session's own, then any other, and then the mere choice of tier. */
+export function loggedLimitOf(use: ModelInUse, own: RecordedLimits, store: RecordedLimits = {}): Limit | undefined {
+  const key = limitKey(use);
+  return firstOf({
+    log: own[key]?.tokens,
+    store: store[key]?.tokens,
+    tier: use.isLongContext ? lookUp(LONG_PROMPT_LIMITS, use.model ?? '') : undefined,
+  });
+}
+
+function firstOf(sources: Partial<Record<Limit['source'], number>>): Limit | undefined {
+  const [source, tokens] = Object.entries(sources).find(([, tokens]) => tokens) ?? [];
+  return tokens ? { tokens, source: source as Limit['source'] } : undefined;
 }
 
 export interface LimitSources {
@@ -47,22 +96,19 @@ export interface LimitSources {
 
 /** The prompt limit of a session's model, from the first source that has one. */
 export function limitOf(
-  { model, loggedLimit }: { model?: string; loggedLimit?: number },
+  { model, loggedLimit }: { model?: string; loggedLimit?: Limit },
   { limits, provider }: LimitSources,
 ): Limit | undefined {
   const name = (model ?? provider?.model ?? '').toLowerCase();
-  const sources = {
+  const configured = firstOf({
     settings: Object.hasOwn(limits, name) ? limits[name] : undefined,
     provider: provider && [name, ''].includes(provider.model.toLowerCase()) ? provider.maxPromptTokens : undefined,
-    log: loggedLimit,
-    table: lookUp(PROMPT_LIMITS, name),
-  };
-  const [source, tokens] = Object.entries(sources).find(([, tokens]) => tokens) ?? [];
-  return tokens ? { tokens, source: source as Limit['source'] } : undefined;
+  });
+  return configured ?? loggedLimit ?? firstOf({ table: lookUp(PROMPT_LIMITS, name) });
 }
 
 /** A session as it would be on this model. The limit in its log holds only for the model that it was logged for. */
-export const onModel = (logged: { model?: string; loggedLimit?: number }, model: string | undefined) => ({
+export const onModel = (logged: { model?: string; loggedLimit?: Limit }, model: string | undefined) => ({
   model,
   loggedLimit: logged.model === model ? logged.loggedLimit : undefined,
 });

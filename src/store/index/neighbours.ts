@@ -5,7 +5,7 @@ import { withLog } from '../home/log';
 import { newestFirst, statQuietly } from '../home/stamp';
 import type { Overhead } from './context';
 import type { Facts } from './fold';
-import { IndexFold } from './fold';
+import { foldOf } from './sparse-fold';
 
 const NEIGHBOURS = 24;
 const TAIL_BYTES = 32_000;
@@ -15,9 +15,7 @@ function recordedIn(ref: SessionRef) {
   try {
     return withLog(ref.log, (log) => {
       const start = log.entries().next().value;
-      const fold = new IndexFold();
-      const { context } = fold;
-      for (const entry of log.entries(boundaryBefore(log, Math.max(0, log.size - TAIL_BYTES)))) fold.push(entry);
+      const { context } = foldOf(log.entries(boundaryBefore(log, Math.max(0, log.size - TAIL_BYTES))));
       if (start?.kind !== 'start' || !context.tools || !context.system) return [];
       return {
         version: start.version,

@@ -17,7 +17,10 @@ import type { ContextUse, HeavyItem } from './gauge';
 import { ContextMeter } from './gauge';
 import type { Section } from './index-file';
 import { indexFile, messageIn, messageLine, readHead, readSection, writeIndexFile } from './index-file';
+import type { Message } from './messages';
+import { loggedLimitOf } from './models';
 import { neighbourOverhead } from './neighbours';
+import { noteLimits, storeLimits } from './store-limits';
 import { spanOf, type Timeline } from './timeline';
 import type { WindowParts } from './window-parts';
 import { windowParts } from './window-parts';
@@ -125,8 +128,10 @@ export class SessionIndex {
   readonly #file: string;
 
   constructor(
-    folders: CacheFolders,
+    private readonly folders: CacheFolders,
     readonly ref: SessionRef,
+    /** It may read other logs to find the model's limit. That is too slow for one who indexes them all. */
+    private readonly seeksLimit = false,
   ) {
     this.#file = indexFile(folders, ref.id);
   }
@@ -212,19 +217,26 @@ export class SessionIndex {
   /** The size of the context. It loads the tokenizer only for what the log has no figure of, and was never counted. */
   async measure(log: Log): Promise<ContextUse> {
     const { offset } = this.#cursor;
-    if (this.#meter.measured?.offset === offset) return this.#meter.measured.use;
+    if (this.#meter.measured?.offset === offset) return this.#withStoreLimit(this.#meter.measured.use);
     const [{ context }, typical] = [this, this.#typical()];
     const meter = this.#meter;
     const use = await meter.counting(context, (count) => meter.measure(context, log.entryAt, count, typical));
     if (this.#cursor.offset === offset) meter.measured = { offset, use };
     this.#isSaved = false;
-    return use;
+    noteLimits(this.folders, context.limits);
+    return this.#withStoreLimit(use);
+  }
+
+  /** Other sessions change while this one does not, so what they say is never saved with it. */
+  #withStoreLimit(use: ContextUse): ContextUse {
+    if (use.loggedLimit?.source === 'log' || !use.model) return use;
+    return { ...use, loggedLimit: loggedLimitOf(this.context, {}, storeLimits(this.folders, this.seeksLimit)) };
   }
 
   /** The same at once, with an estimate for each message that was never counted. */
   estimate(log: Log): ContextUse {
     const meter = Object.assign(new ContextMeter(), structuredClone(this.#meter));
-    return this.use ?? meter.measure(this.context, log.entryAt, estimateTokens, this.#typical());
+    return this.use ?? this.#withStoreLimit(meter.measure(this.context, log.entryAt, estimateTokens, this.#typical()));
   }
 
   #typical(): Overhead | undefined {
@@ -234,7 +246,8 @@ export class SessionIndex {
 
   /** The last result of `measure`, if nothing has been logged since. */
   get use(): ContextUse | undefined {
-    return this.#meter.measured?.offset === this.#cursor.offset ? this.#meter.measured.use : undefined;
+    const { measured } = this.#meter;
+    return measured?.offset === this.#cursor.offset ? this.#withStoreLimit(measured.use) : undefined;
   }
 
   /** By the items' counts where they have been counted, and otherwise by their estimates. */
@@ -247,6 +260,12 @@ export class SessionIndex {
     return this.#meter.counting(context, (count) =>
       this.#meter.heaviest(context, log.entryAt, count, most, timeline.cwd),
     );
+  }
+
+  /** The tokens that it would save to send each of these messages in place of the item at its offset. */
+  savings(log: Log, messages: Map<number, Message>): Promise<Map<number, number>> {
+    const { context } = this;
+    return this.#meter.counting(context, (count) => this.#meter.savings(context, log.entryAt, count, messages));
   }
 
   /** Best effort: without its file an index is only slower to open. */
@@ -330,7 +349,7 @@ export function withIndex<T>(
   use: (index: SessionIndex, log: Log) => T | Promise<T>,
 ): Promise<T> {
   return withLog(ref.log, async (log) => {
-    const index = new SessionIndex(folders, ref);
+    const index = new SessionIndex(folders, ref, true);
     index.update(log);
     const result = await use(index, log);
     index.save();

@@ -1,5 +1,6 @@
 import type { ContextItem } from './context';
 import { IMAGE_TOKENS } from './messages';
+import { NOTE_TOKENS, oldResults } from './old-results';
 
 /** What fills a window's messages. The shares of `kinds` add up to 1. Both lists are largest first. */
 export interface WindowParts {
@@ -7,6 +8,8 @@ export interface WindowParts {
   kinds: { name: string; isTool: boolean; share: number }[];
   /** The files that are in the window more than once. */
   rereads: { file: string; times: number; share: number }[];
+  /** The share that a trim would free. */
+  trimmable: number;
 }
 
 const KIND_NAMES = { summary: 'Summary', prompt: 'Prompts', reply: 'Replies', result: 'Your commands' };
@@ -28,11 +31,12 @@ export function windowParts(items: readonly ContextItem[], tokensOf: (item: Cont
     add('Reasoning', reasoning);
     add(tool ?? KIND_NAMES[kind], tokens - images - reasoning, tool !== undefined);
     const { times = 0, share = 0 } = reads.get(file ?? '') ?? {};
-    if (file) reads.set(file, { file, times: times + 1, share: share + tokens / total });
+    if (file && !item.savings) reads.set(file, { file, times: times + 1, share: share + tokens / total });
   }
   const largestFirst = <T extends { share: number }>(parts: Iterable<T>) =>
     [...parts].sort((a, b) => b.share - a.share);
   return {
+    trimmable: oldResults(items).reduce((sum, item) => sum + Math.max(0, tokensOf(item) - NOTE_TOKENS), 0) / total,
     kinds: largestFirst(kinds.values()),
     rereads: largestFirst(reads.values())
       .filter(({ times }) => times > 1)

@@ -57,9 +57,18 @@ export type Edit =
   | StepOf<'folder' | 'mode'>
   /**
    * Replaces a log of `size` bytes from `at` on. If turns are added later, restoring either keeps them after the
-   * old bytes, or leaves the session alone and puts the old bytes in a fork.
+   * old bytes, or leaves the session alone and puts the old bytes in a fork. With `inPlace`, or `fork`, a large log is
+   * cut and appended to, and not copied.
    */
-  | { kind: 'tail'; path: string; size: number; at: number; bytes: Buffer; onNewTurns: 'keep' | 'fork' };
+  | {
+      kind: 'tail';
+      path: string;
+      size: number;
+      at: number;
+      bytes: Buffer;
+      onNewTurns: 'keep' | 'fork';
+      inPlace?: boolean;
+    };
 
 function prepare(edit: Edit, home: string, dir: string, copies: SavedCopies): { step: Step; apply(): void } {
   const stored = (file: string) => storedPath(home, file);
@@ -115,13 +124,13 @@ function prepare(edit: Edit, home: string, dir: string, copies: SavedCopies): { 
         apply: () => changeMode(edit.path, edit.before, edit.after),
       };
     case 'tail': {
-      const { at, onNewTurns } = edit;
+      const { at, onNewTurns, inPlace = onNewTurns === 'fork' } = edit;
       const before = readRaw(edit.path, at);
       if (at + before.length !== edit.size) throw changedMeanwhile(edit.path);
       const saved = { guard: guardAt(edit.path, at), before: copies.save(before), after: copies.save(edit.bytes) };
       return {
         step: { kind: 'tail', path: stored(edit.path), at, onNewTurns, ...saved },
-        apply: () => replaceTail(edit.path, at, before.length, edit.bytes, onNewTurns === 'fork'),
+        apply: () => replaceTail(edit.path, at, before.length, edit.bytes, inPlace),
       };
     }
   }

@@ -50,7 +50,7 @@ export type Step =
 
 export type StepOf<K extends Step['kind']> = Extract<Step, { kind: K }>;
 
-export type Action = 'delete' | 'rename' | 'compact' | 'rewind' | 'repair';
+export type Action = 'delete' | 'rename' | 'compact' | 'trim' | 'rewind' | 'repair';
 
 export interface JournalRecord {
   sessionId: string;

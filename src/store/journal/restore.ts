@@ -11,6 +11,7 @@ import { dropOwnRows, listsCheckpoint } from './index-back';
 import { assertNoOtherWriter } from './lock';
 import { sizeOf } from './log-tail';
 import { logBefore, logOf, tailBack } from './tail-back';
+import { trimBack } from './trim-back';
 
 export interface Restored {
   entry: JournalEntry;
@@ -79,7 +80,9 @@ class Restore {
     const { home, entry } = this;
     for (const step of entry.steps.filter((step) => step.kind === 'tail').toReversed()) {
       const log = logOf(home, entry, step);
-      const back = entry.fork ? undefined : tailBack(home, entry, step);
+      // A trim that was cut off may have left only a part of the tail, which no single line can make good.
+      const isWholeTrim = entry.action === 'trim' && entry.state !== 'applying';
+      const back = entry.fork ? undefined : (isWholeTrim ? trimBack : tailBack)(home, entry, step);
       assertNoOtherWriter(home, entry.sessionId);
       removeDraftOf(log);
       if (back?.kind === 'write') this.#write(back.write);

@@ -6,16 +6,17 @@ import { formatBytes, formatDateTime, formatTokens } from '../../base/text/forma
 import { statusOf } from '../../store/catalog/summary';
 import { type Checkpoint, checkpointMarkdown, findCheckpoint } from '../../store/home/checkpoints';
 import { filesDir } from '../../store/home/notes';
-import { limitOf } from '../../store/index/models';
+import { LIMIT_ORIGINS, limitOf } from '../../store/index/models';
 import type { Binding } from '../commands/command';
 import { bodyOf, DialogList, markdown, pairs, plain } from '../dialogs/dialog';
 import type { Shell } from '../shell';
 import type { Needs as ForkNeeds } from './compaction';
+import { chooseDropped, type Needs as DroppedNeeds, droppedNotice } from './dropped-prompts';
 
 const MAX_SHOWN_BYTES = 2_000_000;
 const TODO_MARKS: Record<string, string> = { done: '[✓]', in_progress: '[▸]', blocked: '[!]' };
 
-export interface Needs extends ForkNeeds {
+export interface Needs extends ForkNeeds, DroppedNeeds {
   shell: Shell;
 }
 
@@ -36,7 +37,7 @@ export function showSession({ viewer, prompting, shell, status, dialogs }: Needs
     [
       'Context',
       use &&
-        `${use.estimated ? '~' : ''}${formatTokens(use.used)} tokens of ${limit ? `${formatTokens(limit.tokens)} (limit from the ${limit.source})` : 'an unknown limit'}`,
+        `${use.estimated ? '~' : ''}${formatTokens(use.used)} tokens of ${limit ? `${formatTokens(limit.tokens)} (limit from ${LIMIT_ORIGINS[limit.source]})` : 'an unknown limit'}`,
     ],
     ['Input tokens', recorded(facts?.inputTokens)],
     ['Output tokens', recorded(facts?.outputTokens)],
@@ -71,11 +72,24 @@ export async function showCheckpoints(needs: Needs, given: string): Promise<void
     when: () => pick() !== undefined,
     run: async () => (await import('./compaction')).forkAt(needs, pick()?.number),
   });
-  const show = (checkpoint: Checkpoint) =>
+  const droppedAt = async ({ endOffset }: Checkpoint) =>
+    endOffset === undefined
+      ? undefined
+      : status.runJob('Reading the prompts', () => thread().call('droppedPrompts', ref, endOffset));
+  const listDropped = (pick: () => Checkpoint | undefined): Binding => ({
+    keys: ['d'],
+    label: 'dropped prompts',
+    when: () => pick()?.endOffset !== undefined,
+    async run() {
+      const checkpoint = pick() as Checkpoint;
+      chooseDropped(needs, checkpoint.number, (await droppedAt(checkpoint)) ?? []);
+    },
+  });
+  const show = async (checkpoint: Checkpoint) =>
     dialogs.open({
       title: `Checkpoint ${checkpoint.number}`,
-      body: bodyOf(markdown(checkpointMarkdown(checkpoint))),
-      bindings: [forkFrom(() => checkpoint)],
+      body: bodyOf(...droppedNotice(await droppedAt(checkpoint)), markdown(checkpointMarkdown(checkpoint))),
+      bindings: [forkFrom(() => checkpoint), listDropped(() => checkpoint)],
     });
   if (given) return show(findCheckpoint(all, given));
   const list = new DialogList(
@@ -92,7 +106,12 @@ export async function showCheckpoints(needs: Needs, given: string): Promise<void
     when: () => all.length > 0,
     run: () => show(list.selected as Checkpoint),
   };
-  dialogs.open({ title: 'Checkpoints', isSmall: true, list, bindings: [open, forkFrom(() => list.selected)] });
+  dialogs.open({
+    title: 'Checkpoints',
+    isSmall: true,
+    list,
+    bindings: [open, forkFrom(() => list.selected), listDropped(() => list.selected)],
+  });
 }
 
 export async function showPlan({ viewer, status, dialogs }: Needs): Promise<void> {

@@ -5,10 +5,18 @@ import type { Needs as DoctorNeeds } from '../actions/doctor';
 import type { Needs as RewindNeeds } from '../actions/rewind';
 import type { Needs as SessionsNeeds } from '../actions/sessions';
 import type { Needs as TrashNeeds } from '../actions/trash';
+import type { Needs as TrimNeeds } from '../actions/trim';
 import type { Command } from './command';
 import { lazily } from './command';
 
-type Needs = SessionsNeeds & TrashNeeds & DetailsNeeds & CopilotNeeds & CompactionNeeds & RewindNeeds & DoctorNeeds;
+type Needs = SessionsNeeds &
+  TrashNeeds &
+  DetailsNeeds &
+  CopilotNeeds &
+  CompactionNeeds &
+  RewindNeeds &
+  DoctorNeeds &
+  TrimNeeds;
 
 /** What can be done to a session, from any pane. */
 export function sessionCommands(needs: Needs): Command[] {
@@ -20,13 +28,14 @@ export function sessionCommands(needs: Needs): Command[] {
   const compaction = lazily(() => import('../actions/compaction'), needs);
   const rewind = lazily(() => import('../actions/rewind'), needs);
   const doctor = lazily(() => import('../actions/doctor'), needs);
+  const trim = lazily(() => import('../actions/trim'), needs);
   return [
     {
       scope: 'panes',
       keys: ['u'],
       slash: 'restore',
       label: 'restore',
-      description: 'Take back the last delete, rename, compaction, rewind or repair',
+      description: 'Take back the last delete, rename, compaction, trim, rewind or repair',
       run: trash('restoreLast'),
     },
     {
@@ -46,6 +55,14 @@ export function sessionCommands(needs: Needs): Command[] {
       description: 'Preview a compaction, then accept, edit or cancel it',
       disabled: needsSession,
       run: compaction('compact'),
+    },
+    {
+      scope: 'panes',
+      keys: ['T'],
+      slash: 'trim',
+      description: 'Preview clearing old tool results from the window, then accept or cancel',
+      disabled: needsSession,
+      run: trim('trim'),
     },
     {
       scope: 'panes',
@@ -124,6 +141,13 @@ export function sessionCommands(needs: Needs): Command[] {
       description: 'Copy the session into a new one',
       disabled: needsSession,
       run: compaction('fork'),
+    },
+    {
+      scope: 'panes',
+      slash: 'fork --light [NAME]',
+      description: 'Copy the session without the history that its last compaction replaced',
+      disabled: needsSession,
+      run: doctor('forkLight'),
     },
     {
       scope: 'panes',

@@ -1,5 +1,6 @@
 import { serialQueue } from '../../base/async';
 import { serve, yieldToScreen } from '../../base/threads';
+import { droppedPrompts } from '../../compaction/dropped-prompts';
 import type { Entry } from '../../events/entry';
 import { pathKey } from '../../events/paths';
 import { readChanges } from '../../rewind/changes';
@@ -38,6 +39,8 @@ export interface IndexView {
   levels: number[];
   /** Where each compaction came among those, from 0 to 1. */
   compactions: number[];
+  /** The tokens that each of the last few turns added. */
+  growths: number[];
   endsUnfinished: boolean;
   use?: ContextUse;
 }
@@ -54,7 +57,7 @@ const inTurn = serialQueue();
 let searches = 0;
 
 function follow(ref: SessionRef): Followed {
-  const session = followed.get(ref.log) ?? { index: new SessionIndex(folders, ref), savedAt: 0 };
+  const session = followed.get(ref.log) ?? { index: new SessionIndex(folders, ref, true), savedAt: 0 };
   followed.delete(ref.log);
   followed.set(ref.log, session);
   if (followed.size > KEPT_SESSIONS) followed.delete(followed.keys().next().value as string);
@@ -79,6 +82,7 @@ function viewOf(index: SessionIndex): IndexView {
     turnOffsets: Float64Array.from(index.list('starts')),
     levels: peaksOf(levels, Math.min(levels.length, SAMPLED_LEVELS)),
     compactions: index.list('compactions').map(({ level }) => level / (levels.length + 1)),
+    growths: index.context.growths,
     endsUnfinished: index.unfinished !== undefined,
     use: index.use,
   };
@@ -159,6 +163,7 @@ const service = {
   entry: (ref: SessionRef, offset: number) => withLog(ref.log, (log) => log.entries(offset).next().value ?? undefined),
   interrupted: (ref: SessionRef) => interruptedChange(ref)?.text,
   checkpoints: readCheckpoints,
+  droppedPrompts,
   plan: async (ref: SessionRef) => ({ plan: readPlan(ref), todos: await readTodos(ref) }),
   progress: planProgress,
   files: listSessionFiles,

@@ -14,10 +14,12 @@ import { lineCounts } from './status';
 
 const OUTPUT_LINES = 4;
 
-export const resultTokens = (result: EntryOf<'callEnd'>): number => result.tokens ?? estimateTokens(result.text);
+/** What a result costs in the window now. */
+export const resultTokens = (result: EntryOf<'callEnd'>): number =>
+  result.trimmed ? estimateTokens(result.trimmed.text) : (result.tokens ?? estimateTokens(result.text));
 
 export const costText = (results: readonly EntryOf<'callEnd'>[]): string =>
-  `${results.every(({ tokens }) => tokens) ? '' : '~'}${formatTokens(results.reduce((sum, result) => sum + resultTokens(result), 0))}`.padStart(
+  `${results.every(({ tokens, trimmed }) => tokens && !trimmed) ? '' : '~'}${formatTokens(results.reduce((sum, result) => sum + resultTokens(result), 0))}`.padStart(
     7,
   );
 
@@ -53,5 +55,6 @@ export function callRows(block: Block & CallBody, width: number, context: BlockC
   }
   const { added, removed } = countDiff(editsOf(call, result, cwd).flatMap((edit) => edit.diff));
   const outcome = failed ? rowOf([outcomeOf(result), 'error']) : lineCounts(added, removed);
-  return [spread(left, [...outcome, piece(costText([result]), 'muted')], width)];
+  const mention = result.trimmed ? [piece(' trimmed', 'muted')] : [];
+  return [spread(left, [...outcome, ...mention, piece(costText([result]), 'muted')], width)];
 }

@@ -5,12 +5,13 @@ import type { Advice } from '../../../compaction/advice';
 import { adviseOn } from '../../../compaction/advice';
 import type { ContextUse } from '../../../store/index/gauge';
 import { spaceOf, turnsUntil } from '../../../store/index/gauge';
-import { limitOf } from '../../../store/index/models';
+import { LIMIT_ORIGINS, limitOf } from '../../../store/index/models';
 import type { OpenSession } from '../../session/open-session';
 import type { StatusBar } from '../../status-bar';
 import type { Row } from '../../text/row';
 import { rowOf, spread } from '../../text/row';
 import { percent, shareRole } from '../../text/status';
+import { wrap } from '../../text/wrap';
 import type { Prompting } from '../prompt/prompting';
 
 export interface GaugeNeeds {
@@ -21,6 +22,12 @@ export interface GaugeNeeds {
 
 export const limitFor = ({ prompting }: GaugeNeeds, use: ContextUse): number | undefined =>
   limitOf(use, prompting.limitSources)?.tokens;
+
+/** Where the limit is from. */
+export function limitRows({ prompting }: GaugeNeeds, use: ContextUse, width: number): Row[] {
+  const limit = limitOf(use, prompting.limitSources);
+  return limit ? wrap([[`Limit from ${LIMIT_ORIGINS[limit.source]}`, 'muted']], width) : [];
+}
 
 export const tokensText = (tokens: number, isEstimated: boolean): string =>
   (isEstimated ? '~' : '') + formatTokens(tokens);
@@ -56,7 +63,7 @@ export function legendRows(use: ContextUse, limit: number | undefined, width: nu
 }
 
 function turnsLeft({ settings }: GaugeNeeds, { index }: OpenSession, use: ContextUse, limit: number | undefined) {
-  return limit && turnsUntil((limit * settings.compaction.startAt) / 100, use, index.view?.facts.recentLevels ?? []);
+  return limit && turnsUntil((limit * settings.compaction.startAt) / 100, use, index.view?.growths ?? []);
 }
 
 export function outlookOf(needs: GaugeNeeds, session: OpenSession, use: ContextUse): Marked {
@@ -75,6 +82,7 @@ export function outlookOf(needs: GaugeNeeds, session: OpenSession, use: ContextU
 
 const ADVICE: Record<Advice['action'], Marked> = {
   continue: ['Go on. ', 'ok'],
+  trim: ['Trim (T). ', 'warning'],
   compact: ['Compact (c). ', 'warning'],
   handoff: ['Hand off (/handoff). ', 'warning'],
 };
@@ -88,6 +96,7 @@ export function adviceOf(needs: GaugeNeeds, session: OpenSession, use: ContextUs
     startAt: needs.settings.compaction.startAt,
     compactions: session.index.view?.facts.compactions ?? 0,
     turnsLeft: turnsLeft(needs, session, use, limit),
+    trimmable: (session.index.parts?.trimmable ?? 0) * use.messages,
     heaviest: session.index.heaviest?.[0],
   });
   return [ADVICE[action], [reason]];

@@ -1,12 +1,12 @@
 import { formatTokens } from '../../../base/text/format';
-import type { ContextUse } from '../../../store/index/gauge';
+import type { ContextUse, HeavyItem } from '../../../store/index/gauge';
+import type { Needs as TrimNeeds } from '../../actions/trim';
 import type { Command } from '../../commands/command';
 import type { Focus } from '../../focus';
 import type { FramedBox } from '../../screen/boxes';
 import type { Area, ContextGauge, LineChart } from '../../screen/charts';
 import type { Size } from '../../screen/screen';
 import { type OpenSession, perSession } from '../../session/open-session';
-import type { Viewer } from '../../session/viewer';
 import type { Shell } from '../../shell';
 import { indented, listRows } from '../../text/list-rows';
 import type { Row } from '../../text/row';
@@ -17,7 +17,7 @@ import { wrap } from '../../text/wrap';
 import type { Pane } from '../pane';
 import { listControls } from '../pane';
 import type { GaugeNeeds } from './figures';
-import { adviceOf, limitFor, outlookOf, tokensText } from './figures';
+import { adviceOf, limitFor, limitRows, outlookOf, tokensText } from './figures';
 import {
   barOf,
   GAUGE_ROWS,
@@ -31,8 +31,7 @@ import {
   section,
 } from './rows';
 
-interface Needs extends GaugeNeeds {
-  viewer: Viewer;
+interface Needs extends GaugeNeeds, TrimNeeds {
   focus: Focus;
   shell: Shell;
 }
@@ -109,7 +108,7 @@ function zoomed(needs: Needs, session: OpenSession, use: ContextUse, size: Size)
   const gaugeWidth = Math.min(56, Math.max(30, Math.round(0.3 * size.width)));
   const [left, width] = [gaugeWidth + 3, size.width - gaugeWidth - 4];
   const height = Math.min(16, Math.max(5, Math.round(0.3 * size.height)));
-  const gauge = gaugeRows(needs, use, gaugeWidth);
+  const gauge = [...gaugeRows(needs, use, gaugeWidth), ...limitRows(needs, use, gaugeWidth)];
   const first = [...gauge, ...partRows(session, use, gaugeWidth, size.height - gauge.length)];
   const chart = [
     ...blank(height),
@@ -124,11 +123,12 @@ function zoomed(needs: Needs, session: OpenSession, use: ContextUse, size: Size)
   };
 }
 
-function keysOf({ viewer, focus }: Needs): Command[] {
-  const goToItem = () => {
+function keysOf(needs: Needs): Command[] {
+  const { viewer, focus } = needs;
+  const withSelected = (use: (item: HeavyItem) => unknown) => () => {
     const { items, position } = heaviestOf(viewer.current);
     const item = items[position.index];
-    if (item) viewer.goTo(item.offset);
+    return item && use(item);
   };
   return [
     {
@@ -137,7 +137,16 @@ function keysOf({ viewer, focus }: Needs): Command[] {
       label: 'go to it',
       description: 'When zoomed: go to the selected item',
       when: () => focus.isZoomed,
-      run: goToItem,
+      run: withSelected((item) => viewer.goTo(item.offset)),
+    },
+    {
+      scope: 'context',
+      keys: ['x'],
+      label: 'clear it',
+      description: 'When zoomed: clear the selected result, image or long prompt from the window',
+      when: () => focus.isZoomed,
+      disabled: viewer.needsSession,
+      run: withSelected(async (item) => (await import('../../actions/trim')).clearItem(needs, item)),
     },
     {
       scope: 'context',

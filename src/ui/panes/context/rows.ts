@@ -130,6 +130,8 @@ export const heavyRow = (largest: number) => (item: HeavyItem, width: number) =>
     ...(isWide
       ? [...barRow(item.tokens / largest, BAR_COLUMNS, 'messages'), piece(` ${item.kind.padEnd(8)}`, 'muted')]
       : []),
+    ...(item.images > 0 ? [piece(`${plural(item.images, 'image')} · `, 'warning')] : []),
+    ...(item.isTrimmed ? [piece('trimmed · ', 'muted')] : []),
     piece(item.label),
   ];
   return spread(left, rowOf([`turn ${item.turn}`, 'muted']), width);
