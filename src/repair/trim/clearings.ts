@@ -19,7 +19,7 @@ export interface Cut {
 export type Trimmable = EntryOf<'prompt' | 'callEnd'>;
 
 export const KEPT_CHARACTERS = 2000;
-const LABEL_LENGTH = 60;
+const LABEL_LENGTH = 50;
 
 export const isTrimmable = (entry: Entry | undefined): entry is Trimmable =>
   entry?.kind === 'prompt' || entry?.kind === 'callEnd';
@@ -35,11 +35,11 @@ export function sentOf(entry: Trimmable): { text: string; attachments: Attachmen
 function resultNote(result: EntryOf<'callEnd'>, label: string): string {
   const size = plural(result.text.trimEnd().split('\n').length, 'line');
   const outcome = result.exitCode ? `, exit code ${result.exitCode}` : hasFailed(result) ? ', failed' : '';
-  return `[Cleared to save context: the result of ${oneLine(label, LABEL_LENGTH)} (${size}${outcome})]`;
+  return `[Result cleared: ${oneLine(label, LABEL_LENGTH)}, ${size}${outcome}]`;
 }
 
 function endsOf(text: string): string {
-  const note = `[Cleared to save context: the middle of this text of ${formatBytes(Buffer.byteLength(text))}]`;
+  const note = `[Cleared: the middle of this text of ${formatBytes(Buffer.byteLength(text))}]`;
   const ends = `${text.slice(0, KEPT_CHARACTERS)}\n${note}\n${text.slice(-KEPT_CHARACTERS)}`.toWellFormed();
   return ends.length < text.length - KEPT_CHARACTERS ? ends : text;
 }

@@ -4,7 +4,7 @@ import type { ContextItem } from './context';
 /** The results of this many calls, the newest, are what the agent is working from. */
 export const KEPT_RESULTS = 10;
 /** About what the note in a result's place costs, with its message. */
-export const NOTE_TOKENS = 45;
+export const NOTE_TOKENS = 35;
 /** No call can give these again: the user's answers, the reports of sub-agents, and skills. */
 const KEPT_TOOLS = new Set([...SPEAKING_TOOLS, 'task', 'read_agent', 'skill']);
 
