@@ -13,8 +13,9 @@ export interface DroppedPrompt {
 }
 
 const NEEDLES = ['"user.message"', '"session.compaction_', '"session.context_cleared"'];
-/** A shorter text may be in a summary by chance. */
+/** A shorter text may be in a summary by chance, and counts only as a line of its own after a label. */
 const TELLING_LENGTH = 20;
+const LABEL = /^[\s>]*(?:[-*] |\d+\. )?(?:\[turn \d+\]|turn \d+:)?/i;
 
 /** A summary may quote, indent or wrap a prompt. */
 const plainOf = (text: string) =>
@@ -25,7 +26,7 @@ const plainOf = (text: string) =>
 
 function quoterOf(summary: string): (prompt: string) => boolean {
   const whole = plainOf(summary);
-  const lines = new Set(summary.split('\n').map((line) => plainOf(line.replace(/^[\s>]*(?:[-*]|\d+\.)\s/, ''))));
+  const lines = new Set(summary.split('\n').flatMap((line) => [line, line.replace(LABEL, '')].map(plainOf)));
   return (prompt) => (prompt.length < TELLING_LENGTH ? lines.has(prompt) : whole.includes(prompt));
 }
 

@@ -2,7 +2,7 @@
  * How a trim is written into an event. Copilot sends a few fields and keeps those that it does not know, so the sent
  * fields are replaced, and their original values move to a field of ours in the same event.
  */
-import { type Fields, fieldsOf, listOf, positive, textOf } from '../base/fields';
+import { type Fields, fieldsOf, isFields, listOf, positive, textOf } from '../base/fields';
 import type { LogEvent } from './record';
 
 export const TRIM_FIELD = 'ctxdeckTrimmed';
@@ -46,6 +46,12 @@ const valueAt = (data: Fields, path: string): unknown =>
 function withValue(data: Fields, path: string, value: unknown): Fields {
   const [key, inner] = path.split('.') as [string, string?];
   return { ...data, [key]: inner ? { ...fieldsOf(data[key]), [inner]: value } : value };
+}
+
+/** Whether its sent fields are where Copilot reads them. In any other event a trim could not keep the originals. */
+export function canTrim({ data }: LogEvent): boolean {
+  const { result, error, success } = fieldsOf(data);
+  return [result, error].every((part) => isFields(part ?? {})) && (!error || typeof success === 'boolean');
 }
 
 /** An event that was trimmed before keeps its first originals. */

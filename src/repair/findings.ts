@@ -2,6 +2,7 @@
 export const EFFECTS = {
   refuses: 'Copilot refuses this',
   wedges: 'Requests fail',
+  drops: 'Copilot 1.0.102 drops this, and 1.0.40 refuses it',
   loses: 'Copilot resumes, but loses or garbles something',
   'older-refuses': 'Copilot 1.0.102 copes, but 1.0.40 refuses this',
   copes: 'Copilot copes',
@@ -13,9 +14,8 @@ export type Effect = keyof typeof EFFECTS;
 const KINDS_BY_EFFECT: Partial<Record<Effect, string[]>> = {
   refuses: ['utf-16', 'start-record', 'bad-field', 'workspace', 'flat'],
   wedges: ['oversized', 'request-too-large', 'refused-attachment', 'lone-surrogate'],
+  drops: ['not-one-line', 'torn-record'],
   loses: [
-    'not-one-line',
-    'torn-record',
     'invalid-utf8',
     'dropped-record',
     'repeated-record',

@@ -3,18 +3,23 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { median, ROOT } from './bench.mjs';
 
+const FIGURES = /"(conversationTokens|context_current_tokens|currentTokens|systemTokens|inputTokens)":/g;
+
 /** Each place where Copilot recorded the whole context, with the log before it. */
 function* figuresIn(log) {
   const lines = fs.readFileSync(log, 'utf8').split(/(?<=\n)/);
+  const seen = new Set();
   for (const [at, line] of lines.entries()) {
-    if (!/^\{"type":"session\.(?:shutdown|compaction_start)"/.test(line) || !line.endsWith('\n')) continue;
-    const { systemTokens, toolDefinitionsTokens, conversationTokens } = JSON.parse(line).data;
-    if (systemTokens && toolDefinitionsTokens)
-      yield {
-        before: lines.slice(0, at).join(''),
-        used: systemTokens + toolDefinitionsTokens + conversationTokens + 3,
-        messages: conversationTokens,
-      };
+    if (!/"type": ?"session\.(?:shutdown|compaction_start)"/.test(line) || !line.endsWith('\n')) continue;
+    const { id, data } = JSON.parse(line);
+    // A second copy of a record did not count the lines that now come before it.
+    if (seen.has(id) || !data.systemTokens || !data.toolDefinitionsTokens || !data.conversationTokens) continue;
+    seen.add(id);
+    yield {
+      before: lines.slice(0, at).join(''),
+      used: data.systemTokens + data.toolDefinitionsTokens + data.conversationTokens + 3,
+      messages: data.conversationTokens,
+    };
   }
 }
 
@@ -23,30 +28,29 @@ export default async function gauge(bench) {
   const home = bench.folder('gauge');
   fs.mkdirSync(path.join(home, 'session-state'));
   // Each log is measured alone, so the gauge has no other session to learn the size of the tools from.
-  const misses = {
-    'After an earlier figure': [],
-    'With no earlier figure': [],
-    'With no earlier figure, Messages alone': [],
+  const misses = { messages: [], first: [], later: [] };
+  const measure = async (text) => {
+    fs.writeFileSync(path.join(home, 'session-state', 'cut.jsonl'), text);
+    bench.dropCache();
+    return JSON.parse((await bench.ctxdeck(['context', 'cut', '--json', '--home', home])).stdout);
   };
   for (const log of fs
     .readdirSync(root)
     .map((name) => path.join(root, name, 'events.jsonl'))
     .filter(fs.existsSync)) {
     for (const { before, used, messages } of figuresIn(log)) {
-      fs.writeFileSync(path.join(home, 'session-state', 'cut.jsonl'), before);
-      const ours = JSON.parse((await bench.ctxdeck(['context', 'cut', '--json', '--home', home])).stdout);
-      const hasFigure = /"(?:conversationTokens|context_current_tokens|inputTokens)":/.test(before);
-      misses[hasFigure ? 'After an earlier figure' : 'With no earlier figure'].push(
-        100 * Math.abs(ours.used / used - 1),
-      );
-      if (!hasFigure)
-        misses['With no earlier figure, Messages alone'].push(100 * Math.abs(ours.messages / messages - 1));
+      const bare = before.replace(FIGURES, '"hidden_$1":');
+      misses.messages.push(100 * Math.abs((await measure(bare)).messages / messages - 1));
+      misses[bare === before ? 'first' : 'later'].push(100 * Math.abs((await measure(before)).used / used - 1));
     }
   }
-  for (const [name, values] of Object.entries(misses).filter(([, values]) => values.length > 0)) {
+  for (const [name, values, atMost] of [
+    ['Messages, with every earlier figure hidden', misses.messages, 1],
+    ['The whole, after an earlier figure', misses.later, 2],
+    ['The whole, with no earlier figure', misses.first],
+  ].filter(([, values]) => values.length > 0))
     bench.report(`${name}: median miss`, median(values), '%', {
-      atMost: 2,
+      atMost,
       note: `${values.filter((miss) => miss <= 5).length} of ${values.length} within 5%`,
     });
-  }
 }

@@ -72,7 +72,10 @@ async function measureTrims(bench, model) {
     ['Its conversation alone', ofConversation],
   ])
     if (shares.length > 0)
-      bench.report(`${name}, in bytes after a trim`, median(shares), '%', { atMost: 55, note: listed(shares).join(', ') });
+      bench.report(`${name}, in bytes after a trim`, median(shares), '%', {
+        atMost: 55,
+        note: listed(shares).join(', '),
+      });
   bench.report('Trimmed logs that Copilot refuses', refused, 'logs', { atMost: 0 });
 }
 
@@ -85,7 +88,10 @@ async function measureHugeLog(bench, model) {
   let fork;
   const forking = await bench.time(async () => (fork = await run('fork', id, '--light', '--yes')), { runs: 1 });
   const { size } = fs.statSync(path.join(home, 'session-state', id, 'events.jsonl'));
-  const [whole, light] = [await requestOf(bench, model, { home, id }), await requestOf(bench, model, { ...fork, home })];
+  const [whole, light] = [
+    await requestOf(bench, model, { home, id }),
+    await requestOf(bench, model, { ...fork, home }),
+  ];
   const isSame = whole && light && conversationIn(whole) === conversationIn(light).replaceAll(fork.id, id);
   bench.report(`Light fork of ${HUGE_MEGABYTES} MB`, (100 * fork.bytes) / size, '%', {
     atMost: 10,

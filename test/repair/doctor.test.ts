@@ -12,6 +12,7 @@ import { append, call, eventsOf, prompt, reply, turn } from '../support/events';
 import { operatorOf } from '../support/operator';
 import { faultAt, fixtureNames, sandbox, treeOf } from '../support/sandbox';
 import { schemaFaults } from '../support/schema';
+import { schemaFaultsBesideTrims } from './trim-support';
 
 const diagnose = (ref) => diagnoseNow(ref, { includeUnused: true });
 const repair = (box, ref) => repairSessions(operatorOf(box), [ref], { includeUnused: true }, async () => ({}));
@@ -281,9 +282,10 @@ test('what is too large to send is pointed out, and taken out only on request', 
   expect(treeOf(ref.dir)).toEqual(before);
   await box.json(['doctor', '--fix', '--remove-oversized', '--yes']);
   const events = eventsOf(ref);
-  expect(events[7].data.attachments).toMatchObject([{ assetId: 'small' }]);
-  expect(events[10].data.result.content).toMatch(/^firsty{1995}\n.*1\.0 MB was taken out.*\ny{1996}last$/);
-  expect([schemaFaults(events), diagnoseNow(ref, {}).oversized]).toEqual([[], []]);
+  expect(fs.readFileSync(ref.log, 'utf8')).toContain(`first${'y'.repeat(1e6)}last`);
+  expect(events[8].data.attachments).toMatchObject([{ assetId: 'small' }]);
+  expect(events[11].data.result.content).toMatch(/^firsty{1995}\n.Cleared.*1\.0 MB.\ny{1996}last$/);
+  expect([schemaFaultsBesideTrims(ref), diagnoseNow(ref, {}).oversized]).toEqual([[], []]);
   await box.json(['restore', ref.id]);
   expect(treeOf(ref.dir)).toEqual(before);
 });

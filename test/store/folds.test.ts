@@ -102,9 +102,8 @@ test('the gauge foretells the figures that Copilot went on to record', async () 
 });
 
 test.each([
-  ['1.0.40', 'x'.repeat(996), { system: 1000, tools: 5600 }],
-  ['1.0.9', '[removed]', { system: 7600, tools: 5600 }],
-  ['1.0.402', '[removed]', { system: 5500, tools: 7000 }],
+  ['1.0.40', 'x'.repeat(996), { system: 1000, tools: 11_400 }],
+  ['1.0.9', '[removed]', { system: 10_200, tools: 11_400 }],
 ])('with no figure from %s, what the log does not hold is taken to be usual', (copilotVersion, content, expected) => {
   const drafts = [event('session.start', { copilotVersion }), event('system.message', { content }), prompt('Go')];
   const { context, read } = folded(sourceOf(drafts));
@@ -122,7 +121,7 @@ test("on Claude, replies cost their output tokens and the rest is scaled by the 
   const { context, read } = folded(sourceOf([...start, prompt('p'.repeat(96)), reply('short', { outputTokens: 500 })]));
   expect(new ContextMeter().measure(context, read, count)).toMatchObject({
     system: 130,
-    messages: 130 + 5 + 500,
+    messages: Math.ceil(1.3 * 96) + Math.ceil(1.3 * 4) + 500,
     estimated: true,
   });
 });

@@ -148,13 +148,18 @@ test('a batch is encoded exactly as the library’s own o200k_base encodes it', 
   }
 });
 
-test('a first count that shows large tools is not taken for growth', async () => {
+test('a first count that corrects the tools and the messages is not taken for growth', async () => {
   const box = sandbox();
-  const figure = { systemTokens: 9000, toolDefinitionsTokens: 40_000, conversationTokens: 1000, currentTokens: 50_000 };
-  const ref = box.addSession([...turn('Go'), event('session.shutdown', figure)]);
+  const figure = {
+    systemTokens: 9000,
+    toolDefinitionsTokens: 40_000,
+    conversationTokens: 30_000,
+    currentTokens: 79_003,
+  };
+  const ref = box.addSession([...turn('Go on. '.repeat(1150)), event('session.shutdown', figure)]);
   const left = await withIndex(box.environment, ref, async (index, log) =>
     turnsUntil(100_000, await index.measure(log), index.context.growths),
   );
-  // The turn added 997 tokens of messages, and 50,000 are left.
-  expect(left).toBe(51);
+  // The turn added about 2,000 tokens, and 21,000 are left.
+  expect(left).toBe(11);
 });

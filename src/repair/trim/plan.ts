@@ -3,8 +3,8 @@ import { plural } from '../../base/text/format';
 import { mask } from '../../base/text/mask';
 import { decodeRecords } from '../../events/decode';
 import { encodeEvent } from '../../events/encode';
-import { endOf, type LogEvent } from '../../events/record';
-import { type Clearing, trimmedEvent } from '../../events/trimmed';
+import { endOf, type LogEvent, type Span } from '../../events/record';
+import { type Clearing, canTrim, trimmedEvent } from '../../events/trimmed';
 import type { CacheFolders } from '../../store/cache';
 import { assertUtf8 } from '../../store/home/append';
 import { type SessionRef, shortId } from '../../store/home/layout';
@@ -39,6 +39,8 @@ interface Rewrite {
   tokens: number;
 }
 
+const eventAt = (log: Log, span: Span) => decodeRecords(log, span.offset, endOf(span)).next().value?.event as LogEvent;
+
 /** A prompt loses its attachments first, and only then the middle of its text. */
 function chosenCut({ items }: ContextFold, log: Log, { eventId, length }: TrimTarget & { kind: 'item' }): Cut {
   const entries = eventId ? [...entriesContaining(log, eventId)].filter(({ id }) => id === eventId) : [];
@@ -66,7 +68,7 @@ async function rewritesFor(target: TrimTarget, index: SessionIndex, log: Log): P
     const { item } = cut;
     const entry = log.entryAt(item);
     // A damaged line is doctor's to rewrite.
-    if (!isTrimmable(entry) || entry.mended) return [];
+    if (!isTrimmable(entry) || entry.mended || !canTrim(eventAt(log, item))) return [];
     const label = mask(itemLabel(item, log.entryAt, timeline.placeAt(item.offset)?.cwd ?? timeline.cwd));
     const clearing = clearingOf(entry, cut, label);
     if (!clearing) return [];
@@ -106,8 +108,7 @@ export const planTrim = (folders: CacheFolders, ref: SessionRef, target: TrimTar
 function trimmedTail(log: Log, rewrites: readonly Rewrite[], until: number): Buffer {
   return Buffer.concat(
     rewrites.flatMap(({ item, clearing, tokens }, at) => {
-      const event = decodeRecords(log, item.offset, endOf(item)).next().value?.event as LogEvent;
-      const line = encodeEvent(trimmedEvent(event, clearing, { until, tokens })).trimEnd();
+      const line = encodeEvent(trimmedEvent(eventAt(log, item), clearing, { until, tokens })).trimEnd();
       const next = rewrites[at + 1]?.item.offset ?? log.size;
       return [Buffer.from(line), log.read(endOf(item), next - endOf(item))];
     }),

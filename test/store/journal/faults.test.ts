@@ -15,9 +15,13 @@ const OPERATIONS = {
   undo: { args: ['undo', '--yes'] },
   'restore of a delete': { args: ['restore'], first: (it) => it.remove() },
   'restore of a flat session': { args: ['restore'], first: (it) => it.rename(), flat: true },
+  trim: { args: ['trim', '--yes'], results: 12 },
+  'restore of a trim': { args: ['restore'], first: (it) => it.trim(), results: 12 },
   redo: { args: ['redo', '--yes'], first: rewind },
 };
-const CASES = Object.keys(OPERATIONS).flatMap((name) => ['kill', 'ENOSPC', 'EROFS'].map((fault) => [name, fault]));
+const CASES = Object.keys(OPERATIONS).flatMap((name) =>
+  (name.includes('trim') ? ['kill'] : ['kill', 'ENOSPC', 'EROFS']).map((fault) => [name, fault]),
+);
 
 /** Runs the command with the fault at its first write, then at its second, and so on until it gets through. */
 async function withFaults(fault, prepare, check) {
@@ -57,7 +61,9 @@ function wholeOrNothing({ args, first = undefined, ...options }, fault) {
       expect([
         promptsOf(listSessions(it.box.home)[0] ?? { log: '/dev/null' }).length,
         Object.keys(settled.project),
-      ]).toEqual({ delete: [0, ['a', 'b']], rename: [2, ['a', 'b']], undo: [1, ['a']] }[args[0]]);
+      ]).toEqual(
+        { delete: [0, ['a', 'b']], rename: [2, ['a', 'b']], trim: [2, ['a', 'b']], undo: [1, ['a']] }[args[0]],
+      );
     if (first ? isAsBefore : !isAsBefore) expect((await it.restore()).left).toEqual([]);
     expect(it.state(), `at write ${n}`).toEqual(original);
   });
