@@ -50,7 +50,9 @@ export async function list({
   const recorded = storeLimits(environment, false);
   const all = catalog
     .filter((summary) => !flags.here || isIn(summary, environment.cwd))
-    .map((it) => (it.loggedLimit?.source === 'log' ? it : { ...it, loggedLimit: loggedLimitOf(it, {}, recorded) }));
+    .map((it) =>
+      it.loggedLimit?.source === 'log' ? it : { ...it, loggedLimit: loggedLimitOf(it, {}, recorded) ?? it.loggedLimit },
+    );
   const matches = query ? (await import('../../sessions/fuzzy')).matchSessions(all, query) : undefined;
   const here = { folder: environment.cwd, branch: placeOf(environment.cwd).branch };
   const sessions = sortSessions(

@@ -6,7 +6,8 @@ import { type Entry, type EntryOf, type Figure, startsTurn } from '../../events/
 import type { Span } from '../../events/record';
 import type { Saving } from '../../events/trimmed';
 import { imagesIn, MESSAGE_TOKENS, type Message, modelMessageOf, type ReadEntry, weigh } from './messages';
-import { isClaude, type Limit, limitKey, loggedLimitOf, type RecordedLimits, tokenFactorOf } from './models';
+import { ModelFold } from './model-fold';
+import { isClaude, tokenFactorOf } from './models';
 import { replayMessage } from './replay';
 import type { PairedCall } from './timeline';
 import { spanOf, type Timeline } from './timeline';
@@ -69,7 +70,7 @@ const TYPICAL: Overhead = { system: 10_200, tools: 11_400 };
 const RECENT_TURNS = 5;
 
 /** The model's context as a function of the log: what the agent sends, the gauge counts and a compaction cuts. It is plain data. */
-export class ContextFold {
+export class ContextFold extends ModelFold {
   items: ContextItem[] = [];
   /** The prompts from which a compaction's replay chooses. */
   replayable: (Span & { textLength: number })[] = [];
@@ -86,13 +87,6 @@ export class ContextFold {
   system?: { tokens: number; prompt?: Span };
   tools?: number;
   systemPrompt?: Span & { estimate?: number };
-  model?: string;
-  isLongContext = false;
-  /** `auto` chose the model. */
-  isRouted = false;
-  limits: RecordedLimits = {};
-  /** The limit that ctxdeck's own engine last worked to. It is no record, since it may come from the settings. */
-  ownLimit?: { key: string; tokens: number };
   /** What the trims of this window took off the items so far. */
   savings: Saving[] = [];
   /** The reasoning of the replies before this offset is no longer counted. */
@@ -107,17 +101,6 @@ export class ContextFold {
   ownCount?: { total: number; upTo: number; toolTokens: number; systemPrompt?: Span; model?: string };
   sinceAnchor = 0;
   #turn = 0;
-
-  /** What this log alone says of the limit. */
-  get limit(): Limit | undefined {
-    const { ownLimit, limits } = this;
-    return ownLimit?.key === limitKey(this) ? { tokens: ownLimit.tokens, source: 'log' } : loggedLimitOf(this, limits);
-  }
-
-  /** The model as which Copilot counts. It does not look behind `auto`. */
-  get countedModel(): string | undefined {
-    return this.isRouted ? 'auto' : this.model;
-  }
 
   get #roughOverhead(): number {
     return (
@@ -142,10 +125,11 @@ export class ContextFold {
     switch (entry.kind) {
       case 'start':
       case 'model':
-        this.#choose(entry);
+        this.choose(entry);
+        if (entry.kind === 'start' || !entry.isRouted) this.#dropReasoning(entry);
         break;
       case 'system': {
-        if (entry.limit) this.ownLimit = { key: limitKey(this), tokens: entry.limit };
+        this.noteLimit(entry, true);
         if (!this.anchor) this.tools = entry.toolTokens ?? this.tools;
         const isWhole = entry.text.length >= SHORTEST_SYSTEM_PROMPT;
         this.systemPrompt = {
@@ -160,7 +144,7 @@ export class ContextFold {
         this.#add(entry, 'prompt');
         break;
       case 'reply':
-        this.#useModel(entry.model);
+        this.useModel(entry.model);
         this.#add(entry, 'reply');
         if (this.errors.length > 0) this.errors = [];
         break;
@@ -169,7 +153,7 @@ export class ContextFold {
         break;
       case 'callEnd': {
         const { reply, call } = paired ?? {};
-        this.#useModel(entry.model);
+        this.useModel(entry.model);
         const item = this.#addResult(entry, reply && this.#holds(reply) ? reply : undefined);
         if (item && call && !entry.byUser) item.tool = call.name;
         if (item && call && entry.ok && fileOperationOf(call) === 'view')
@@ -193,7 +177,7 @@ export class ContextFold {
         this.#restart([]);
         break;
       case 'notice':
-        this.#noteLimit(entry);
+        this.noteLimit(entry);
         if (entry.topic.startsWith(RESTORED)) this.#dropAnchorsSince(Number(entry.topic.slice(RESTORED.length)));
         break;
       case 'abort':
@@ -201,35 +185,10 @@ export class ContextFold {
         this.#dropReasoning(entry);
         break;
       case 'shutdown':
-        if (!this.model || this.model === 'auto') this.#useModel(entry.model);
+        if (!this.model || this.model === 'auto') this.useModel(entry.model);
         this.#record(entry.figure, entry);
         break;
     }
-  }
-
-  #choose(entry: EntryOf<'start' | 'model'>): void {
-    const { model, isLongContext } = entry;
-    const isRouted = entry.kind === 'model' && entry.isRouted;
-    const isOther = !isRouted && model && model !== (this.isRouted ? 'auto' : this.model);
-    if (model) this.isRouted = isRouted || model === 'auto';
-    this.isLongContext = isLongContext ?? (this.isLongContext && !isOther);
-    this.#useModel(model);
-    if (!isRouted) this.#dropReasoning(entry);
-  }
-
-  #useModel(model: string | undefined): void {
-    if (!model || model === this.model || (model === 'auto' && this.model)) return;
-    // Older logs name their model only after its first figures.
-    const [unnamed, named] = [limitKey(this), limitKey({ ...this, model })];
-    if (!this.model && this.limits[unnamed]) this.limits = { [named]: this.limits[unnamed] };
-    if (!this.model && this.ownLimit) this.ownLimit.key = named;
-    this.model = model;
-  }
-
-  #noteLimit({ limit, time }: Entry & { limit?: number }): void {
-    if (!limit) return;
-    this.limits[limitKey(this)] = { tokens: limit, time };
-    this.ownLimit = undefined;
   }
 
   /** Copilot forgets the reasoning so far at a resume, a cancel and a change of model. */
@@ -285,7 +244,7 @@ export class ContextFold {
   }
 
   #addResult(entry: EntryOf<'callEnd'>, caller: Span | undefined): ContextItem | undefined {
-    this.#noteLimit(entry);
+    this.noteLimit(entry);
     if (caller && entry.contextTokens && (this.anchor?.upTo ?? 0) <= caller.offset) {
       this.#moveAnchor(entry, entry.contextTokens, caller.offset, 'recorded');
     }
@@ -294,8 +253,7 @@ export class ContextFold {
 
   #noteUsage(entry: EntryOf<'usage'>): void {
     if (!entry.isMainCall) return;
-    if (!entry.isOurs) this.#noteLimit(entry);
-    else if (entry.limit) this.ownLimit = { key: limitKey(this), tokens: entry.limit };
+    this.noteLimit(entry, entry.isOurs);
     this.tools = entry.toolTokens ?? this.tools;
     if (!entry.inputTokens) return;
     if (entry.isOurs) {
@@ -314,7 +272,7 @@ export class ContextFold {
   }
 
   #record({ total, system, tools, messages }: Figure, entry: Entry & { limit?: number }): void {
-    this.#noteLimit(entry);
+    this.noteLimit(entry);
     this.tools = tools ?? this.tools;
     if (system) this.system = { tokens: system, prompt: this.systemPrompt };
     if (system && messages !== undefined) {

@@ -74,7 +74,8 @@ export function weigh(message: Message, { count, model, factor }: Scale): number
   switch (message.role) {
     case 'user': {
       const listings = message.attachments.map((attachment) => attachment.listing ?? '').join('');
-      return scaled(MESSAGE_TOKENS, count(message.text), count(listings)) + images;
+      const selected = message.attachments.reduce((sum, it) => sum + (isImage(it) ? 0 : (it.bytes ?? 0) / 4), 0);
+      return scaled(MESSAGE_TOKENS, count(message.text), count(listings), selected) + images;
     }
     case 'tool':
       return scaled(RESULT_TOKENS, count(message.text), count(message.callId)) + images;
