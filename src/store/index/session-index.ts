@@ -130,7 +130,7 @@ export class SessionIndex {
   constructor(
     private readonly folders: CacheFolders,
     readonly ref: SessionRef,
-    /** It may read other logs to find the model's limit. That is too slow for one who indexes them all. */
+    /** `measure` may read other logs to find the model's limit. That is too slow for one who indexes them all. */
     private readonly seeksLimit = false,
   ) {
     this.#file = indexFile(folders, ref.id);
@@ -217,20 +217,20 @@ export class SessionIndex {
   /** The size of the context. It loads the tokenizer only for what the log has no figure of, and was never counted. */
   async measure(log: Log): Promise<ContextUse> {
     const { offset } = this.#cursor;
-    if (this.#meter.measured?.offset === offset) return this.#withStoreLimit(this.#meter.measured.use);
+    if (this.#meter.measured?.offset === offset) return this.#withStoreLimit(this.#meter.measured.use, this.seeksLimit);
     const [{ context }, typical] = [this, this.#typical()];
     const meter = this.#meter;
     const use = await meter.counting(context, (count) => meter.measure(context, log.entryAt, count, typical));
     if (this.#cursor.offset === offset) meter.measured = { offset, use };
     this.#isSaved = false;
     noteLimits(this.folders, context.limits);
-    return this.#withStoreLimit(use);
+    return this.#withStoreLimit(use, this.seeksLimit);
   }
 
   /** Other sessions change while this one does not, so what they say is never saved with it. */
-  #withStoreLimit(use: ContextUse): ContextUse {
+  #withStoreLimit(use: ContextUse, mayRead = false): ContextUse {
     if (use.loggedLimit?.source === 'log' || !use.model) return use;
-    return { ...use, loggedLimit: loggedLimitOf(this.context, {}, storeLimits(this.folders, this.seeksLimit)) };
+    return { ...use, loggedLimit: loggedLimitOf(this.context, {}, storeLimits(this.folders, mayRead)) };
   }
 
   /** The same at once, with an estimate for each message that was never counted. */

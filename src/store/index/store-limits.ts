@@ -10,7 +10,7 @@ import { entriesWith, foldOf } from './sparse-fold';
 const [LIMITS_CACHE, SEARCHED_CACHE] = ['limits', 'limits-searched'];
 const KEPT_MS = 10_000;
 /** One search reads this much, and the next goes on from there. A longer log tells its limits when it is indexed. */
-const SEARCHED_BYTES = 40_000_000;
+const SEARCHED_BYTES = 10_000_000;
 const LONGEST_SEARCHED_LOG = 10_000_000;
 /** What it costs to open a log, in bytes read. */
 const OPENING_BYTES = 20_000;
