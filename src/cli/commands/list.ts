@@ -9,7 +9,8 @@ import { readIndexedCatalog } from '../../store/catalog/indexer';
 import { type SessionSummary, shareOf, statusOf } from '../../store/catalog/summary';
 import { sessionsDir, shortId } from '../../store/home/layout';
 import type { LimitSources } from '../../store/index/models';
-import { limitOf } from '../../store/index/models';
+import { limitOf, loggedLimitOf } from '../../store/index/models';
+import { storeLimits } from '../../store/index/store-limits';
 import { isEmptySession } from '../../ui/panes/sessions/listing';
 import { percent, placeText } from '../../ui/text/status';
 import { placeOf } from '../../workspace/place';
@@ -47,9 +48,13 @@ export async function list({
 }: Invocation<{ sort?: Sort; here?: boolean; all?: boolean; limit?: string }>): Promise<void> {
   const limit = parseLimit(flags.limit);
   const query = args.join(' ').trim();
-  const all = (await readIndexedCatalog(environment)).filter(
-    (summary) => !flags.here || isIn(summary, environment.cwd),
-  );
+  const catalog = await readIndexedCatalog(environment);
+  const recorded = storeLimits(environment, false);
+  const all = catalog
+    .filter((summary) => !flags.here || isIn(summary, environment.cwd))
+    .map((it) =>
+      it.loggedLimit?.source === 'log' ? it : { ...it, loggedLimit: loggedLimitOf(it, {}, recorded) ?? it.loggedLimit },
+    );
   const matches = query ? (await import('../../sessions/fuzzy')).matchSessions(all, query) : undefined;
   const here = { folder: environment.cwd, branch: placeOf(environment.cwd).branch };
   const sessions = sortSessions(

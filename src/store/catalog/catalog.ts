@@ -53,8 +53,8 @@ export class Catalog {
     // A new name or lock changes nothing that the index has said.
     const isSameLog = known?.isIndexed && stamp && known.stamp.split('/')[0] === stamp.split('/')[0];
     if (!isSameLog) return this.put(summary);
-    const { tokens, isEstimated, model, loggedLimit, turns } = known;
-    return this.put({ ...summary, tokens, isEstimated, model, loggedLimit, turns });
+    const { tokens, isEstimated, model, loggedLimit, isLongContext, turns } = known;
+    return this.put({ ...summary, tokens, isEstimated, model, loggedLimit, isLongContext, turns });
   }
 
   /** The known summary, if its name and first prompt still hold. It takes one stat, where `refresh` takes three. */

@@ -11,8 +11,9 @@ import { entriesContaining, type Log, withLog } from '../home/log';
 import { stampOf, statQuietly } from '../home/stamp';
 import { parseWorkspace, readWorkspaceBytes } from '../home/workspace';
 import { LogCursor } from '../index/cursor';
-import { IndexFold } from '../index/fold';
+import type { IndexFold } from '../index/fold';
 import type { SessionIndex } from '../index/session-index';
+import { foldOf } from '../index/sparse-fold';
 import type { SessionSummary } from './summary';
 
 /** A longer line is left to the index, which reads it once and off the thread that paints. */
@@ -27,7 +28,7 @@ interface Folded extends Pick<IndexFold, 'timeline' | 'context' | 'activity' | '
   /** Where the part of the log begins that was read without a gap. */
   from: number;
   endsUnfinished: boolean;
-  figure: Pick<SessionSummary, 'tokens' | 'isEstimated' | 'isIndexed'>;
+  figure: Pick<SessionSummary, 'tokens' | 'isEstimated' | 'isIndexed' | 'loggedLimit'>;
 }
 
 function readHead(log: Log): Entry[] {
@@ -42,12 +43,6 @@ function readHead(log: Log): Entry[] {
 }
 
 const isUnfinished = (entry: Entry) => entry.kind === 'damage' && entry.damage === 'unfinished';
-
-function foldOf(entries: readonly Entry[]): IndexFold {
-  const fold = new IndexFold();
-  for (const entry of entries) if (!isUnfinished(entry)) fold.push(entry);
-  return fold;
-}
 
 /** The fold of a log's end. Kept for a live session, it reads only what has been added. */
 export interface Tail {
@@ -104,7 +99,7 @@ function foldEnds(log: Log, id: string, kept?: Map<string, Tail>): Folded {
     ...fold,
     from,
     endsUnfinished: next.value !== undefined,
-    figure: { tokens, isEstimated, isIndexed: log.size === 0 },
+    figure: { tokens, isEstimated, isIndexed: log.size === 0, loggedLimit: context.limit },
   };
 }
 
@@ -152,7 +147,7 @@ function summaryOf(ref: SessionRef, stamp: string, log: Log, folded: Folded, hol
     ...figure,
     tokens: hasPrompt ? figure.tokens : undefined,
     model: context.model,
-    loggedLimit: context.limit,
+    isLongContext: context.isLongContext || undefined,
     trouble: troubleIn(log, folded, holders.length > 0) ?? (yaml && !parsed ? 'workspace.yaml is damaged' : undefined),
     holders,
   };
@@ -161,7 +156,12 @@ function summaryOf(ref: SessionRef, stamp: string, log: Log, folded: Folded, hol
 /** From an index that is up to date and measured. */
 export function summarizeIndex(index: SessionIndex, log: Log, stamp: string): SessionSummary {
   const { timeline, context, activity, facts, use, unfinished } = index;
-  const figure = { tokens: use?.used, isEstimated: use?.estimated ?? true, isIndexed: true };
+  const figure = {
+    tokens: use?.used,
+    isEstimated: use?.estimated ?? true,
+    isIndexed: true,
+    loggedLimit: use?.loggedLimit,
+  };
   return summaryOf(index.ref, stamp, log, {
     timeline,
     context,

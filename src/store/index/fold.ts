@@ -133,13 +133,9 @@ export interface Facts {
   /** Where the context was last cleared, and the length of all prompts, replies and results since. */
   clearedAt: number;
   characters: number;
-  /** The rough size of the context's messages before each of the last few turns. */
-  recentLevels: number[];
   /** The last prompt, reply, error or cancel of the main agent. */
   lastWord?: Span;
 }
-
-const RECENT_TURNS = 5;
 
 const excerptOf = (text: string, length = 160) => oneLine(mask(text), length);
 
@@ -180,7 +176,6 @@ export class IndexFold {
     commands: 0,
     clearedAt: 0,
     characters: 0,
-    recentLevels: [],
   };
   readonly #sinks: Sinks;
 
@@ -242,10 +237,9 @@ export class IndexFold {
   }
 
   #addTurn({ offset, length, id: eventId, time, text }: EntryOf<'prompt'>): void {
-    const { timeline, context, facts } = this;
+    const { timeline, facts } = this;
     facts.firstPrompt ??= excerptOf(text, 200);
     facts.promptedAt = time;
-    facts.recentLevels = [...facts.recentLevels.slice(1 - RECENT_TURNS), context.roughMessages];
     this.#sinks.starts?.(offset);
     this.#sinks.turns?.({
       offset,
