@@ -101,6 +101,16 @@ for (const [output, { entryPoint = '' }] of outputs) {
   writeScript(own, `({${names.map((name) => `"${name}":${chunks.get(name)}`).join(',\n')}})`);
 }
 
+// `ctxdeck connect` copies these into the Copilot home. They stay readable, and import nothing of ctxdeck.
+await esbuild.build({
+  ...common,
+  entryPoints: glob.sync('src/live/extension/*.extension.ts', { cwd: root }),
+  format: 'esm',
+  external: ['@github/copilot-sdk/extension'],
+  outdir: dist,
+  outExtension: { '.js': '.mjs' },
+});
+
 for (const [library, wasm] of [
   ['tiktoken/lite', 'tiktoken_bg.wasm'],
   ['node-sqlite3-wasm', 'node-sqlite3-wasm.wasm'],

@@ -9,7 +9,7 @@ const LAYERS = [
   ['ui'],
   ['demo', 'operations'],
   ['agent'],
-  ['compaction'],
+  ['compaction', 'live'],
   ['sessions'],
   ['search', 'repair'],
   ['rewind'],

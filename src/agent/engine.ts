@@ -1,6 +1,8 @@
 import type { Environment } from '../base/environment';
 import type { SessionRef } from '../store/home/layout';
+import type { FormField } from './form';
 
+/** The engines that ctxdeck starts. The third, `live`, is a connected Copilot that has the session open already. */
 export type EngineName = 'builtin' | 'copilot';
 
 /** What an engine is made from. One engine serves one session. */
@@ -36,10 +38,12 @@ export interface PreparedPrompt {
 
 export interface Question {
   /**
-   * `read` is for a path outside the session's folders, `send` for a history that is new to a provider, and `unsaved`
-   * for a tool that could not be undone.
+   * `read` is for a path outside the session's folders, `send` for a history that is new to a provider, `unsaved`
+   * for a tool that could not be undone, `plan` for leaving plan mode, and `ask` for the agent's own question.
    */
-  kind: 'edit' | 'command' | 'read' | 'send' | 'unsaved' | 'other';
+  kind: 'edit' | 'command' | 'read' | 'send' | 'unsaved' | 'plan' | 'ask' | 'other';
+  /** Set if a connected Copilot asks it. */
+  id?: string;
   /** One line, such as `Edit src/auth.ts`. */
   title: string;
   /** Hunk headers and marked lines, as `diffTexts` gives them. */
@@ -48,9 +52,17 @@ export interface Question {
   detail?: string;
   /** What the answer `session` would allow from now on. */
   covers?: string;
+  /** What an `ask` wants to know. */
+  fields?: FormField[];
 }
 
-/** With `text`, it is a no with a reason. */
+/** Whether allow-all answers it. */
+export const isPermission = ({ kind }: Question): boolean => ['edit', 'command', 'read', 'other'].includes(kind);
+
+/** The command in a line such as `!git status`. A Markdown image is none. */
+export const shellCommandIn = (text: string): string | undefined => /^!(?!\[)\s*(\S.*)/s.exec(text)?.[1];
+
+/** With `text`, it is a no with a reason, or the answer to an `ask`. */
 export type Answer = 'once' | 'session' | 'no' | { text: string };
 
 export const agrees = (answer: Answer): boolean => answer === 'once' || answer === 'session';
@@ -96,10 +108,19 @@ export interface TurnRequest {
   model?: string;
   /** Only `plan.md` may change. */
   isPlanMode: boolean;
+  /** Copilot goes on by itself until the task is done. */
+  isAutopilot?: boolean;
+  /** A connected Copilot is to put the prompt into its running turn. */
+  isSteering?: boolean;
   signal: AbortSignal;
 }
 
 export type TurnEnd = 'done' | 'cancelled';
+
+export interface EngineCommand {
+  name: string;
+  description: string;
+}
 
 /** An engine only appends events to the log. It holds the session's lock from its first turn until `release`. */
 export interface Engine {
@@ -107,6 +128,8 @@ export interface Engine {
   runTurn(request: TurnRequest, listener: TurnListener): Promise<TurnEnd>;
   /** The models that it has been told of. */
   readonly models?: readonly string[];
+  /** The slash commands that it has been told of. */
+  readonly commands?: readonly EngineCommand[];
   /** Resolves once work that a turn left running, and that `release` would lose, is done. */
   settle?(): Promise<void>;
   /**

@@ -5,54 +5,19 @@ import { summarize } from '../store/catalog/summarize';
 import type { SessionRef } from '../store/home/layout';
 import { isFolder, typedFolder } from '../workspace/place';
 import { type Choices, readChoices, saveChoices } from './choices';
-import type { EngineChoice } from './choose';
 import { chooseEngine, makerOf } from './choose';
-import type { Answer, CompactionProgress, Engine, EngineName, Question, TurnEnd, TurnListener } from './engine';
+import type { Answer, Engine, EngineCommand, EngineName, Question, TurnEnd, TurnListener } from './engine';
+import { agrees, isPermission, shellCommandIn } from './engine';
+import { LiveEngine } from './engines/live/engine';
 import { Questions } from './questions';
 import type { ReferenceOptions } from './references/reference';
+import type { RunnerSettings, RunnerState, TurnOutcome } from './runner-state';
 import { assertWritable, changeInFolder, moveSession } from './session-changes';
 import { agreeToSend, createEngine, preparePrompt, referenceOptionsOf } from './turn-steps';
 
-/** Plain data, replaced whole at each change. Its text is raw: make it inert before it is shown. */
-export interface RunnerState extends EngineChoice {
-  cwd: string;
-  addedFolders: string[];
-  /** Set only if the user chose one. */
-  model?: string;
-  isPlanMode: boolean;
-  isRunning: boolean;
-  /** The prompt of the running turn, until it is in the log. */
-  sending?: string;
-  /** The part of the reply that is not in the log yet. */
-  text: string;
-  reasoning: string;
-  /** The end of what each running command has printed, by its call's id. */
-  outputs: Record<string, string>;
-  /** What the turn is waiting for, such as a retry. */
-  status?: string;
-  question?: Question;
-  /** Prompts that wait for the running turn. */
-  queue: string[];
-  compaction?: CompactionProgress;
-  /** Why the last turn failed. */
-  failure?: string;
-  /** Prompts that a failure or a cancel kept out of the log. They stay here until `takeUnsent`. */
-  unsent: string[];
-  /** What the user should know of the last turn. */
-  notices: string[];
-}
-
-export interface RunnerOptions {
-  /** From `--engine`. */
-  engine?: EngineName;
-  /** Edits, commands and reads go ahead without a question. Sending a history to a new provider, or running with no undo, still asks. */
-  allowAll?: boolean;
+export interface RunnerOptions extends RunnerSettings {
   onChange?(runner: Runner): void;
-  /** A whole reply, once it is in the log. */
-  onReply?(text: string): void;
 }
-
-export type TurnOutcome = TurnEnd | 'failed';
 
 /** Runs the turns of one session, on whichever engine. It writes and locks nothing until it is asked to do something. */
 export class Runner {
@@ -61,7 +26,10 @@ export class Runner {
   #stop = new AbortController();
   #running?: Promise<TurnOutcome>;
   #releasing?: Promise<void>;
-  readonly #questions = new Questions((question) => this.#set({ question }));
+  /** The prompt in the queue that is to steer a connected Copilot's turn. */
+  #steering?: string;
+  readonly #questions = new Questions(() => this.#showQuestion());
+  readonly #live?: LiveEngine;
 
   /** `sharedFolders` are the added folders that all runners of a dashboard have. */
   constructor(
@@ -71,7 +39,46 @@ export class Runner {
     private readonly sharedFolders = new Set<string>(),
   ) {
     const idle = { isRunning: false, text: '', reasoning: '', outputs: {}, queue: [], unsent: [], notices: [] };
-    this.#state = { ...idle, ...this.#stored() };
+    this.#state = {
+      ...idle,
+      cwd: '',
+      addedFolders: [],
+      isPlanMode: false,
+      isAutopilot: false,
+      allowsAll: Boolean(options.allowAll),
+    };
+    this.#live =
+      options.link &&
+      new LiveEngine(options.link, {
+        followsTurns: !options.isInteractive,
+        cwd: () => this.#state.cwd,
+        onChange: () => this.#onLiveChange(),
+        onOutput: (callId, tail) => this.#set({ outputs: { ...this.#state.outputs, [callId]: tail } }),
+        onFailure: (text) => this.#set({ notices: [...this.#state.notices, text] }),
+        onUnsent: (prompts) => this.#set({ unsent: [...this.#state.unsent, ...prompts] }),
+      });
+    this.#state.cwd = summarize(ref).cwd || environment.cwd;
+    this.#state = { ...this.#state, ...this.#stored(), question: this.#live?.state?.question };
+  }
+
+  /** The connected Copilot that has the session open, if there is one. */
+  get live(): LiveEngine | undefined {
+    return this.#state.live && this.#live;
+  }
+
+  get commands(): readonly EngineCommand[] | undefined {
+    return this.#engine?.it.commands;
+  }
+
+  #onLiveChange(): void {
+    const live = this.#live?.state;
+    const { live: before, outputs } = this.#state;
+    const question = this.#questions.current ?? live?.question;
+    this.#set({ live, question, outputs: live?.isBusy ? outputs : {}, ...(!live !== !before && this.#stored()) });
+  }
+
+  #showQuestion(): void {
+    this.#set({ question: this.#questions.current ?? this.#state.live?.question });
   }
 
   get state(): RunnerState {
@@ -85,10 +92,14 @@ export class Runner {
 
   #stored() {
     const { model, isPlanMode, addedFolders } = readChoices(this.ref);
-    const { engine, problem, change } = chooseEngine(this.environment, this.ref, this.options.engine);
+    const live = this.#live?.state;
+    const { engine, problem, change }: Partial<RunnerState> = live
+      ? { engine: 'live' }
+      : chooseEngine(this.environment, this.ref, this.options.engine);
     const cwd = summarize(this.ref).cwd || this.environment.cwd;
     return {
       engine,
+      live,
       problem,
       change,
       model,
@@ -108,6 +119,12 @@ export class Runner {
     if (!prompt.trim()) return this.#running ?? Promise.resolve('done');
     this.#set({ queue: [...this.#state.queue, prompt] });
     return this.#running ?? this.#start();
+  }
+
+  /** Has a connected Copilot put the prompt into its running turn. */
+  steer(prompt: string): Promise<TurnOutcome> {
+    this.#steering = prompt;
+    return this.submit(prompt);
   }
 
   #start(): Promise<TurnOutcome> {
@@ -146,10 +163,20 @@ export class Runner {
     const listener = this.#listener(signal);
     try {
       signal.throwIfAborted();
-      const engine = await this.#readyEngine(listener);
+      const command = shellCommandIn(text);
+      if (command) return await this.#runCommand(command, signal, listener);
+      const engine = this.live ?? (await this.#readyEngine(listener));
       signal.throwIfAborted();
-      const { cwd, addedFolders, model, isPlanMode } = this.#state;
-      const request = { cwd, addedFolders, model, isPlanMode, signal };
+      const { cwd, addedFolders, model, isPlanMode, isAutopilot } = this.#state;
+      const request = {
+        cwd,
+        addedFolders,
+        model,
+        isPlanMode,
+        isAutopilot,
+        isSteering: text === this.#steering,
+        signal,
+      };
       const prompt = await preparePrompt(text, this.#context(), request, listener);
       return await engine.runTurn({ ...request, prompt }, listener);
     } catch (error) {
@@ -157,9 +184,31 @@ export class Runner {
       this.#set({ failure: explain(error) });
       return 'failed';
     } finally {
+      if (text === this.#steering) this.#steering = undefined;
       this.#questions.refuseAll();
       this.#set({ text: '', reasoning: '', outputs: {}, status: undefined });
     }
+  }
+
+  async #runCommand(command: string, signal: AbortSignal, listener: TurnListener): Promise<TurnEnd> {
+    if (this.live) throw new UserError('A connected Copilot runs a !command only from its own terminal.');
+    await this.#releasing;
+    assertWritable(this.ref);
+    if (
+      !this.options.isInteractive &&
+      !agrees(await listener.ask({ kind: 'command', title: 'Run a command', command }))
+    )
+      throw new UserError('The command was not run. To send it as a prompt, begin with a space.');
+    // A running Copilot would not see the events.
+    if (this.#engine?.name === 'copilot') await this.#engine.it.release();
+    this.ref = await changeInFolder(this.ref, (ref) => ref);
+    const { runUserCommand } = await import('./user-command');
+    return runUserCommand(
+      command,
+      { environment: this.environment, ref: this.ref, cwd: this.#state.cwd },
+      signal,
+      listener,
+    );
   }
 
   async #readyEngine(listener: TurnListener): Promise<Engine> {
@@ -168,6 +217,7 @@ export class Runner {
     this.refresh();
     const { engine: name, problem, change, cwd } = this.#state;
     if (!name) throw new UserError(problem);
+    if (name === 'live') return this.#live as LiveEngine;
     if (change) listener.onNotice(change);
     await agreeToSend(this.#context(), Boolean(change), listener);
     const isGone = !isFolder(cwd);
@@ -186,7 +236,7 @@ export class Runner {
 
   #listener(signal: AbortSignal): TurnListener {
     const isAllowed = (question: Question) =>
-      this.options.allowAll && question.kind !== 'send' && question.kind !== 'unsaved' && !signal.aborted;
+      (this.#state.allowsAll || this.#state.isAutopilot) && isPermission(question) && !signal.aborted;
     return {
       onDelivered: () => this.#set({ sending: undefined }),
       onText: (delta) => this.#set({ text: this.#state.text + delta }),
@@ -196,7 +246,8 @@ export class Runner {
         this.#set({ text: '', reasoning: '', outputs: {} });
       },
       onOutput: (callId, tail) => this.#set({ outputs: { ...this.#state.outputs, [callId]: tail } }),
-      onFollowUp: (prompt) => this.#set({ queue: [prompt, ...this.#state.queue] }),
+      // The space keeps it from being run as a command.
+      onFollowUp: (prompt) => this.#set({ queue: [prompt.replace(/^[!/]/, ' $&'), ...this.#state.queue] }),
       onStatus: (status) => this.#set({ status }),
       onNotice: (text) => this.#set({ notices: [...this.#state.notices, text] }),
       onCompaction: (compaction) => this.#set({ compaction }),
@@ -204,8 +255,19 @@ export class Runner {
     };
   }
 
-  answer(answer: Answer, question?: Question): void {
-    this.#questions.answer(answer, question);
+  answer(answer: Answer, question = this.#state.question): void {
+    if (question?.id) this.#live?.answer(question, answer);
+    else this.#questions.answer(answer, question);
+  }
+
+  /** A question that is open stays so: it was asked before all was allowed. */
+  setAllowAll(allowsAll: boolean): void {
+    this.#set({ allowsAll, isAutopilot: allowsAll && this.#state.isAutopilot });
+  }
+
+  async setAutopilot(isAutopilot: boolean): Promise<void> {
+    if (isAutopilot && this.#state.isPlanMode) await this.setPlanMode(false);
+    this.#set({ isAutopilot });
   }
 
   /** False if the prompt is no longer in the queue. */
@@ -260,6 +322,7 @@ export class Runner {
   }
 
   setPlanMode(isPlanMode: boolean): Promise<void> {
+    if (isPlanMode) this.#set({ isAutopilot: false });
     return this.choose({ isPlanMode });
   }
 

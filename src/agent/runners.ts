@@ -1,4 +1,5 @@
 import type { Environment } from '../base/environment';
+import type { Links } from '../live/links';
 import type { SessionRef } from '../store/home/layout';
 import { startSession } from './launch';
 import { Runner, type RunnerOptions } from './runner';
@@ -11,6 +12,7 @@ export class Runners {
   constructor(
     private readonly environment: Environment,
     private readonly options: RunnerOptions = {},
+    private readonly links?: Links,
   ) {}
 
   get all(): Runner[] {
@@ -24,7 +26,9 @@ export class Runners {
 
   /** Making a runner writes nothing and takes no lock. */
   open(ref: SessionRef): Runner {
-    const runner = this.find(ref.id) ?? new Runner(this.environment, ref, this.options, this.#addedFolders);
+    const runner =
+      this.find(ref.id) ??
+      new Runner(this.environment, ref, { ...this.options, link: this.links?.of(ref.id) }, this.#addedFolders);
     this.#byId.set(ref.id, runner);
     return runner;
   }

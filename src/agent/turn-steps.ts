@@ -11,7 +11,7 @@ import { agrees } from './engine';
 import { describeLeftOut, describeReference, type ReferenceOptions } from './references/reference';
 import { resolveReferences } from './references/resolve';
 
-export type EngineContext = EngineOptions & { engine: EngineName | undefined };
+export type EngineContext = EngineOptions & { engine: EngineName | 'live' | undefined };
 
 /** Stands for Copilot's own service in the record of who has had a session's history. */
 const GITHUB = { baseUrl: 'https://github.com/copilot' };
@@ -47,7 +47,7 @@ export async function referenceOptionsOf(
   { environment, ref, engine }: EngineContext,
   { cwd, addedFolders, model: chosen }: Pick<TurnRequest, 'cwd' | 'addedFolders' | 'model'>,
 ): Promise<ReferenceOptions> {
-  if (engine === 'copilot') return { cwd, folders: addedFolders, delivery: 'paths' };
+  if (engine === 'copilot' || engine === 'live') return { cwd, folders: addedFolders, delivery: 'paths' };
   const provider = providerOf(environment, chosen);
   const model = provider?.model;
   const { limits, compaction } = await loadSettings(environment);

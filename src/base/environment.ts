@@ -7,3 +7,7 @@ export interface Environment {
   cwd: string;
   variables: Readonly<Record<string, string | undefined>>;
 }
+
+/** The session whose agent started this process: Copilot says so to its commands and MCP servers, and so does ctxdeck. */
+export const agentSessionOf = ({ variables }: Environment): string | undefined =>
+  variables.COPILOT_AGENT_SESSION_ID || undefined;

@@ -1,7 +1,11 @@
+import { UserError } from '../base/errors';
+import { fieldsOf, textOf } from '../base/fields';
+import { formatTokens } from '../base/text/format';
 import type { Compacted } from '../compaction/accept';
 import { acceptCompaction, acceptInFork } from '../compaction/accept';
 import type { CompactionPreview } from '../compaction/job';
 import { previewCompaction, revisePreview } from '../compaction/preview';
+import type { Link } from '../live/link';
 import type { SessionRef } from '../store/home/layout';
 import type { Operator } from './operator';
 import type { SummaryWishes } from './summary';
@@ -48,4 +52,39 @@ export async function compactSession(
     }
   }
   return undefined;
+}
+
+export interface LiveCompaction {
+  /** What the user has to know before agreeing. */
+  text: string;
+  before?: number;
+  limit?: number;
+}
+
+/** Has the connected Copilot compact its own context. Undefined if the review declines. */
+export async function compactInCopilot(
+  operator: Operator,
+  link: Link,
+  focus: string,
+  review: (plan: LiveCompaction) => Promise<boolean>,
+): Promise<(LiveCompaction & { after?: number; summary: string }) | undefined> {
+  const { used: before, loggedLimit: limit } = (await link.context()) ?? {};
+  const size = before ? ` Its context has ${formatTokens(before)} tokens.` : '';
+  const text = [
+    `This session is open in Copilot, so the compaction runs there.${size}`,
+    'Copilot writes this summary. It cannot be previewed, and ctxdeck cannot take it back. The log keeps the whole history.',
+    ...(focus ? [`Focus: ${focus}`] : []),
+  ].join('\n');
+  if (!(await review({ text, before, limit }))) return undefined;
+  const result = fieldsOf(await operator.wait('Copilot is compacting', () => link.request('compact', { focus })));
+  if (!result.success) throw new UserError('Copilot did not compact. Its terminal says why.');
+  const after = (await link.context())?.used;
+  const sizes = before && after ? `: ${formatTokens(before)} → ${formatTokens(after)} tokens` : '';
+  return {
+    text: `Copilot has compacted the session${sizes}.`,
+    before,
+    after,
+    limit,
+    summary: textOf(result.summaryContent),
+  };
 }

@@ -13,7 +13,7 @@ const IS_WINDOWS = process.platform === 'win32';
 export const SHELL_TOOL = IS_WINDOWS ? 'powershell' : 'bash';
 
 const DEFAULT_SECONDS = 120;
-const MAX_SECONDS = 3600;
+export const MAX_SECONDS = 3600;
 const KEPT_START_BYTES = 8_000_000;
 const KEPT_END_BYTES = 100_000;
 /** A process that left the group can hold the pipes open for ever. */
@@ -53,14 +53,14 @@ class Output {
   }
 }
 
-async function runCommand(
+export async function runCommand(
   command: string,
   seconds: number,
   place: ToolContext,
   options: RunOptions,
 ): Promise<ToolResult> {
   const { execa } = await import('execa');
-  const env = { ...withoutSecrets(place.environment.variables), ...UNATTENDED };
+  const env = { ...withoutSecrets(place.environment.variables), ...UNATTENDED, COPILOT_AGENT_SESSION_ID: place.ref.id };
   const shell =
     findProgram(SHELL_TOOL, place.environment, place.cwd) ?? findProgram(IS_WINDOWS ? SHELL_TOOL : 'sh', SYSTEM);
   if (!shell) throw new UserError(`The command did not start: ${SHELL_TOOL} is not on the PATH.`);

@@ -1,3 +1,4 @@
+import { askUser } from './ask';
 import { glob, grep } from './find';
 import { recall } from './recall';
 import { SHELL_TOOL, shell } from './shell';
@@ -14,4 +15,5 @@ export const toolsFor = (isPlanMode: boolean): Record<string, Tool> => ({
   grep,
   glob,
   recall,
+  ask_user: askUser,
 });

@@ -36,6 +36,8 @@ export interface ToolResult {
 /** What a call will do, known before anything is done. */
 export interface CallPlan {
   permission?: Permission;
+  /** The user's answer to this is its result. */
+  question?: Question;
   /** The one file that it writes. */
   file?: string;
   isCommand?: boolean;

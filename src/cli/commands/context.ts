@@ -1,5 +1,6 @@
 import { loadSettings } from '../../base/settings/settings';
 import { formatTokens } from '../../base/text/format';
+import { withLink } from '../../live/link';
 import { providerOf } from '../../model/provider';
 import { resolveSession } from '../../store/catalog/resolve';
 import { spaceOf } from '../../store/index/gauge';
@@ -11,8 +12,13 @@ import { report, table } from '../output';
 export async function context({ environment, args, flags }: Invocation): Promise<void> {
   const ref = await resolveSession(environment, args[0] as string);
   const { limits } = await loadSettings(environment);
-  const { loggedLimit, model, ...use } = await withIndex(environment, ref, (index, log) => index.measure(log));
-  const limit = limitOf({ model, loggedLimit }, { limits, provider: providerOf(environment) });
+  const exact = await withLink(ref, (link) => link.context());
+  const { loggedLimit, model, ...use } =
+    exact ?? (await withIndex(environment, ref, (index, log) => index.measure(log)));
+  const limit =
+    exact && loggedLimit
+      ? { tokens: loggedLimit, source: 'copilot' }
+      : limitOf({ model, loggedLimit }, { limits, provider: providerOf(environment) });
   const space = limit && spaceOf(use.used, limit.tokens);
   const mark = use.estimated ? '~' : '';
   const share = limit
@@ -34,6 +40,6 @@ export async function context({ environment, args, flags }: Invocation): Promise
       model: model ?? null,
       limitSource: limit?.source ?? null,
     },
-    `${model ?? 'Unknown model'}: ${mark}${formatTokens(use.used)} tokens ${share}, ${use.estimated ? 'estimated' : 'recorded'}\n\n${table(rows, [1])}`,
+    `${model ?? 'Unknown model'}: ${mark}${formatTokens(use.used)} tokens ${share}, ${exact ? 'as Copilot counts them' : use.estimated ? 'estimated' : 'recorded'}\n\n${table(rows, [1])}`,
   );
 }

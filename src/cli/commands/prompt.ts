@@ -1,19 +1,26 @@
 import os from 'node:os';
 import { chooseEngine } from '../../agent/choose';
-import type { EngineName, Question } from '../../agent/engine';
+import { type EngineName, isPermission, type Question } from '../../agent/engine';
 import { type LaunchFlags, sessionToOpen, startSession } from '../../agent/launch';
-import type { RunnerState } from '../../agent/runner';
 import { Runner } from '../../agent/runner';
+import type { RunnerState } from '../../agent/runner-state';
+import { agentSessionOf } from '../../base/environment';
 import { UserError } from '../../base/errors';
 import { visibleLine } from '../../base/text/inert';
+import { howToConnect, howToPermit, mayBeCopilot } from '../../live/installed';
+import { type Link, withLink } from '../../live/link';
+import { otherHolderOf, SessionInUse } from '../../store/home/hold';
+import { shortId } from '../../store/home/layout';
 import type { Invocation } from '../invocation';
 import { print, printJson, warn } from '../output';
+import { assertNotAgent } from './answer';
 
 interface PromptFlags extends LaunchFlags {
   prompt: string;
   allowAll?: boolean;
   allowUnsaved?: boolean;
   engine?: EngineName;
+  steer?: boolean;
 }
 
 const NEEDED_FLAGS: Partial<Record<Question['kind'], string>> = { send: '--yes', unsaved: '--allow-unsaved' };
@@ -33,7 +40,8 @@ function progressTeller(): (state: RunnerState) => void {
 }
 
 /** `-p`: one turn. Replies go to standard output, and all else to standard error. */
-export async function runPrompt({ environment, flags }: Invocation<PromptFlags>): Promise<void> {
+export async function runPrompt(invocation: Invocation<PromptFlags>): Promise<void> {
+  const { environment, flags } = invocation;
   if (!flags.prompt.trim()) throw new UserError('The prompt is empty.');
   // So that no session is made for a turn that cannot run.
   const problem =
@@ -46,11 +54,49 @@ export async function runPrompt({ environment, flags }: Invocation<PromptFlags>)
     );
   });
   if (!named && flags.resume) throw new UserError('There is no session to resume.');
+  await withLink(named ?? startSession(environment), (link) => runTurn(invocation, link));
+}
 
+/** Whether the turn goes through a connected Copilot. It throws if a Copilot has the session and it cannot. */
+function isLiveTurn({ environment, flags }: Invocation<PromptFlags>, link: Link): boolean {
+  const { ref } = link;
+  if (flags.engine === 'builtin') return false;
+  if (!link.can('send')) {
+    const pid = otherHolderOf(ref);
+    if (pid !== undefined && mayBeCopilot(pid))
+      throw new UserError(`${new SessionInUse(ref, pid).message} ${howToConnect(link, 'ctxdeck ')}`);
+    return false;
+  }
+  if (agentSessionOf(environment) === ref.id)
+    throw new UserError('This was started from that very session, whose turn would wait for itself.');
+  if (flags.allowAll) assertNotAgent(environment);
+  return true;
+}
+
+/** Someone may be at that Copilot's terminal, so a question is never refused for them. */
+function liveAnswerer({ allowAll }: PromptFlags): (runner: Runner, question: Question) => void {
+  let last: Question | undefined;
+  return (runner, question) => {
+    if (question === last) return;
+    last = question;
+    if (allowAll && isPermission(question) && runner.live?.isInOwnTurn) runner.answer('once', question);
+    else {
+      const asked = question.kind === 'ask' ? visibleLine(question.detail ?? '') : described(question);
+      warn(`Waiting for an answer, in Copilot or by \`ctxdeck answer ${shortId(runner.ref.id)}\`: ${asked}`);
+    }
+  };
+}
+
+async function runTurn(invocation: Invocation<PromptFlags>, link: Link): Promise<void> {
+  const { environment, flags } = invocation;
+  const isLive = isLiveTurn(invocation, link);
+  if (isLive && flags.allowAll && !link.can('permit')) warn(howToPermit(link, 'ctxdeck '));
+  const answerLive = liveAnswerer(flags);
   const replies: string[] = [];
   const refused: string[] = [];
   const tell = progressTeller();
-  const runner = new Runner(environment, named ?? startSession(environment), {
+  const runner = new Runner(environment, link.ref, {
+    link: isLive ? link : undefined,
     engine: flags.engine,
     allowAll: flags.allowAll,
     onReply(text) {
@@ -61,7 +107,12 @@ export async function runPrompt({ environment, flags }: Invocation<PromptFlags>)
       tell(state);
       const { question } = state;
       if (!question) return;
+      if (question.id) return answerLive(runner, question);
       const { kind, detail } = question;
+      if (kind === 'ask') {
+        warn(`No one is here to answer: ${visibleLine(detail ?? '')}`);
+        return runner.answer('no');
+      }
       if ((kind === 'send' && flags.yes) || (kind === 'unsaved' && flags.allowUnsaved)) return runner.answer('once');
       refused.push(described(question));
       warn(`Refused without ${NEEDED_FLAGS[kind] ?? '--allow-all'}: ${refused.at(-1)}`);
@@ -75,7 +126,7 @@ export async function runPrompt({ environment, flags }: Invocation<PromptFlags>)
       void runner.release();
     });
 
-  const status = await runner.submit(flags.prompt);
+  const status = await (flags.steer ? runner.steer(flags.prompt) : runner.submit(flags.prompt));
   await runner.settle().finally(() => runner.close());
   const { engine, failure, notices } = runner.state;
   if (flags.json)

@@ -37,7 +37,9 @@ export class CallRunner {
   async #resultOf(call: ToolCall): Promise<ToolResult> {
     const { thread, signal } = this.turn;
     if (signal.aborted) return CANCELLED;
-    const { permission, file, isCommand } = await thread.call('planCall', call);
+    const { permission, question, file, isCommand } = await thread.call('planCall', call);
+    const said = question && (await this.turn.listener.ask(question));
+    if (typeof said === 'object') return { ok: true, text: `User responded: ${mask(said.text)}` };
     const answer = permission ? await this.#ask(call, permission) : 'once';
     if (signal.aborted) return CANCELLED;
     if (typeof answer === 'object') return { ok: false, text: `The user refused this, and said: ${mask(answer.text)}` };

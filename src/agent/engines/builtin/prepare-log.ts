@@ -9,7 +9,7 @@ import type { ToolContext } from '../../tools/tool';
 import type { ContextWindow } from './window';
 
 /** Copilot 1.0.40 refuses a log with half a line in it. The bytes go to the journal, so `restore` brings them back. */
-function cutUnfinishedLine(ref: SessionRef): boolean {
+export function cutUnfinishedLine(ref: SessionRef): boolean {
   const { size, last } = withLog(ref.log, (log) => {
     assertUtf8(ref, log);
     return { size: log.size, last: [...decodeRecords(log, boundaryBefore(log, log.size))].at(-1) };

@@ -1,4 +1,4 @@
-import type { SessionUpdate } from '@agentclientprotocol/sdk';
+import type { SessionConfigOption, SessionUpdate } from '@agentclientprotocol/sdk';
 import { UserError } from '../../../base/errors';
 import { fieldsOf, listOf, textOf } from '../../../base/fields';
 import { writeMissingCheckpoints } from '../../../compaction/missing-checkpoints';
@@ -8,11 +8,14 @@ import type { SessionRef } from '../../../store/home/layout';
 import { withLog } from '../../../store/home/log';
 import { LogCursor } from '../../../store/index/cursor';
 import { changeSession } from '../../../store/journal/change';
-import type { TurnListener } from '../../engine';
+import type { EngineCommand, TurnListener } from '../../engine';
 import { CopilotProcess, type LaunchOptions } from './process';
 import type { CopilotTurn } from './turn';
 
 const POLL_MS = 100;
+
+const allowsAll = (options: SessionConfigOption[] | null | undefined) =>
+  options?.some(({ id, currentValue }) => id === 'allow_all' && currentValue === 'on');
 
 /** A session that Copilot has loaded, locked by ctxdeck from before the load until after the close. */
 export class AcpSession {
@@ -24,6 +27,7 @@ export class AcpSession {
   /** Someone else changed the log, and a running Copilot never rereads it. */
   isStale = false;
   models: string[] = [];
+  commands?: EngineCommand[];
   #hasCompacted = false;
   #modes: string[] = [];
   #mode?: string;
@@ -54,18 +58,24 @@ export class AcpSession {
     this.#mode = modes?.currentModeId;
     const model = configOptions?.find(({ id }) => id === 'model');
     this.models = listOf(fieldsOf(model).options).flatMap((option) => textOf(fieldsOf(option).value) || []);
-    if (configOptions?.some(({ id, currentValue }) => id === 'allow_all' && currentValue === 'on'))
-      await this.copilot.inSession('session/set_config_option', { configId: 'allow_all', value: 'off' });
+    if (allowsAll(configOptions)) await this.#keepAsking();
     const cursor = (this.#cursor = new LogCursor());
     withLog(this.ref.log, (log) => cursor.moveTo(log, log.size));
     this.#timer = setInterval(() => this.readLog(), POLL_MS).unref();
   }
 
-  async setPlanMode(isPlanMode: boolean): Promise<void> {
-    const modeId = this.#modes.find((id) => id.endsWith(isPlanMode ? 'plan' : 'agent'));
-    if (!modeId && isPlanMode) throw new UserError('This Copilot CLI has no plan mode. Update it, or leave /plan.');
+  async setMode(mode: 'agent' | 'plan' | 'autopilot'): Promise<void> {
+    const modeId = this.#modes.find((id) => id.endsWith(mode));
+    if (!modeId && mode !== 'agent')
+      throw new UserError(`This Copilot CLI has no ${mode} mode. Update it, or leave /${mode}.`);
     if (modeId && modeId !== this.#mode) await this.copilot.inSession('session/set_mode', { modeId });
     this.#mode = modeId;
+    if (mode === 'autopilot') await this.#keepAsking();
+  }
+
+  /** Under its own allow-all, Copilot would no longer wait while a file's state is saved. ctxdeck answers instead. */
+  async #keepAsking(): Promise<void> {
+    await this.copilot.inSession('session/set_config_option', { configId: 'allow_all', value: 'off' });
   }
 
   /** Passes on what has been logged since the last call. */
@@ -109,6 +119,13 @@ export class AcpSession {
 
   #onUpdate(update: SessionUpdate): void {
     if (update.sessionUpdate === 'current_mode_update') this.#mode = update.currentModeId;
+    if (update.sessionUpdate === 'available_commands_update')
+      this.commands = listOf(update.availableCommands)
+        .map(fieldsOf)
+        .map(({ name, description }) => ({ name: textOf(name), description: textOf(description) }));
+    // If this fails, Copilot has ended, and the turn says so.
+    if (update.sessionUpdate === 'config_option_update' && allowsAll(update.configOptions))
+      this.#keepAsking().catch(() => {});
     this.turn?.onUpdate(update);
   }
 }

@@ -4,7 +4,7 @@ import { UserError } from '../../../base/errors';
 import { providerOf } from '../../../model/provider';
 import { redact } from '../../../model/secrets';
 import { assertSoleWriter } from '../../../store/home/hold';
-import type { Engine, EngineOptions, TurnEnd, TurnListener, TurnRequest } from '../../engine';
+import type { Engine, EngineCommand, EngineOptions, TurnEnd, TurnListener, TurnRequest } from '../../engine';
 import { AcpSession } from './acp-session';
 import { promptBlocks } from './prompt-blocks';
 import { CopilotTurn } from './turn';
@@ -22,11 +22,14 @@ const STOP_NOTICES: Record<string, string> = {
 class CopilotEngine implements Engine {
   #session?: AcpSession;
   #closing?: Promise<void>;
+  #commands?: readonly EngineCommand[];
   readonly #allowed = new Set<string>();
 
   constructor(private readonly options: EngineOptions) {}
 
   async runTurn(request: TurnRequest, listener: TurnListener): Promise<TurnEnd> {
+    // What was allowed for the session is remembered here, and not by Copilot.
+    if (request.prompt.text.trimEnd() === '/reset-allowed-tools') this.#allowed.clear();
     const turn = new CopilotTurn(this.options, request, listener, this.#allowed);
     let session: AcpSession | undefined;
     let isLogged = false;
@@ -71,6 +74,10 @@ class CopilotEngine implements Engine {
     return this.#session?.models ?? [];
   }
 
+  get commands(): readonly EngineCommand[] | undefined {
+    return (this.#commands = this.#session?.commands ?? this.#commands);
+  }
+
   async settle(): Promise<void> {
     while (this.#session?.isCompacting && this.#session.copilot.isAlive) await sleep(RECHECK_MS);
   }
@@ -84,7 +91,7 @@ class CopilotEngine implements Engine {
 
   /** Copilot takes its folders when it starts, so a change of them starts it again. */
   async #open(
-    { cwd, addedFolders, model, isPlanMode, signal }: TurnRequest,
+    { cwd, addedFolders, model, isPlanMode, isAutopilot, signal }: TurnRequest,
     listener: TurnListener,
   ): Promise<AcpSession> {
     const { environment, ref } = this.options;
@@ -101,7 +108,7 @@ class CopilotEngine implements Engine {
       });
     }
     session.listener = listener;
-    await session.setPlanMode(isPlanMode);
+    await session.setMode(isPlanMode ? 'plan' : isAutopilot ? 'autopilot' : 'agent');
     return session;
   }
 

@@ -72,7 +72,8 @@ export class CopilotProcess {
       .client({ name: 'ctxdeck' })
       // The SDK's own parser prints what it does not know over the screen, and loading replays the whole history.
       .onNotification('session/update', fieldsOf, ({ params }) => {
-        if (this.#isLoaded) handlers.onUpdate(fieldsOf(params.update) as acp.SessionUpdate);
+        const update = fieldsOf(params.update) as acp.SessionUpdate;
+        if (this.#isLoaded || update.sessionUpdate === 'available_commands_update') handlers.onUpdate(update);
       })
       .onRequest('session/request_permission', ({ params }) => handlers.onPermission(params))
       .connect(acp.ndJsonStream(Writable.toWeb(stdin), Readable.toWeb(stdout) as ReadableStream<Uint8Array>));

@@ -1,5 +1,6 @@
 import type { EngineName } from '../../../agent/engine';
-import type { Runner, RunnerState } from '../../../agent/runner';
+import type { Runner } from '../../../agent/runner';
+import type { RunnerState } from '../../../agent/runner-state';
 import { Runners } from '../../../agent/runners';
 import { shortId } from '../../../store/home/layout';
 import type { Viewer } from '../../session/viewer';

@@ -1,4 +1,5 @@
-import type { Runner, RunnerState } from '../../../agent/runner';
+import type { Runner } from '../../../agent/runner';
+import type { RunnerState } from '../../../agent/runner-state';
 import type { Runners } from '../../../agent/runners';
 import { UserError } from '../../../base/errors';
 import type { Settings } from '../../../base/settings/settings';

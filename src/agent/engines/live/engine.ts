@@ -1,0 +1,115 @@
+import { explain, UserError } from '../../../base/errors';
+import type { Fields } from '../../../base/fields';
+import { mask } from '../../../base/text/mask';
+import type { Link } from '../../../live/link';
+import type { LiveEvent } from '../../../live/protocol';
+import type { Answer, Engine, PreparedPrompt, Question, TurnEnd, TurnListener, TurnRequest } from '../../engine';
+import { answerLive, liveQuestion } from './questions';
+import { LiveTurn } from './turn';
+
+/** What a connected Copilot is doing, whoever sent the prompt. */
+export interface LiveState {
+  isBusy: boolean;
+  isCompacting: boolean;
+  /** Copilot's own queue. */
+  queue: string[];
+  question?: Question;
+}
+
+export interface LiveHost {
+  /** `runTurn` waits for the turn's end. Otherwise the turn is Copilot's once it has the prompt, and outlasts ctxdeck. */
+  followsTurns: boolean;
+  cwd(): string;
+  onChange(): void;
+  onOutput(callId: string, tail: string): void;
+  onFailure(text: string): void;
+  /** Copilot has ended with these still in its queue. */
+  onUnsent(prompts: string[]): void;
+}
+
+const attachmentsOf = ({ attachments, images }: PreparedPrompt): Fields[] => [
+  ...attachments.map((attachment) => ({ ...attachment })),
+  ...images
+    .filter((image) => !attachments.some(({ path }) => path === image.path))
+    .map(({ mimeType, base64 }) => ({ type: 'blob', mimeType, data: base64 })),
+];
+
+/** The engine that is a Copilot in a terminal of its own. That Copilot holds the lock and writes the log. */
+export class LiveEngine implements Engine {
+  #question?: Question;
+  /** The prompts that Copilot has taken from here and not yet logged, by its ids for them. */
+  readonly #handedOver = new Map<string, string>();
+  #turn?: LiveTurn;
+
+  constructor(
+    readonly link: Link,
+    private readonly host: LiveHost,
+  ) {
+    link.on('change', () => {
+      if (!link.state) this.#giveBack();
+      host.onChange();
+    });
+    link.on('event', (event) => this.#onEvent(event));
+  }
+
+  /** Undefined while no prompt could be sent. A question stays the same object for as long as it is open. */
+  get state(): LiveState | undefined {
+    const { state, pending } = this.link;
+    if (!state || !this.link.can('send')) return undefined;
+    const open = pending.find(({ id }) => id === this.#question?.id) ?? pending[0];
+    if (open?.id !== this.#question?.id) this.#question = open && liveQuestion(open, this.host.cwd());
+    const { isBusy = false, isCompacting = false, queue = [] } = state;
+    return { isBusy, isCompacting, queue: queue.map(({ text }) => text), question: this.#question };
+  }
+
+  /** The turn that is running is the one that `runTurn` is following. */
+  get isInOwnTurn(): boolean {
+    return this.#turn?.isRunning ?? false;
+  }
+
+  #onEvent(event: LiveEvent): void {
+    if (event.kind === 'prompt') this.#handedOver.delete(event.messageId);
+    if (event.kind === 'output') this.host.onOutput(event.callId, mask(event.tail));
+  }
+
+  #giveBack(): void {
+    const prompts = [...this.#handedOver.values()];
+    this.#handedOver.clear();
+    if (prompts.length > 0) this.host.onUnsent(prompts);
+  }
+
+  async runTurn({ prompt, isSteering = false, signal }: TurnRequest, listener: TurnListener): Promise<TurnEnd> {
+    const turn = (this.#turn = new LiveTurn(this.link, listener));
+    try {
+      const params = { prompt: prompt.text, attachments: attachmentsOf(prompt), isSteering };
+      const messageId = await this.link.request('send', params);
+      turn.sentAs(messageId);
+      if (this.host.followsTurns) return await turn.follow(signal);
+      if (!turn.isDelivered) this.#handedOver.set(messageId, prompt.text);
+      return 'done';
+    } finally {
+      turn.close();
+      this.#turn = undefined;
+    }
+  }
+
+  answer(question: Question, answer: Answer): void {
+    answerLive(this.link, question, answer).catch((error) => this.host.onFailure(explain(error)));
+  }
+
+  /** False if the prompt has left Copilot's queue. */
+  async unqueue(prompt: string): Promise<boolean> {
+    const messageId = this.link.state?.queue?.findLast(({ text }) => text === prompt)?.messageId;
+    if (!messageId || !(await this.link.request('withdraw', { messageId }))) return false;
+    this.#handedOver.delete(messageId);
+    return true;
+  }
+
+  async stop(): Promise<void> {
+    if (!this.link.state?.isBusy) throw new UserError('No turn is running in this session.');
+    await this.link.request('stop', {});
+  }
+
+  /** The session is that Copilot's, so there is nothing to give up. */
+  async release(): Promise<void> {}
+}
