@@ -56,6 +56,10 @@ export interface Question {
   fields?: FormField[];
 }
 
+/** What it is about, for a line of status. It is not enough to answer by. */
+export const summaryOf = ({ kind, title, command, detail }: Question): string =>
+  [title, kind === 'ask' ? detail : command].filter(Boolean).join(': ');
+
 /** Whether allow-all answers it. */
 export const isPermission = ({ kind }: Question): boolean => ['edit', 'command', 'read', 'other'].includes(kind);
 

@@ -271,10 +271,10 @@ export class Runner {
   }
 
   /** False if the prompt is no longer in the queue. */
-  unqueue(prompt: string): boolean {
+  async unqueue(prompt: string): Promise<boolean> {
     const at = this.#state.queue.lastIndexOf(prompt);
     if (at >= 0) this.#set({ queue: this.#state.queue.toSpliced(at, 1) });
-    return at >= 0;
+    return at >= 0 || Boolean(await this.live?.unqueue(prompt));
   }
 
   /** The models that the provider or the engine offers, as far as they say. */

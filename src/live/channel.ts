@@ -3,14 +3,13 @@ import net from 'node:net';
 import path from 'node:path';
 import { atBestEffort, UserError } from '../base/errors';
 import { type Fields, isFields, textOf } from '../base/fields';
-import { dataDir, type SessionRef } from '../store/home/layout';
+import { addressFolder } from '../store/home/hold';
+import type { SessionRef } from '../store/home/layout';
 import type { Address, LiveEvent, Method, Part, PartState } from './protocol';
 import { addressName, PROTOCOL, readLines, writeLine } from './protocol';
 
 const GREETS_WITHIN_MS = 3000;
 const ANSWERS_WITHIN_MS = 15_000;
-
-export const addressFolder = (home: string): string => path.join(dataDir(home), 'live');
 
 export const addressOf = ({ home, id }: SessionRef, part: Part): Address | undefined =>
   atBestEffort(() => JSON.parse(fs.readFileSync(path.join(addressFolder(home), addressName(id, part)), 'utf8')));

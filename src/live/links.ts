@@ -1,8 +1,8 @@
 import type fs from 'node:fs';
 import { atBestEffort } from '../base/errors';
 import { namesIn, watchPath } from '../base/files';
+import { addressFolder } from '../store/home/hold';
 import { sessionRef } from '../store/home/layout';
-import { addressFolder } from './channel';
 import { Link } from './link';
 import { sessionIdIn } from './protocol';
 

@@ -1,6 +1,6 @@
 import os from 'node:os';
 import { chooseEngine } from '../../agent/choose';
-import { type EngineName, isPermission, type Question } from '../../agent/engine';
+import { type EngineName, isPermission, type Question, summaryOf } from '../../agent/engine';
 import { type LaunchFlags, sessionToOpen, startSession } from '../../agent/launch';
 import { Runner } from '../../agent/runner';
 import type { RunnerState } from '../../agent/runner-state';
@@ -26,7 +26,7 @@ interface PromptFlags extends LaunchFlags {
 const NEEDED_FLAGS: Partial<Record<Question['kind'], string>> = { send: '--yes', unsaved: '--allow-unsaved' };
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-const described = ({ title, command }: Question) => visibleLine(command ? `${title}: ${command}` : title);
+const described = (question: Question) => visibleLine(summaryOf(question));
 
 /** Tells standard error each notice, wait and compaction once. */
 function progressTeller(): (state: RunnerState) => void {
@@ -80,10 +80,10 @@ function liveAnswerer({ allowAll }: PromptFlags): (runner: Runner, question: Que
     if (question === last) return;
     last = question;
     if (allowAll && isPermission(question) && runner.live?.isInOwnTurn) runner.answer('once', question);
-    else {
-      const asked = question.kind === 'ask' ? visibleLine(question.detail ?? '') : described(question);
-      warn(`Waiting for an answer, in Copilot or by \`ctxdeck answer ${shortId(runner.ref.id)}\`: ${asked}`);
-    }
+    else
+      warn(
+        `Waiting for an answer, in Copilot or by \`ctxdeck answer ${shortId(runner.ref.id)}\`. ${described(question)}`,
+      );
   };
 }
 

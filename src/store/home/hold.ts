@@ -3,7 +3,7 @@ import path from 'node:path';
 import { codeOf, UserError } from '../../base/errors';
 import { makePrivateDir } from '../../base/files';
 import { programOf } from '../../base/processes';
-import { lockName, type SessionRef, shortId } from './layout';
+import { dataDir, lockName, type SessionRef, shortId } from './layout';
 import { holdersOf, lockDir } from './locks';
 
 export class SessionInUse extends UserError {
@@ -26,13 +26,18 @@ export function adoptProcess(pid: number): () => void {
   return () => ownPids.delete(pid);
 }
 
-export const otherHolderOf = (ref: SessionRef): number | undefined => holdersOf(ref).find((pid) => !ownPids.has(pid));
+export const isOtherProcess = (pid: number): boolean => !ownPids.has(pid);
+
+export const otherHolderOf = (ref: SessionRef): number | undefined => holdersOf(ref).find(isOtherProcess);
 
 /** The lock is only advisory, so this is checked again before each write. */
 export function assertSoleWriter(ref: SessionRef): void {
   const pid = otherHolderOf(ref);
   if (pid !== undefined) throw new SessionInUse(ref, pid);
 }
+
+/** Where a connected Copilot says how to reach it about the session that it holds. */
+export const addressFolder = (home: string): string => path.join(dataDir(home), 'live');
 
 export const ownLockName = lockName(process.pid);
 

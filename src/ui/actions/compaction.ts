@@ -3,8 +3,10 @@ import { oneLine } from '../../base/text/inert';
 import type { HandoffPlan } from '../../compaction/fresh-session';
 import { CannotCompact, type CompactionPreview, describeSizes } from '../../compaction/job';
 import { summaryMarkdown } from '../../events/summary-text';
+import { howToConnect, mayBeCopilot } from '../../live/installed';
+import type { Link } from '../../live/link';
 import type { CompactVerdict } from '../../operations/compact';
-import { compactSession } from '../../operations/compact';
+import { compactInCopilot, compactSession } from '../../operations/compact';
 import { forkSession } from '../../operations/fork';
 import type { HandoffAnswer } from '../../operations/handoff';
 import { handOffSession } from '../../operations/handoff';
@@ -27,13 +29,15 @@ export interface Needs {
 
 function previewDialog(
   preview: CompactionPreview,
-  holder: number | undefined,
+  link: Link,
   offersCopilot: boolean,
   answer: (verdict: CompactVerdict) => void,
 ): Dialog {
+  const holder = otherHolderOf(link.ref);
   const notices = [
     preview.notice,
     holder && `Process ${holder} has this session open and would not see a compaction, so a fork is compacted.`,
+    holder && mayBeCopilot(holder) && howToConnect(link, '/'),
   ];
   return {
     title: `Compact this session? ${describeSizes(preview)}`,
@@ -59,13 +63,23 @@ function previewDialog(
   };
 }
 
+async function compactThere({ dialogs, status, operator }: Needs, link: Link, focus: string): Promise<void> {
+  const done = await compactInCopilot(operator, link, focus, ({ text }) =>
+    dialogs.confirm('Compact it in Copilot?', 'compact', plain(text)),
+  );
+  status.say(done?.text ?? 'Nothing was changed.', done ? 'ok' : 'muted');
+}
+
 export async function compact(needs: Needs, focus: string): Promise<void> {
   const { viewer, dialogs, status, prompting, operator } = needs;
   const { ref } = viewer.current;
+  const link = (await prompting.load()).links.of(ref.id);
+  await link.connect();
+  if (link.can('compact')) return compactThere(needs, link, focus);
   const offersCopilot = (await prompting.runner()).state.engine === 'copilot';
   try {
     const done = await compactSession(operator, ref, { focus }, (preview) =>
-      dialogs.ask<CompactVerdict>((answer) => previewDialog(preview, otherHolderOf(ref), offersCopilot, answer)),
+      dialogs.ask<CompactVerdict>((answer) => previewDialog(preview, link, offersCopilot, answer)),
     );
     if (!done) return status.say('Nothing was changed.', 'muted');
     (await viewer.show(done.ref)).conversation.follow();

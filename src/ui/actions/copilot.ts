@@ -2,8 +2,10 @@ import fs from 'node:fs';
 import { execa } from 'execa';
 import type { Environment } from '../../base/environment';
 import { UserError } from '../../base/errors';
+import { programOf } from '../../base/processes';
 import { findCommand } from '../../base/programs';
-import { assertSoleWriter } from '../../store/home/hold';
+import { goToPane, terminalOf } from '../../live/terminal';
+import { assertSoleWriter, otherHolderOf } from '../../store/home/hold';
 import { plain } from '../dialogs/dialog';
 import type { Dialogs } from '../dialogs/dialogs';
 import type { DashboardOperator } from '../operator';
@@ -20,8 +22,21 @@ export interface Needs {
   operator: DashboardOperator;
 }
 
-export async function openInCopilot({ viewer, environment, dialogs, operator, shell, status }: Needs): Promise<void> {
+async function goToTerminal({ environment, status }: Needs, pid: number): Promise<void> {
+  const holder = `This session is open in ${programOf(pid) ?? 'process'} ${pid}`;
+  const terminal = await terminalOf(pid, environment);
+  if (!terminal) return status.say(`${holder}, whose terminal is not known.`, 'warning');
+  const pane = await goToPane(terminal, environment);
+  if (pane?.isShown) status.say(`Went to tmux pane ${pane.name}.`);
+  else status.say(`${holder}, on ${terminal}${pane ? ` (tmux pane ${pane.name})` : ''}.`, 'warning');
+}
+
+/** Goes to the terminal in which the session is open, or else hands this one to Copilot. */
+export async function openInCopilot(needs: Needs): Promise<void> {
+  const { viewer, environment, dialogs, operator, shell, status } = needs;
   const { ref, cwd } = viewer.current;
+  const holder = otherHolderOf(ref);
+  if (holder !== undefined) return goToTerminal(needs, holder);
   const copilot = findCommand('copilot', environment, cwd);
   if (!copilot) throw new UserError('Copilot CLI is not on the PATH. Install it with: npm install -g @github/copilot');
   if (ref.flat)

@@ -1,5 +1,4 @@
 import type { Environment } from '../../base/environment';
-import type { Command } from '../commands/command';
 import { run } from '../commands/command';
 import { completeLine, parseCommand } from '../commands/slash';
 import { DialogList } from '../dialogs/dialog';
@@ -10,13 +9,13 @@ import { Editor } from '../text/editor';
 
 export interface Needs {
   environment: Environment;
-  commands: readonly Command[];
   dialogs: Dialogs;
   status: StatusBar;
   prompting: Prompting;
 }
 
-export function openPalette({ environment, commands, dialogs, status, prompting }: Needs): void {
+export function openPalette({ environment, dialogs, status, prompting }: Needs): void {
+  const { commands } = prompting;
   const input = new Editor();
   const completions = () => completeLine(commands, input.text, prompting.cwd, environment);
   const list = new DialogList(completions(), ({ line }) => line, 'Nothing fits.');

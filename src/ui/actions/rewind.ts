@@ -6,6 +6,7 @@ import { describeCut, describeRedone, describeRewound } from '../../rewind/descr
 import { filesIn, type PlannedFile, type RewindChoice, type RewindPlan, type Scope, scopeOf } from '../../rewind/plan';
 import * as rewind from '../../rewind/rewind';
 import type { Passage } from '../../sessions/passages';
+import { otherHolderOf } from '../../store/home/hold';
 import type { SessionRef } from '../../store/home/layout';
 import { turnNumbered } from '../../store/index/chronicle';
 import type { Turn } from '../../store/index/fold';
@@ -130,7 +131,21 @@ async function previewAndApply(
   status.say(`${describeRewound(rewound)} /redo takes it back.`, rewound.left.length > 0 ? 'warning' : 'ok');
 }
 
-export const undo = (needs: Needs): Promise<void> => previewAndApply(needs, needs.viewer.current.ref, 'last');
+/** The shown session or, if another program has it open, a fork of it. Undefined if the user wants no fork. */
+async function sessionToRewind({ viewer, dialogs, operator }: Needs): Promise<SessionRef | undefined> {
+  const { ref } = viewer.current;
+  const holder = otherHolderOf(ref);
+  if (holder === undefined) return ref;
+  const text = `This session is in use by process ${holder}, which would not see a change to its log. A fork can go back, but its files are the same ones, and that process may still be working on them.`;
+  if (!(await dialogs.confirm('Go back in a fork?', 'fork', plain(text)))) return undefined;
+  const { forkSession } = await import('../../operations/fork');
+  return (await viewer.show((await forkSession(operator, ref)) as SessionRef)).ref;
+}
+
+export async function undo(needs: Needs): Promise<void> {
+  const ref = await sessionToRewind(needs);
+  if (ref) await previewAndApply(needs, ref, 'last');
+}
 
 /** The turns, with what going back to the selected one would do. That is worked out once the selection rests. */
 function chooseTurn(
@@ -193,8 +208,9 @@ function chooseTurn(
 
 export async function openTimeline(needs: Needs, given: string): Promise<void> {
   const { viewer, operator } = needs;
-  const { ref, thread } = viewer.current;
-  const turns = await thread().call('turns', ref);
+  const ref = await sessionToRewind(needs);
+  if (!ref) return;
+  const turns = await viewer.current.thread().call('turns', ref);
   if (turns.length === 0) throw new UserError('There is nothing to undo: this session has no turns.');
   await prepareRewind(operator, ref);
   const turn = given

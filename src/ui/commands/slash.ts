@@ -10,7 +10,7 @@ const NAME_COLUMNS = 26;
 const MAX_SUGGESTIONS = 5;
 const MAX_NAME_LENGTH = 40;
 
-/** Copilot CLI's commands that ctxdeck lacks. Whoever types one has made no typo. */
+/** Copilot CLI's commands. Whoever types one that is not offered here has made no typo. */
 const COPILOTS_OWN =
   `agent, allow-all, app, ask, autopilot, changelog, collect-debug-logs, computer, delegate, diagnose,
   env, experimental, feedback, fleet, footer, fork worktree, ide, init, instructions, keep-alive, limits, list-dirs,
@@ -49,18 +49,21 @@ function commandNamedIn(
 
 const normalised = (line: string) => withoutSlash(line).toLowerCase().replace(/\s+/g, ' ');
 
-const copilotsOwnIn = (line: string) => COPILOTS_OWN.find((name) => `${normalised(line)} `.startsWith(`${name} `));
+const copilotsOwnIn = (commands: readonly Command[], line: string) =>
+  COPILOTS_OWN.find(
+    (name) => `${normalised(line)} `.startsWith(`${name} `) && !commands.some((command) => slashName(command) === name),
+  );
 
 /** What Enter runs, unless the user has chosen a completion. */
 function commandToRun(commands: readonly Command[], line: string): ReturnType<typeof commandNamedIn> {
-  const named = copilotsOwnIn(line) ? undefined : commandNamedIn(commands, line);
+  const named = copilotsOwnIn(commands, line) ? undefined : commandNamedIn(commands, line);
   return named && (!named.argument || takesArgument(named.command)) ? named : undefined;
 }
 
 /** The commands that someone who has typed this much may mean, likeliest first. */
 function commandsLike(commands: readonly Command[], typed: string): Command[] {
   const all = slashCommands(commands);
-  if (copilotsOwnIn(typed)) return all.filter(({ slash }) => slash === 'copilot');
+  if (copilotsOwnIn(commands, typed)) return all.filter(({ slash }) => slash === 'copilot');
   const starting = all.filter((command) => slashName(command).startsWith(typed));
   const containing = all.filter((command) => slashName(command).includes(typed));
   if (containing.length > 0) return [...new Set([...starting.sort(byName), ...containing])];
@@ -116,12 +119,12 @@ export function completeLine(
     }));
   if (command && argument) return [completionOf(command, argument)];
   const { name, rest } = splitName(commands, line);
-  const like = commandsLike(commands, copilotsOwnIn(line) ?? name);
+  const like = commandsLike(commands, copilotsOwnIn(commands, line) ?? name);
   return [...new Set(command ? [command, ...like] : like)].map((each) => completionOf(each, rest));
 }
 
 function whyNotCommand(commands: readonly Command[], line: string): string {
-  const foreign = copilotsOwnIn(line);
+  const foreign = copilotsOwnIn(commands, line);
   if (foreign) return `/${foreign} is not a command here. It is Copilot CLI's, and /copilot opens the session there.`;
   const { name } = splitName(commands, line);
   const named = commandNamedIn(commands, line)?.command;

@@ -1,9 +1,9 @@
 import type { Runner } from '../../../agent/runner';
 import type { Environment } from '../../../base/environment';
+import { howToConnect, mayBeCopilot } from '../../../live/installed';
 import { otherHolderOf } from '../../../store/home/hold';
 import type { SessionRef } from '../../../store/home/layout';
 import { isFolder } from '../../../workspace/place';
-import type { Command } from '../../commands/command';
 import { isCommandLine, run } from '../../commands/command';
 import { parseCommand } from '../../commands/slash';
 import { plain } from '../../dialogs/dialog';
@@ -15,7 +15,6 @@ import type { Prompting } from './prompting';
 
 export interface Needs {
   environment: Environment;
-  commands: readonly Command[];
   viewer: Viewer;
   dialogs: Dialogs;
   status: StatusBar;
@@ -47,9 +46,13 @@ async function runnerToSendOn({
   environment,
 }: Needs): Promise<Runner | undefined> {
   const { ref } = viewer.current;
+  const link = (await prompting.load()).links.of(ref.id);
+  await link.connect();
+  if (link.can('send')) return prompting.runner();
   const holder = otherHolderOf(ref);
   if (holder !== undefined) {
-    const text = `Process ${holder} has this session open, and two writers would corrupt it.`;
+    const hint = mayBeCopilot(holder) ? ` ${howToConnect(link, '/')}` : '';
+    const text = `Process ${holder} has this session open, and two writers would corrupt it.${hint}`;
     if (!(await dialogs.confirm('Send the prompt to a fork?', 'fork', plain(text)))) return undefined;
     const { forkSession } = await import('../../../operations/fork');
     await viewer.show((await forkSession(operator, ref)) as SessionRef);
@@ -63,8 +66,11 @@ async function runnerToSendOn({
     : undefined;
 }
 
-export async function submit(needs: Needs): Promise<void> {
-  const { prompting, commands, status, viewer } = needs;
+export const submit = (needs: Needs): Promise<void> => send(needs, 'submit');
+export const steer = (needs: Needs): Promise<void> => send(needs, 'steer');
+
+async function send(needs: Needs, how: 'submit' | 'steer'): Promise<void> {
+  const { prompting, status, viewer } = needs;
   const { draft } = prompting;
   const { editor } = draft;
 
@@ -79,7 +85,7 @@ export async function submit(needs: Needs): Promise<void> {
   const text = typed.trimEnd();
   if (!text) return;
   const slash = isCommandLine(text)
-    ? parseCommand(commands, text, 'To send it as a prompt, begin with a space.')
+    ? parseCommand(prompting.commands, text, 'To send it as a prompt, begin with a space.')
     : undefined;
   const runner = slash ? undefined : await runnerToSendOn(needs);
   if (!slash && !runner) return;
@@ -91,7 +97,7 @@ export async function submit(needs: Needs): Promise<void> {
     draft.caution = undefined;
     viewer.current.conversation.follow();
   }
-  void runner?.submit(text);
+  void runner?.[how](text);
 }
 
 /** This run's prompts come first, then the session's own, which are read when they are reached. */
@@ -157,13 +163,4 @@ export async function addFolder(needs: Needs, given: string): Promise<void> {
   const runner = await prompting.runner();
   const typed = given || (await dialogs.askText('Add which folder?', 'a path'));
   if (typed) await foldersChanged(needs, `Added ${await runner.addFolder(typed)}.`);
-}
-
-export async function plan({ prompting, status }: Needs, prompt: string): Promise<void> {
-  const runner = await prompting.runner();
-  await runner.setPlanMode(prompt !== '' || !runner.state.isPlanMode);
-  status.say(
-    runner.state.isPlanMode ? 'Plan mode is on: only plan.md can change. /plan ends it.' : 'Plan mode is off.',
-  );
-  void runner.submit(prompt);
 }

@@ -9,6 +9,7 @@ import { completeLine, hasArgument } from '../../commands/slash';
 import type { Shell } from '../../shell';
 import type { StatusBar } from '../../status-bar';
 import type { Draft, Drafts, Suggestion } from './draft';
+import { commandsOn } from './engine-commands';
 
 export interface ComposerNeeds {
   environment: Environment;
@@ -74,8 +75,9 @@ export class Composer {
 
   /** A command's name is not offered again once its argument has begun. */
   #commandsFor(text: string): Suggestion[] {
-    const { commands, environment } = this.needs;
+    const { environment } = this.needs;
     if (!isCommandLine(text) || text.includes('\n')) return [];
+    const commands = commandsOn(this.#runner, this.needs.commands);
     return completeLine(commands, text, this.#runner?.state.cwd || environment.cwd, environment)
       .filter(({ isCommand }) => !isCommand || !hasArgument(commands, text))
       .map(({ line, text: whole, isCommand }) => ({ line, insert: `/${whole}`, from: 0, to: text.length, isCommand }));

@@ -2,19 +2,19 @@ import { mentionAt } from '../../../agent/references/mentions';
 import type { Command } from '../../commands/command';
 import { isCommandLine, lazily } from '../../commands/command';
 import type { Editor } from '../../text/editor';
-import type { Needs as ActionNeeds } from './actions';
+import { agentCommands, type CommandNeeds } from './commands';
 import type { Needs as HistoryNeeds } from './history';
-import type { Needs as ModelNeeds } from './models';
 import type { Needs as QueueNeeds } from './queue';
 
-export type KeyNeeds = ActionNeeds & HistoryNeeds & ModelNeeds & QueueNeeds;
+export type KeyNeeds = CommandNeeds & HistoryNeeds & QueueNeeds;
 
 export function promptKeys(needs: KeyNeeds): Command[] {
   const { prompting, viewer, focus, status } = needs;
   const { needsSession } = viewer;
   const actions = lazily(() => import('./actions'), needs);
   const queue = lazily(() => import('./queue'), needs);
-  const isQueued = () => Boolean(prompting.state?.queue.length);
+  const isQueued = () => prompting.queue.length > 0;
+  const isLiveTurn = () => Boolean(prompting.state?.live?.isBusy);
   const editor = () => prompting.draft.editor;
   const isOffering = () => prompting.draft.completions.length > 0;
   /** By the text alone, so that Tab keeps the focus also when nothing fits, or nothing has been offered yet. */
@@ -80,9 +80,25 @@ export function promptKeys(needs: KeyNeeds): Command[] {
     {
       scope: 'prompt',
       keys: ['enter'],
-      label: () => (prompting.isRunning ? 'queue' : 'send'),
+      label: () => (prompting.isRunning || isLiveTurn() ? 'queue' : 'send'),
       description: 'Send the prompt, or queue it during a turn. After a \\, begin a new line',
       run: actions('submit'),
+    },
+    {
+      scope: 'prompt',
+      keys: ['ctrl+s'],
+      label: 'steer',
+      description: "Put the prompt into a connected Copilot's running turn",
+      when: isLiveTurn,
+      run: actions('steer'),
+    },
+    {
+      scope: 'prompt',
+      keys: ['ctrl+x'],
+      label: 'stop',
+      description: "Stop a connected Copilot's turn",
+      when: isLiveTurn,
+      run: lazily(() => import('./connection'), needs)('stop'),
     },
     {
       scope: 'prompt',
@@ -169,48 +185,6 @@ export function promptKeys(needs: KeyNeeds): Command[] {
       run: lazily(() => import('../../actions/palette'), needs)('openPalette'),
     },
     { scope: 'prompt', keys: ['shift+tab'], description: 'Previous pane', run: () => focus.cycle(-1) },
-    {
-      scope: 'panes',
-      keys: ['n'],
-      slash: 'new [NAME]',
-      label: 'new',
-      description: 'Start a session in this folder',
-      run: actions('startSession'),
-    },
-    {
-      scope: 'panes',
-      slash: 'clear',
-      description: "Start a new session in this session's folder. The old one stays",
-      disabled: needsSession,
-      run: actions('clear'),
-    },
-    {
-      scope: 'panes',
-      slash: 'cd [FOLDER]',
-      description: "Change the session's folder",
-      disabled: needsSession,
-      run: actions('changeFolder'),
-    },
-    {
-      scope: 'panes',
-      slash: 'add-dir FOLDER',
-      description: 'Let the agent and @ references use another folder',
-      disabled: needsSession,
-      run: actions('addFolder'),
-    },
-    {
-      scope: 'panes',
-      slash: 'model [NAME]',
-      description: 'Choose the model of the next turns from a list, or name it',
-      disabled: needsSession,
-      run: lazily(() => import('./models'), needs)('chooseModel'),
-    },
-    {
-      scope: 'panes',
-      slash: 'plan [PROMPT]',
-      description: 'Turn plan mode on or off. In it, only plan.md can change',
-      disabled: needsSession,
-      run: actions('plan'),
-    },
+    ...agentCommands(needs),
   ];
 }

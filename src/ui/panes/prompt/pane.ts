@@ -1,6 +1,10 @@
+import { shellCommandIn, summaryOf } from '../../../agent/engine';
 import { describeReference } from '../../../agent/references/reference';
+import type { RunnerState } from '../../../agent/runner-state';
 import { formatTokens, plural } from '../../../base/text/format';
+import { oneLine } from '../../../base/text/inert';
 import type { Marked } from '../../../base/text/roles';
+import { isOtherProcess } from '../../../store/home/hold';
 import type { PlanProgress } from '../../../store/home/notes';
 import { lineRow } from '../../dialogs/dialog';
 import { type BoxContent, FramedBox } from '../../screen/boxes';
@@ -21,7 +25,7 @@ const MAX_REMARK_ROWS = 5;
 const MAX_COMPLETIONS = 8;
 /** Only this much on each side of the caret is laid out, however much was pasted. */
 const REACH = 4000;
-const ENGINE_LABELS = { builtin: 'built-in engine', copilot: 'Copilot engine' };
+const ENGINE_LABELS = { builtin: 'built-in engine', copilot: 'Copilot engine', live: 'Copilot, live' };
 
 function textRows(editor: Editor, width: number): { rows: Row[]; caret: Point } {
   const { text, caret } = editor.shown;
@@ -47,12 +51,14 @@ function textRows(editor: Editor, width: number): { rows: Row[]; caret: Point } 
 /** What the user should know before sending: each reference's cost, a refusal, or trouble with the engine. */
 function remarkRows({ prompting, focus }: KeyNeeds, width: number): Row[] {
   if (focus.pane !== 'prompt') return [];
-  const { price, caution } = prompting.draft;
+  const { price, caution, editor } = prompting.draft;
+  const isShell = shellCommandIn(editor.text) !== undefined;
   const { problem, change } = prompting.state ?? {};
   const references = price?.references.filter(({ fault }) => !fault) ?? [];
   const remarks: Marked[] = [
     [caution ?? '', 'warning'],
-    [problem ?? change ?? '', 'warning'],
+    [prompting.liveRemark ?? problem ?? change ?? '', 'warning'],
+    [isShell ? 'Enter runs this in the shell. To send it as a prompt, begin with a space.' : '', 'warning'],
     [price?.refusal ?? '', 'error'],
     ...references.map(
       (reference): Marked => [
@@ -77,14 +83,12 @@ function heightIn(needs: KeyNeeds, column: Size): number {
   return Math.min(column.height >> 1, 2 + text + remarkRows(needs, width).length);
 }
 
-function statusOf({ state, compaction }: Prompting): Row {
-  if (state?.question) return rowOf(['◐ waiting for your answer', 'warning']);
-  if (!state?.isRunning) return rowOf([state?.failure ?? '', 'error']);
+function statusOf({ state, compaction, queue }: Prompting): Row {
+  if (state?.question)
+    return rowOf(['◐ waiting for your answer', 'warning'], [` · ${oneLine(summaryOf(state.question), 60)}`, 'muted']);
+  if (!state?.isRunning && !state?.live?.isBusy) return rowOf([state?.failure ?? '', 'error']);
   const doing = state.status ?? (state.compaction?.isBlocking ? `compacting: ${compaction}` : 'working');
-  return rowOf(
-    [`● ${doing}`, 'ok'],
-    [state.queue.length > 0 ? ` · ${plural(state.queue.length, 'prompt')} queued` : '', 'muted'],
-  );
+  return rowOf([`● ${doing}`, 'ok'], [queue.length > 0 ? ` · ${plural(queue.length, 'prompt')} queued` : '', 'muted']);
 }
 
 const planRow = (plan: PlanProgress | undefined): Row =>
@@ -95,6 +99,31 @@ const planRow = (plan: PlanProgress | undefined): Row =>
       )
     : [];
 
+/** A connected Copilot has a model and modes of its own. */
+function titleOf(state: RunnerState | undefined): Row {
+  const { model, isPlanMode, isAutopilot, allowsAll }: Partial<RunnerState> = state?.live ? {} : (state ?? {});
+  const listed = (...parts: (string | false | undefined)[]) =>
+    parts.flatMap((part) => (part ? ` · ${part}` : [])).join('');
+  return rowOf(
+    ['Prompt', 'title'],
+    [listed(state?.engine && ENGINE_LABELS[state.engine], model), 'muted'],
+    [
+      listed(isPlanMode && 'plan mode', isAutopilot && 'autopilot', (allowsAll || isAutopilot) && 'allow-all'),
+      'warning',
+    ],
+  );
+}
+
+function hintOf({ focus, prompting, viewer }: KeyNeeds): string {
+  if (focus.pane === 'prompt') return 'Ask anything. @ adds files, / runs a command';
+  if (focus.pane !== 'sessions') return '';
+  if (prompting.state?.live)
+    return prompting.state.question ? 'Enter shows its question' : 'Enter writes to this Copilot';
+  return viewer.session?.summary?.holders.some(isOtherProcess)
+    ? 'Open elsewhere, and not connected. o goes there'
+    : 'Enter continues this session';
+}
+
 function contentOf(needs: KeyNeeds, { width, height }: Size): BoxContent {
   const { draft, state, draftTokens } = needs.prompting;
   const isFocused = needs.focus.pane === 'prompt';
@@ -102,23 +131,12 @@ function contentOf(needs: KeyNeeds, { width, height }: Size): BoxContent {
   const remarks = remarkRows(needs, width).slice(0, height - 1);
   const room = height - remarks.length;
   const top = Math.max(0, text.caret.y - room + 1);
-  const hint = rowOf([
-    isFocused
-      ? 'Ask anything. @ adds files, / runs a command'
-      : needs.focus.pane === 'sessions'
-        ? 'Enter continues this session'
-        : '',
-    'muted',
-  ]);
+  const hint = rowOf([hintOf(needs), 'muted']);
   const rows = (draft.editor.text ? text.rows : [hint])
     .slice(top, top + room)
     .map((row, at) => [at + top === 0 ? piece(' ❯ ', isFocused ? 'prompt' : 'muted') : space(3), ...row]);
-  const engine = [state?.engine && ENGINE_LABELS[state.engine], state?.model]
-    .filter(Boolean)
-    .map((part) => ` · ${part}`)
-    .join('');
   return {
-    title: rowOf(['Prompt', 'title'], [engine, 'muted'], [state?.isPlanMode ? ' · plan mode' : '', 'warning']),
+    title: titleOf(state),
     status: planRow(needs.viewer.session?.index.plan),
     rows: [...rows, ...remarks],
     foot: statusOf(needs.prompting),

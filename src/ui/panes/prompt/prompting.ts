@@ -1,19 +1,20 @@
+import fs from 'node:fs';
 import type { Runner } from '../../../agent/runner';
 import type { RunnerState } from '../../../agent/runner-state';
-import type { Runners } from '../../../agent/runners';
 import { UserError } from '../../../base/errors';
 import type { Settings } from '../../../base/settings/settings';
 import { providerOf } from '../../../model/provider';
 import { takeDraft } from '../../../store/home/drafts';
+import { addressFolder } from '../../../store/home/hold';
 import type { LimitSources } from '../../../store/index/models';
+import type { Command } from '../../commands/command';
 import { type Block, passageBlocks } from '../../text/blocks';
-import type { AgentNeeds, WorkOptions } from './agents';
-import type { Composer } from './composer';
+import type { AgentNeeds, Agents, WorkOptions } from './agents';
 import { type Draft, Drafts } from './draft';
 
 const REASONING_TAIL = 200;
 
-function overlayOf({ sending, reasoning, text, queue }: RunnerState): Block[] {
+function overlayOf({ sending, reasoning, text, queue, live }: RunnerState): Block[] {
   const waiting = (prompt: string, key: string, tag?: 'queued') =>
     passageBlocks(key, { text: prompt, format: 'plain', role: 'muted' }, { kind: 'prompt', tag });
   const thinking: Block = {
@@ -29,15 +30,15 @@ function overlayOf({ sending, reasoning, text, queue }: RunnerState): Block[] {
     ...(sending ? waiting(sending, 'sending') : []),
     ...(reasoning && !text ? [thinking] : []),
     ...(text ? passageBlocks('stream', { text, format: 'markdown' }, { tag: 'streaming' }) : []),
-    ...queue.flatMap((prompt, at) => waiting(prompt, `queued${at}`, 'queued')),
+    ...[...(live?.queue ?? []), ...queue].flatMap((prompt, at) => waiting(prompt, `queued${at}`, 'queued')),
   ];
 }
 
 /** The working side of the dashboard: each session's draft, and the runners. The engines load when a prompt is first wanted. */
 export class Prompting {
   readonly #drafts: Drafts;
-  #loading?: Promise<{ runners: Runners; composer: Composer }>;
-  #loaded?: { runners: Runners; composer: Composer; sync(): void };
+  #loading?: Promise<Agents>;
+  #loaded?: Agents;
 
   constructor(
     private readonly needs: AgentNeeds & { settings: Settings },
@@ -70,11 +71,26 @@ export class Prompting {
   }
 
   get overlay(): Block[] {
-    return this.state?.isRunning ? overlayOf(this.state) : [];
+    return this.state?.isRunning || this.state?.live ? overlayOf(this.state) : [];
   }
 
   get compaction(): string | undefined {
-    return this.state?.compaction?.step;
+    return this.state?.live?.isCompacting ? 'in Copilot' : this.state?.compaction?.step;
+  }
+
+  /** The prompts that wait for the running turn, here or in a connected Copilot. */
+  get queue(): string[] {
+    return [...(this.state?.live?.queue ?? []), ...(this.state?.queue ?? [])];
+  }
+
+  /** What stands in the way of acting on a session that another program has open. */
+  get liveRemark(): string | undefined {
+    return this.#loaded?.watch.remark;
+  }
+
+  /** The dashboard's own, and those of the shown session's engine. */
+  get commands(): readonly Command[] {
+    return this.#loaded?.commands() ?? this.needs.commands;
   }
 
   /** What the draft's references would add to the context. */
@@ -111,7 +127,7 @@ export class Prompting {
     }
   }
 
-  load(): Promise<{ runners: Runners; composer: Composer }> {
+  load(): Promise<Agents> {
     this.#loading ??= import('./agents').then(({ startAgents }) => {
       this.#loaded = startAgents(this.needs, this.#drafts, this.options);
       this.needs.shell.requestPaint();
@@ -127,11 +143,12 @@ export class Prompting {
 
   /** Before each frame. */
   sync(): void {
-    const { viewer, focus } = this.needs;
+    const { viewer, focus, environment } = this.needs;
     // Unless a key asks for them sooner, the engines wait until the panes are filled.
     const isFilled = viewer.session?.failure || viewer.session?.index.files;
     if (this.#loaded) this.#loaded.sync();
-    else if (focus.pane === 'prompt' && isFilled && !this.#loading) this.load().catch(this.needs.status.fail);
+    else if (isFilled && !this.#loading && (focus.pane === 'prompt' || fs.existsSync(addressFolder(environment.home))))
+      this.load().catch(this.needs.status.fail);
   }
 
   onInput(): void {
@@ -159,5 +176,6 @@ export class Prompting {
 
   async close(): Promise<void> {
     await this.#loaded?.runners.close();
+    this.#loaded?.links.close();
   }
 }

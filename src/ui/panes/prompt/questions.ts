@@ -1,8 +1,9 @@
-import type { Answer, Question } from '../../../agent/engine';
+import { type Answer, isPermission, type Question } from '../../../agent/engine';
 import type { Runner } from '../../../agent/runner';
-import { visible, visibleLine } from '../../../base/text/inert';
+import { oneLine, visible, visibleLine } from '../../../base/text/inert';
 import { textWidth } from '../../../base/text/width';
 import type { Passage } from '../../../sessions/passages';
+import type { Binding } from '../../commands/command';
 import { bodyOf, type Dialog, diff, plain, wasShown } from '../../dialogs/dialog';
 import type { Dialogs } from '../../dialogs/dialogs';
 import { smallWidth } from '../../dialogs/draw';
@@ -13,6 +14,7 @@ import type { StatusBar } from '../../status-bar';
 import type { Typing } from '../../typing';
 import type { Composer } from './composer';
 import type { Drafts } from './draft';
+import { askForm, describeFields, offeredBy } from './form';
 
 /** For this long, the user may not have noticed that a question has come. */
 const NOTICE_MS = 1000;
@@ -27,11 +29,14 @@ const commandText = (command: string) =>
     .replaceAll('\n', '↵\n');
 
 /** All that the question holds. The title is repeated if the border has no room for it. */
-function passagesOf({ title, command, diff: lines, detail }: Question, titleColumns: number): Passage[] {
+function passagesOf(question: Question, titleColumns: number): Passage[] {
+  const { title, command, diff: lines, detail } = question;
+  const fields = describeFields(question);
   const passages = [
     command && plain(`$ ${commandText(command)}`, 'tool'),
     lines && diff(lines.map(visible)),
     detail && plain(visible(detail)),
+    fields && plain(fields, 'key'),
   ].filter((passage) => !!passage);
   const heading = visibleLine(title);
   return passages.length === 0 || textWidth(heading) > titleColumns ? [plain(heading), ...passages] : passages;
@@ -75,7 +80,7 @@ export class QuestionDialogs {
     // An answer's letter may be the first of a word, so it counts only once no other has followed.
     const answer = (letter: string, given: Answer | 'why') => () => {
       const give = () => {
-        if (given === 'why') return void this.#refuse(runner, question, dialog).catch(status.fail);
+        if (given === 'why') return void this.#answerInWords(runner, question, dialog).catch(status.fail);
         runner.answer(given, question);
         dialogs.close(dialog);
       };
@@ -83,23 +88,49 @@ export class QuestionDialogs {
       const mayBeTyping = this.drafts.shown.editor.text !== '' || Date.now() - openedAt < NOTICE_MS;
       held ??= { letter, timer: setTimeout(give, mayBeTyping ? NEXT_LETTER_MS : 0) };
     };
-    const isOfTool = kind !== 'send' && kind !== 'unsaved' && !runner.state.sending;
+    const isOfTool = kind !== 'send' && kind !== 'unsaved' && kind !== 'ask' && !runner.state.sending;
     const mayAgree = () => wasShown(dialog);
+    const offered = offeredBy(question).slice(0, 9);
+    const answers: Binding[] = question.fields?.length
+      ? [
+          ...offered.map(({ value, label }, at) => ({
+            keys: [`${at + 1}`],
+            label: offered.length <= 3 ? oneLine(label, 16) : at === 0 ? `to ${offered.length} choose` : undefined,
+            when: mayAgree,
+            run: answer(`${at + 1}`, { text: value }),
+          })),
+          { keys: ['r'], label: 'write an answer', run: answer('r', 'why') },
+          { keys: ['n'], label: 'no answer', run: answer('n', 'no') },
+        ]
+      : [
+          {
+            keys: ['y'],
+            label: covers || (question.id && isPermission(question)) ? 'once' : 'yes',
+            when: mayAgree,
+            run: answer('y', 'once'),
+          },
+          { keys: ['a'], label: 'for this session', when: () => !!covers && mayAgree(), run: answer('a', 'session') },
+          { keys: ['n'], label: 'no', run: answer('n', 'no') },
+          { keys: ['r'], label: 'no, with a reason', when: () => isOfTool, run: answer('r', 'why') },
+        ];
+    const later = () => focus.moveTo('sessions', false);
+    // The turn of a connected Copilot was not started here, and Esc must not end it.
+    const ways: Binding[] = question.id
+      ? [
+          { keys: ['tab', 'escape', 'ctrl+c'], label: 'later', run: later },
+          { keys: ['ctrl+x'], label: 'stop the turn', run: () => runner.live?.stop() },
+        ]
+      : [
+          { keys: ['tab'], label: 'later', run: later },
+          { keys: ['escape', 'ctrl+c'], label: 'cancel the turn', run: () => void runner.cancel().catch(status.fail) },
+        ];
     const dialog: Dialog = {
-      title: `${visibleLine(title)}?`,
+      title: visibleLine(title) + (kind === 'ask' ? '' : '?'),
       isSmall: true,
       mustBeRead: kind !== 'edit',
       note: covers && `a allows ${visibleLine(covers)}`,
       body: bodyOf(...passagesOf(question, smallWidth(shell.size) - 5)),
-      bindings: [
-        { keys: ['y'], label: covers ? 'once' : 'yes', when: mayAgree, run: answer('y', 'once') },
-        { keys: ['a'], label: 'for this session', when: () => !!covers && mayAgree(), run: answer('a', 'session') },
-        { keys: ['n'], label: 'no', run: answer('n', 'no') },
-        { keys: ['r'], label: 'no, with a reason', when: () => isOfTool, run: answer('r', 'why') },
-        { keys: ['tab'], label: 'later', run: () => focus.moveTo('sessions', false) },
-        { keys: ['escape', 'ctrl+c'], label: 'cancel the turn', run: () => void runner.cancel().catch(status.fail) },
-        { keys: ['q'], run: () => {} },
-      ],
+      bindings: [...answers, ...ways, { keys: ['q'], run: () => {} }],
       intercept: (key) => {
         if (!this.#isTyping(key, held?.letter)) return false;
         dialogs.close(dialog);
@@ -118,10 +149,12 @@ export class QuestionDialogs {
     dialogs.open(dialog);
   }
 
-  /** Closing the box for the reason brings the question back. */
-  async #refuse(runner: Runner, question: Question, asked: Dialog): Promise<void> {
+  /** Closing the box for the words brings the question back. */
+  async #answerInWords(runner: Runner, question: Question, asked: Dialog): Promise<void> {
     const { dialogs } = this.needs;
-    const reason = dialogs.askText('Why not?', 'what the agent should know, or do instead');
+    const reason = question.fields
+      ? askForm(dialogs, question)
+      : dialogs.askText('Why not?', 'what the agent should know, or do instead');
     dialogs.close(asked);
     const text = await reason;
     if (text !== undefined) runner.answer(text.trim() ? { text: text.trim() } : 'no', question);
@@ -132,7 +165,8 @@ export class QuestionDialogs {
     const { focus, dialogs } = this.needs;
     if (focus.pane !== 'prompt' || text === undefined || name === 'paste') return false;
     if (heldLetter) return text !== heldLetter;
-    if (/^[yanr]$/i.test(text)) return false;
+    const isChoice = /^[1-9]$/.test(text) && dialogs.top?.bindings?.some(({ keys }) => keys?.includes(text));
+    if (isChoice || /^[yanr]$/i.test(text)) return false;
     const isWhole = dialogs.top?.shown === 'end' && !dialogs.top.top;
     // With nothing to scroll, a space or a j in the middle of a prompt is text.
     return (

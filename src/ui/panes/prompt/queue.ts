@@ -15,28 +15,25 @@ export interface Needs {
 
 /** Takes a prompt out of the queue, and into the editor. */
 async function edit({ prompting, focus }: Needs, text: string | undefined): Promise<void> {
-  if (text === undefined || !(await prompting.runner()).unqueue(text))
+  if (text === undefined || !(await (await prompting.runner()).unqueue(text)))
     throw new UserError('That prompt has been sent.');
   prompting.draft.restore(text);
   focus.moveTo('prompt');
   prompting.onInput();
 }
 
-export const editLast = (needs: Needs): Promise<void> => edit(needs, needs.prompting.state?.queue.at(-1));
+export const editLast = (needs: Needs): Promise<void> => edit(needs, needs.prompting.queue.at(-1));
 
 export async function showQueue(needs: Needs): Promise<void> {
   const { prompting, dialogs, status } = needs;
   const runner = await prompting.runner();
-  const list = new DialogList<string>(
-    runner.state.queue,
-    (text) => ({ left: [[oneLine(text)]] }),
-    'No prompt is queued.',
-  );
+  const list = new DialogList<string>(prompting.queue, (text) => ({ left: [[oneLine(text)]] }), 'No prompt is queued.');
   const isAny = () => list.items.length > 0;
-  const drop = () => {
+  const drop = async () => {
     const text = list.selected as string;
-    const isDropped = runner.unqueue(text);
-    list.items = runner.state.queue;
+    const isDropped = await runner.unqueue(text);
+    list.items = list.items.toSpliced(list.position.index, 1);
+    list.position.moveTo(list.position.index, list.items.length);
     if (!isDropped) throw new UserError('That prompt has been sent.');
     if (!isAny()) dialogs.close();
     status.say('Dropped the prompt. ↑ in the editor still finds it.');
