@@ -13,7 +13,7 @@ import { Questions } from './questions';
 import type { ReferenceOptions } from './references/reference';
 import type { RunnerSettings, RunnerState, TurnOutcome } from './runner-state';
 import { assertWritable, changeInFolder, moveSession } from './session-changes';
-import { agreeToSend, createEngine, preparePrompt, referenceOptionsOf } from './turn-steps';
+import { agreeToSend, createEngine, keepConsent, preparePrompt, referenceOptionsOf } from './turn-steps';
 
 export interface RunnerOptions extends RunnerSettings {
   onChange?(runner: Runner): void;
@@ -202,6 +202,7 @@ export class Runner {
     // A running Copilot would not see the events.
     if (this.#engine?.name === 'copilot') await this.#engine.it.release();
     this.ref = await changeInFolder(this.ref, (ref) => ref);
+    keepConsent(this.#context());
     const { runUserCommand } = await import('./user-command');
     return runUserCommand(
       command,

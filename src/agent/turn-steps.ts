@@ -42,6 +42,12 @@ export async function agreeToSend(
   recordConsent(ref, recipient);
 }
 
+/** For before a `!command`, whose events would make a new session look like a history from elsewhere. */
+export function keepConsent({ environment, ref }: EngineContext): void {
+  const recipient = providerOf(environment) ?? GITHUB;
+  if (!needsConsent(ref, recipient)) recordConsent(ref, recipient);
+}
+
 /** How the references of the next prompt are read, and how much room they have once the history has made way. */
 export async function referenceOptionsOf(
   { environment, ref, engine }: EngineContext,

@@ -23,9 +23,12 @@ export interface LiveHost {
   onChange(): void;
   onOutput(callId: string, tail: string): void;
   onFailure(text: string): void;
-  /** Copilot has ended with these still in its queue. */
+  /** Copilot has dropped these from its queue, as it does when it is stopped or ends. */
   onUnsent(prompts: string[]): void;
 }
+
+/** A prompt that was sent just as a turn ended is logged within this time. */
+const DELIVERY_MS = 1000;
 
 const attachmentsOf = ({ attachments, images }: PreparedPrompt): Fields[] => [
   ...attachments.map((attachment) => ({ ...attachment })),
@@ -48,7 +51,7 @@ export class LiveEngine implements Engine {
     private readonly host: LiveHost,
   ) {
     link.on('change', () => {
-      if (!link.state) this.#giveBack();
+      if (!link.state) this.#giveBack([...this.#handedOver.keys()]);
       host.onChange();
     });
     link.on('event', (event) => this.#onEvent(event));
@@ -73,12 +76,18 @@ export class LiveEngine implements Engine {
   #onEvent(event: LiveEvent): void {
     if (event.kind === 'prompt') this.#handedOver.delete(event.messageId);
     if (event.kind === 'output') this.host.onOutput(event.callId, mask(event.tail));
+    if (event.kind !== 'idle') return;
+    const waiting = [...this.#handedOver.keys()];
+    const isDropped = (id: string) => !this.link.state?.queue?.some(({ messageId }) => messageId === id);
+    setTimeout(() => this.#giveBack(waiting.filter(isDropped)), DELIVERY_MS).unref();
   }
 
-  #giveBack(): void {
-    const prompts = [...this.#handedOver.values()];
-    this.#handedOver.clear();
-    if (prompts.length > 0) this.host.onUnsent(prompts);
+  #giveBack(messageIds: string[]): void {
+    const prompts = messageIds.flatMap((id) => this.#handedOver.get(id) ?? []);
+    for (const id of messageIds) this.#handedOver.delete(id);
+    if (prompts.length === 0) return;
+    if (this.host.followsTurns) this.#turn?.drop();
+    else this.host.onUnsent(prompts);
   }
 
   async runTurn({ prompt, isSteering = false, signal }: TurnRequest, listener: TurnListener): Promise<TurnEnd> {
@@ -87,9 +96,8 @@ export class LiveEngine implements Engine {
       const params = { prompt: prompt.text, attachments: attachmentsOf(prompt), isSteering };
       const messageId = await this.link.request('send', params);
       turn.sentAs(messageId);
-      if (this.host.followsTurns) return await turn.follow(signal);
       if (!turn.isDelivered) this.#handedOver.set(messageId, prompt.text);
-      return 'done';
+      return this.host.followsTurns ? await turn.follow(signal) : 'done';
     } finally {
       turn.close();
       this.#turn = undefined;

@@ -44,6 +44,10 @@ export class LiveTurn {
     return 'cancelled';
   }
 
+  drop(): void {
+    this.#end(new UserError('Copilot was stopped, or has ended, and the prompt in its queue was not sent.'));
+  }
+
   close(): void {
     this.link.off('event', this.#onEvent).off('change', this.#onChange);
   }

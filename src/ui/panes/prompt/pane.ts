@@ -85,7 +85,7 @@ function heightIn(needs: KeyNeeds, column: Size): number {
 
 function statusOf({ state, compaction, queue }: Prompting): Row {
   if (state?.question)
-    return rowOf(['◐ waiting for your answer', 'warning'], [` · ${oneLine(summaryOf(state.question), 60)}`, 'muted']);
+    return rowOf(['◐ waiting for your answer', 'warning'], [` · ${oneLine(summaryOf(state.question), 40)}`, 'muted']);
   if (!state?.isRunning && !state?.live?.isBusy) return rowOf([state?.failure ?? '', 'error']);
   const doing = state.status ?? (state.compaction?.isBlocking ? `compacting: ${compaction}` : 'working');
   return rowOf([`● ${doing}`, 'ok'], [queue.length > 0 ? ` · ${plural(queue.length, 'prompt')} queued` : '', 'muted']);

@@ -1,0 +1,90 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { command, dashboard, KEYS } from '../support/dashboard';
+import { addressesIn, call, connectedCopilot, enter, shell, until } from './support';
+
+const LIVE = 'Prompt · Copilot, live';
+
+test('two dashboards show a question, the first answer wins, and Copilot outlasts them', async () => {
+  const { box, model, copilot, id, send, log } = await connectedCopilot({ consent: '2' });
+  await send('Hello');
+  const [one, two] = await Promise.all([dashboard(box, [`--resume=${id}`]), dashboard(box)]);
+  await Promise.all([one.waitFor(LIVE), two.waitFor(LIVE)]);
+  const { system, tools } = await box.json(['context', id]);
+  await two.waitFor(new RegExp(`System/Tools +${((system + tools) / 1000).toFixed(1)}k`));
+
+  await enter(one, shell('touch began; sleep 60'));
+  await two.waitFor('1 waiting');
+  await Promise.all([one.waitFor('y once'), two.press('w').waitFor('y once')]);
+  expect(one.text).toContain('$ touch began; sleep 60');
+  two.press('y');
+  await one.waitForNo('y once');
+  await until(() => fs.existsSync(path.join(box.project, 'began')));
+
+  await enter(one, 'Afterwards');
+  await two.waitFor('1 prompt queued');
+  await one.press(KEYS.up).waitForNo('prompt queued');
+  await one.waitFor('❯ Afterwards');
+  one.press(' no, now', KEYS.ctrl('s'));
+  await until(() => model.requests.at(-1).text.includes('Afterwards no, now'));
+  expect(log()).not.toContain('"abort"');
+
+  await enter(
+    one,
+    call('ask_user', {
+      message: 'Which?',
+      requestedSchema: { properties: { db: { type: 'string', enum: ['pg', 'lite'] } } },
+    }),
+  );
+  await one.waitFor('2  lite');
+  // Leaving the question, and then losing both dashboards, leaves it open in Copilot.
+  await one.press(KEYS.escape).waitFor('Enter shows its question');
+  await two.close('SIGKILL');
+  await one.press(KEYS.enter).waitFor('2  lite');
+  one.press('2');
+  await until(() => /User responded: (?:db=)?lite/.test(model.requests.at(-1).text));
+  await one.close('SIGKILL');
+  await enter(copilot, 'Still here');
+  await until(() => model.requests.at(-1).text.includes('Still here'));
+});
+
+test('in a long home, after a No to permissions, it follows /restart, /clear and a kill', async () => {
+  const { box, home, model, copilot, id, kill, send } = await connectedCopilot({
+    consent: '3',
+    homeName: 'h'.repeat(120),
+  });
+  expect((await send('A secret of the first session')).stdout).toBe('Done.');
+  const deck = await dashboard(box);
+  await deck.waitFor(LIVE);
+  await deck.press('o').waitFor(/open in copilot \d+, on \/dev\//);
+  await deck.press(command('undo')).waitFor('Go back in a fork?');
+  await deck.press('n').waitForNo('Go back in a fork?');
+
+  fs.rmSync(path.join(home, 'extensions/ctxdeck-permissions'), { recursive: true });
+  const [{ token }] = addressesIn(home);
+  await enter(copilot, '/restart');
+  await until(() => addressesIn(home).some((address) => address.token !== token));
+  await deck.waitFor(LIVE);
+  await deck.press(KEYS.enter).waitFor('Ask anything');
+  await enter(deck, shell('touch x'));
+  await deck.waitFor('Copilot waits in its terminal');
+  await deck.press(KEYS.ctrl('x')).waitFor('Stopped the turn');
+
+  await copilot.waitForNo('1. Yes');
+  await enter(copilot, '/clear');
+  const next = await until(() => addressesIn(home).find((address) => address.id !== id));
+  await deck.waitForNo(LIVE);
+  await box.run([`--resume=${next.id}`, '-p', call('ctxdeck-recall', { query: 'secret' })]);
+  expect(model.requests.at(-1).messages.at(-1).text).toMatch(/^\d match/);
+  expect(model.requests.at(-1).text).not.toContain('of the first session');
+
+  // The kill leaves a stale socket.
+  const waiting = box.run([`--resume=${next.id}`, '-p', shell('touch y')]);
+  await copilot.waitFor('1. Yes');
+  process.kill(next.pid, 'SIGKILL');
+  kill();
+  expect((await waiting).stderr).toContain('Copilot ended');
+  expect(fs.existsSync(next.socket)).toBe(true);
+  await until(async () => (await box.run(['stop', next.id, '--yes'])).stderr.includes('is not running'));
+});
