@@ -52,6 +52,8 @@ export interface Question {
   detail?: string;
   /** What the answer `session` would allow from now on. */
   covers?: string;
+  /** Allow-all does not cover it, as when a policy demands a person's answer. */
+  needsPerson?: boolean;
   /** What an `ask` wants to know. */
   fields?: FormField[];
 }
@@ -60,8 +62,9 @@ export interface Question {
 export const summaryOf = ({ kind, title, command, detail }: Question): string =>
   [title, kind === 'ask' ? detail : command].filter(Boolean).join(': ');
 
-/** Whether allow-all answers it. */
 export const isPermission = ({ kind }: Question): boolean => ['edit', 'command', 'read', 'other'].includes(kind);
+
+export const isCoveredByAllowAll = (question: Question): boolean => isPermission(question) && !question.needsPerson;
 
 /** The command in a line such as `!git status`. A Markdown image is none. */
 export const shellCommandIn = (text: string): string | undefined => /^!(?!\[)\s*(\S.*)/s.exec(text)?.[1];

@@ -7,13 +7,13 @@ import { isFolder, typedFolder } from '../workspace/place';
 import { type Choices, readChoices, saveChoices } from './choices';
 import { chooseEngine, makerOf } from './choose';
 import type { Answer, Engine, EngineCommand, EngineName, Question, TurnEnd, TurnListener } from './engine';
-import { agrees, isPermission, shellCommandIn } from './engine';
+import { isCoveredByAllowAll, shellCommandIn } from './engine';
 import { LiveEngine } from './engines/live/engine';
 import { Questions } from './questions';
 import type { ReferenceOptions } from './references/reference';
 import type { RunnerSettings, RunnerState, TurnOutcome } from './runner-state';
 import { assertWritable, changeInFolder, moveSession } from './session-changes';
-import { agreeToSend, createEngine, keepConsent, preparePrompt, referenceOptionsOf } from './turn-steps';
+import { agreeToSend, createEngine, preparePrompt, referenceOptionsOf } from './turn-steps';
 
 export interface RunnerOptions extends RunnerSettings {
   onChange?(runner: Runner): void;
@@ -38,27 +38,19 @@ export class Runner {
     private readonly options: RunnerOptions = {},
     private readonly sharedFolders = new Set<string>(),
   ) {
-    const idle = { isRunning: false, text: '', reasoning: '', outputs: {}, queue: [], unsent: [], notices: [] };
-    this.#state = {
-      ...idle,
-      cwd: '',
-      addedFolders: [],
-      isPlanMode: false,
-      isAutopilot: false,
-      allowsAll: Boolean(options.allowAll),
-    };
     this.#live =
       options.link &&
       new LiveEngine(options.link, {
         followsTurns: !options.isInteractive,
-        cwd: () => this.#state.cwd,
+        cwd: () => this.#cwd(),
         onChange: () => this.#onLiveChange(),
         onOutput: (callId, tail) => this.#set({ outputs: { ...this.#state.outputs, [callId]: tail } }),
-        onFailure: (text) => this.#set({ notices: [...this.#state.notices, text] }),
+        onFailure: (text) => this.#notice(text),
         onUnsent: (prompts) => this.#set({ unsent: [...this.#state.unsent, ...prompts] }),
       });
-    this.#state.cwd = summarize(ref).cwd || environment.cwd;
-    this.#state = { ...this.#state, ...this.#stored(), question: this.#live?.state?.question };
+    const idle = { isRunning: false, text: '', reasoning: '', outputs: {}, queue: [], unsent: [], notices: [] };
+    const modes = { isAutopilot: false, allowsAll: Boolean(options.allowAll) };
+    this.#state = { ...idle, ...modes, ...this.#stored(), question: this.#live?.state?.question };
   }
 
   /** The connected Copilot that has the session open, if there is one. */
@@ -71,10 +63,23 @@ export class Runner {
   }
 
   #onLiveChange(): void {
-    const live = this.#live?.state;
-    const { live: before, outputs } = this.#state;
-    const question = this.#questions.current ?? live?.question;
-    this.#set({ live, question, outputs: live?.isBusy ? outputs : {}, ...(!live !== !before && this.#stored()) });
+    try {
+      const live = this.#live?.state;
+      const { live: before, outputs, isRunning } = this.#state;
+      const question = this.#questions.current ?? live?.question;
+      const engine = Boolean(live) !== Boolean(before) && this.#stored();
+      this.#set({ ...engine, live, question, outputs: live?.isBusy || isRunning ? outputs : {} });
+    } catch (error) {
+      this.#notice(explain(error));
+    }
+  }
+
+  #notice(text: string): void {
+    this.#set({ notices: [...this.#state.notices, text] });
+  }
+
+  #cwd(): string {
+    return summarize(this.ref).cwd || this.environment.cwd;
   }
 
   #showQuestion(): void {
@@ -96,7 +101,6 @@ export class Runner {
     const { engine, problem, change }: Partial<RunnerState> = live
       ? { engine: 'live' }
       : chooseEngine(this.environment, this.ref, this.options.engine);
-    const cwd = summarize(this.ref).cwd || this.environment.cwd;
     return {
       engine,
       live,
@@ -104,7 +108,7 @@ export class Runner {
       change,
       model,
       isPlanMode,
-      cwd,
+      cwd: this.#cwd(),
       addedFolders: [...new Set([...addedFolders, ...this.sharedFolders])],
     };
   }
@@ -168,15 +172,8 @@ export class Runner {
       const engine = this.live ?? (await this.#readyEngine(listener));
       signal.throwIfAborted();
       const { cwd, addedFolders, model, isPlanMode, isAutopilot } = this.#state;
-      const request = {
-        cwd,
-        addedFolders,
-        model,
-        isPlanMode,
-        isAutopilot,
-        isSteering: text === this.#steering,
-        signal,
-      };
+      const isSteering = text === this.#steering;
+      const request = { cwd, addedFolders, model, isPlanMode, isAutopilot, isSteering, signal };
       const prompt = await preparePrompt(text, this.#context(), request, listener);
       return await engine.runTurn({ ...request, prompt }, listener);
     } catch (error) {
@@ -194,22 +191,12 @@ export class Runner {
     if (this.live) throw new UserError('A connected Copilot runs a !command only from its own terminal.');
     await this.#releasing;
     assertWritable(this.ref);
-    if (
-      !this.options.isInteractive &&
-      !agrees(await listener.ask({ kind: 'command', title: 'Run a command', command }))
-    )
-      throw new UserError('The command was not run. To send it as a prompt, begin with a space.');
+    const { agreeToRun, runUserCommand } = await import('./user-command');
+    if (!this.options.isInteractive) await agreeToRun(command, listener);
     // A running Copilot would not see the events.
     if (this.#engine?.name === 'copilot') await this.#engine.it.release();
     this.ref = await changeInFolder(this.ref, (ref) => ref);
-    keepConsent(this.#context());
-    const { runUserCommand } = await import('./user-command');
-    return runUserCommand(
-      command,
-      { environment: this.environment, ref: this.ref, cwd: this.#state.cwd },
-      signal,
-      listener,
-    );
+    return runUserCommand(command, { ...this.#context(), cwd: this.#state.cwd }, signal, listener);
   }
 
   async #readyEngine(listener: TurnListener): Promise<Engine> {
@@ -237,7 +224,7 @@ export class Runner {
 
   #listener(signal: AbortSignal): TurnListener {
     const isAllowed = (question: Question) =>
-      (this.#state.allowsAll || this.#state.isAutopilot) && isPermission(question) && !signal.aborted;
+      (this.#state.allowsAll || this.#state.isAutopilot) && isCoveredByAllowAll(question) && !signal.aborted;
     return {
       onDelivered: () => this.#set({ sending: undefined }),
       onText: (delta) => this.#set({ text: this.#state.text + delta }),
@@ -250,7 +237,7 @@ export class Runner {
       // The space keeps it from being run as a command.
       onFollowUp: (prompt) => this.#set({ queue: [prompt.replace(/^[!/]/, ' $&'), ...this.#state.queue] }),
       onStatus: (status) => this.#set({ status }),
-      onNotice: (text) => this.#set({ notices: [...this.#state.notices, text] }),
+      onNotice: (text) => this.#notice(text),
       onCompaction: (compaction) => this.#set({ compaction }),
       ask: async (question) => (isAllowed(question) ? 'once' : this.#questions.ask(question, signal)),
     };

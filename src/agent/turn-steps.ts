@@ -43,7 +43,7 @@ export async function agreeToSend(
 }
 
 /** For before a `!command`, whose events would make a new session look like a history from elsewhere. */
-export function keepConsent({ environment, ref }: EngineContext): void {
+export function keepConsent({ environment, ref }: EngineOptions): void {
   const recipient = providerOf(environment) ?? GITHUB;
   if (!needsConsent(ref, recipient)) recordConsent(ref, recipient);
 }

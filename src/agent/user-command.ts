@@ -1,16 +1,17 @@
 import { randomUUID } from 'node:crypto';
-import { explain } from '../base/errors';
+import { explain, UserError } from '../base/errors';
 import { mask } from '../base/text/mask';
 import type { NewEvent } from '../events/encode';
 import { appendEvents } from '../store/home/append';
 import { holdSession } from '../store/home/hold';
-import type { TurnEnd, TurnListener } from './engine';
+import { agrees, type TurnEnd, type TurnListener } from './engine';
 import { cutUnfinishedLine } from './engines/builtin/prepare-log';
 import { endAtExit } from './process-tree';
 import { changeInFolder } from './session-changes';
 import { fitOutput, outputBytesOf } from './tools/output';
 import { MAX_SECONDS, runCommand } from './tools/shell';
 import type { ToolContext, ToolResult } from './tools/tool';
+import { keepConsent } from './turn-steps';
 
 const EXIT_NOTE = /\n?<exited with exit code \d+>$/;
 
@@ -24,6 +25,12 @@ function completion(toolCallId: string, { exitCode }: ToolResult, output: string
     ...(success ? { result: { content: output } } : { error: { message: output } }),
   };
   return { type: 'tool.execution_complete', data };
+}
+
+/** A script's prompt may begin with `!` by chance. */
+export async function agreeToRun(command: string, listener: TurnListener): Promise<void> {
+  if (!agrees(await listener.ask({ kind: 'command', title: 'Run a command', command })))
+    throw new UserError('The command was not run. To send it as a prompt, begin with a space.');
 }
 
 /**
@@ -41,6 +48,7 @@ export async function runUserCommand(
   const toolCallId = randomUUID();
   const shown = { command: mask(command), description: `Execute shell command: ${mask(command)}` };
   const unlock = await changeInFolder(ref, () => {
+    keepConsent(place);
     cutUnfinishedLine(ref);
     appendEvents(ref, [
       { type: 'tool.user_requested', data: { toolCallId, toolName: 'local_shell', arguments: shown } },

@@ -45,13 +45,13 @@ export function describeOutcome({ action, changes }: SetupPlan): string {
 
 /** Adds ctxdeck to Copilot CLI, or takes it out. A plan with no changes needs no review. */
 export async function changeConnection(
-  { environment: { home } }: Operator,
+  { environment: { home }, isDryRun }: Operator,
   wish: 'connect' | 'permissions' | 'disconnect',
   review: (plan: SetupPlan) => Promise<boolean>,
 ): Promise<SetupPlan | undefined> {
   const plan = wish === 'disconnect' ? planDisconnect(home) : planConnect(home, wish === 'permissions');
-  if (plan.changes.length === 0) return plan;
-  if (!(await review(plan))) return undefined;
-  applySetup(plan);
+  if (plan.changes.length > 0 && !(await review(plan))) return undefined;
+  // The record of a connection that was taken out by hand goes too.
+  if (plan.changes.length > 0 || (wish === 'disconnect' && !isDryRun)) applySetup(plan);
   return plan;
 }

@@ -26,7 +26,7 @@ test('the built-in agent asks the user, also under allow-all, and sees what a !c
   await enter(deck, call('ask_user', { question: 'Which store?', choices: ['pg', 'lite'] }));
   await deck.waitFor('2  lite');
   await told('42nd');
-  await deck.press('r').waitFor('your answer');
+  await deck.press('r').waitFor('⏎ answer');
   deck.press('files', KEYS.enter);
   await told('User responded: files');
 

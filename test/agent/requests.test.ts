@@ -33,7 +33,7 @@ test.each(WIRES)('%s (%s) gets the prompt, its references, each result and the h
 
   const { messages, tools, headers } = model.requests.at(-1);
   expect(JSON.stringify(headers)).toContain(API_KEY);
-  expect(tools).toEqual(['view', 'create', 'edit', 'bash', 'grep', 'glob', 'recall']);
+  expect(tools).toEqual(['view', 'create', 'edit', 'bash', 'grep', 'glob', 'recall', 'ask_user']);
   expect(messages.map(({ role }) => role).join(' ')).toBe('system user assistant tool assistant tool assistant user');
   expect(messages[0].text).toMatch(/recall[\s\S]*回答用中文。[\s\S]*<instructions>\nUse tabs\.\n</);
   expect(messages[1]).toMatchObject({ text: expect.stringContaining('print("apricot")'), images: 1 });

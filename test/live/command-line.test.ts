@@ -56,6 +56,10 @@ test('a script prompts a connected Copilot, answers it, stops it and compacts it
   await asking;
   expect(model.requests.at(-1).text).toContain('db=pg, size=3');
 
+  // A command in the background does not hold up the next prompt.
+  await send(call('bash', { command: 'sleep 60; touch late', description: 'A server', mode: 'async' }), '--allow-all');
+  expect([(await send('Go on')).stdout, made('late')]).toEqual(['Done.', false]);
+
   // Stopping ends the turn, and a prompt in Copilot's queue is reported as not sent.
   const sleeping = send(shell('touch began; sleep 60'), '--allow-all', '--json');
   await until(() => made('began'));

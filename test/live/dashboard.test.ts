@@ -14,10 +14,10 @@ test('two dashboards show a question, the first answer wins, and Copilot outlast
   const { system, tools } = await box.json(['context', id]);
   await two.waitFor(new RegExp(`System/Tools +${((system + tools) / 1000).toFixed(1)}k`));
 
-  await enter(one, shell('touch began; sleep 60'));
+  await enter(one, shell('touch began; while [ -e began ]; do sleep 0.1; done'));
   await two.waitFor('1 waiting');
   await Promise.all([one.waitFor('y once'), two.press('w').waitFor('y once')]);
-  expect(one.text).toContain('$ touch began; sleep 60');
+  expect(one.text).toContain('$ touch began; while');
   two.press('y');
   await one.waitForNo('y once');
   await until(() => fs.existsSync(path.join(box.project, 'began')));
@@ -29,6 +29,9 @@ test('two dashboards show a question, the first answer wins, and Copilot outlast
   one.press(' no, now', KEYS.ctrl('s'));
   await until(() => model.requests.at(-1).text.includes('Afterwards no, now'));
   expect(log()).not.toContain('"abort"');
+  // Copilot holds its queue while a command runs in the background.
+  fs.rmSync(path.join(box.project, 'began'));
+  await until(() => log().includes('system.notification'));
 
   await enter(
     one,

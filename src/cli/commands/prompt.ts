@@ -1,6 +1,6 @@
 import os from 'node:os';
 import { chooseEngine } from '../../agent/choose';
-import { type EngineName, isPermission, type Question, summaryOf } from '../../agent/engine';
+import { type EngineName, isCoveredByAllowAll, type Question, summaryOf } from '../../agent/engine';
 import { type LaunchFlags, sessionToOpen, startSession } from '../../agent/launch';
 import { Runner } from '../../agent/runner';
 import type { RunnerState } from '../../agent/runner-state';
@@ -79,7 +79,7 @@ function liveAnswerer({ allowAll }: PromptFlags): (runner: Runner, question: Que
   return (runner, question) => {
     if (question === last) return;
     last = question;
-    if (allowAll && isPermission(question) && runner.live?.isInOwnTurn) runner.answer('once', question);
+    if (allowAll && isCoveredByAllowAll(question) && runner.live?.isInOwnTurn) runner.answer('once', question);
     else
       warn(
         `Waiting for an answer, in Copilot or by \`ctxdeck answer ${shortId(runner.ref.id)}\`. ${described(question)}`,

@@ -12,6 +12,10 @@ const REPLIES = {
   exit_plan_mode: ['ui.handlePendingExitPlanMode', 'response'],
 } as const;
 
+/** Until its turn has started, a prompt must not be steered by the next one. */
+const STARTS_WITHIN_MS = 30_000;
+let sentAt = 0;
+
 const queueOf = async (service: Service) => listOf((await service.call('queue.pendingItems')).items).map(fieldsOf);
 
 async function readQueue(service: Service): Promise<void> {
@@ -26,6 +30,7 @@ function turnFollower(service: Service): (event: Required<SessionEvent>) => void
   let isAutopilot = false;
   const endTurn = (wasStopped: boolean) => {
     if (!service.state.isBusy) return;
+    sentAt = 0;
     service.update({ isBusy: false });
     service.tell({ kind: 'idle', wasStopped });
   };
@@ -75,7 +80,11 @@ const handlersOf = (service: Service): Partial<Record<Method, Handler>> => ({
   send: {
     needs: ['send'],
     async run({ prompt, attachments, isSteering }) {
-      const mode = isSteering ? 'immediate' : 'enqueue';
+      // Copilot holds its queue for as long as a command runs in the background, which a server does for good.
+      const { isBusy, isCompacting } = service.state;
+      const isIdle = !isBusy && !isCompacting && Date.now() - sentAt > STARTS_WITHIN_MS;
+      const mode = isSteering || isIdle ? 'immediate' : 'enqueue';
+      sentAt = Date.now();
       return (await service.call('send', { prompt: textOf(prompt), attachments: listOf(attachments), mode })).messageId;
     },
   },

@@ -95,7 +95,7 @@ export interface LineCompletion {
 const completionOf = (command: Command, argument: string): LineCompletion => ({
   line: {
     left: [
-      [`/${command.slash}`.padEnd(NAME_COLUMNS), 'key'],
+      [`/${command.slash} `.padEnd(NAME_COLUMNS), 'key'],
       [command.description, 'muted'],
     ],
   },

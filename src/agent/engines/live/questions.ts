@@ -26,7 +26,8 @@ function permissionQuestion({ permissionRequest, promptRequest }: Fields, cwd: s
     request.requestSandboxBypass && `It asks to leave the sandbox. ${textOf(request.requestSandboxBypassReason)}`,
     prompt.warning ?? request.warning,
   ];
-  return { ...question, detail: optionalText(remarks.filter(textOf).join('\n')) };
+  const needsPerson = Boolean(request.managedApprovalRequired || request.requestSandboxBypass);
+  return { ...question, detail: optionalText(remarks.filter(textOf).join('\n')), needsPerson };
 }
 
 function questionIn({ kind, data }: Pending, cwd: string): Question {

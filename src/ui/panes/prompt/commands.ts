@@ -64,15 +64,15 @@ export function agentCommands(needs: CommandNeeds): Command[] {
     },
     {
       scope: 'panes',
-      slash: 'allow-all [on|off]',
+      slash: 'allow-all [off]',
       description: 'Let edits and commands run unasked in this session, until you quit',
       disabled: needsSession,
       run: modes('allowAll'),
     },
     {
       scope: 'panes',
-      slash: 'permissions [default|allow-all]',
-      description: 'Show or set whether edits and commands ask first',
+      slash: 'permissions [MODE]',
+      description: 'Show whether edits and commands ask first, or set it: default or allow-all',
       disabled: needsSession,
       run: modes('permissions'),
     },

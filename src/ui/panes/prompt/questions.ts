@@ -54,6 +54,8 @@ export interface QuestionNeeds {
 export class QuestionDialogs {
   #shown?: { question: Question; dialog: Dialog };
   #timer?: NodeJS.Timeout;
+  /** When a question was last answered somewhere else while it was shown here. */
+  #takenAt = 0;
 
   constructor(
     private readonly needs: QuestionNeeds,
@@ -64,7 +66,10 @@ export class QuestionDialogs {
   sync(runner: Runner | undefined): void {
     const { focus, dialogs, typing, shell } = this.needs;
     const question = focus.isBrowsing ? undefined : runner?.state.question;
-    if (this.#shown && this.#shown.question !== question) dialogs.close(this.#shown.dialog);
+    if (this.#shown && this.#shown.question !== question) {
+      if (this.#shown.question.id && !focus.isBrowsing) this.#takenAt = Date.now();
+      dialogs.close(this.#shown.dialog);
+    }
     if (!runner || !question || dialogs.top) return;
     const wait = typing.pause;
     clearTimeout(this.#timer);
@@ -79,6 +84,8 @@ export class QuestionDialogs {
     let held: { letter: string; timer: NodeJS.Timeout } | undefined;
     // An answer's letter may be the first of a word, so it counts only once no other has followed.
     const answer = (letter: string, given: Answer | 'why') => () => {
+      // This key was meant for the question that has just gone.
+      if (Date.now() - this.#takenAt < NOTICE_MS) return;
       const give = () => {
         if (given === 'why') return void this.#answerInWords(runner, question, dialog).catch(status.fail);
         runner.answer(given, question);
