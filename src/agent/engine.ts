@@ -66,6 +66,9 @@ export const isPermission = ({ kind }: Question): boolean => ['edit', 'command',
 
 export const isCoveredByAllowAll = (question: Question): boolean => isPermission(question) && !question.needsPerson;
 
+/** The space keeps a text from being run as a command. */
+export const asPrompt = (text: string): string => text.replace(/^[!/]/, ' $&');
+
 /** The command in a line such as `!git status`. A Markdown image is none. */
 export const shellCommandIn = (text: string): string | undefined => /^!(?!\[)\s*(\S.*)/s.exec(text)?.[1];
 

@@ -7,7 +7,7 @@ import { isFolder, typedFolder } from '../workspace/place';
 import { type Choices, readChoices, saveChoices } from './choices';
 import { chooseEngine, makerOf } from './choose';
 import type { Answer, Engine, EngineCommand, EngineName, Question, TurnEnd, TurnListener } from './engine';
-import { isCoveredByAllowAll, shellCommandIn } from './engine';
+import { asPrompt, isCoveredByAllowAll, shellCommandIn } from './engine';
 import { LiveEngine } from './engines/live/engine';
 import { Questions } from './questions';
 import type { ReferenceOptions } from './references/reference';
@@ -234,8 +234,7 @@ export class Runner {
         this.#set({ text: '', reasoning: '', outputs: {} });
       },
       onOutput: (callId, tail) => this.#set({ outputs: { ...this.#state.outputs, [callId]: tail } }),
-      // The space keeps it from being run as a command.
-      onFollowUp: (prompt) => this.#set({ queue: [prompt.replace(/^[!/]/, ' $&'), ...this.#state.queue] }),
+      onFollowUp: (prompt) => this.#set({ queue: [asPrompt(prompt), ...this.#state.queue] }),
       onStatus: (status) => this.#set({ status }),
       onNotice: (text) => this.#notice(text),
       onCompaction: (compaction) => this.#set({ compaction }),

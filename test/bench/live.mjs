@@ -52,15 +52,24 @@ async function roundTrips(bench) {
           .map((line) => Date.parse(JSON.parse(line).timestamp));
       return until(() => stamps().find((stamp) => stamp >= since));
     }
+    // The extension tells its clients as soon as Copilot's queue has changed.
+    const { socket, token } = JSON.parse(fs.readFileSync(path.join(folder, `${id}.session.json`), 'utf8'));
+    const heard = [];
+    const listener = net
+      .connect(socket)
+      .unref()
+      .on('error', () => {});
+    listener.on('data', () => heard.push(Date.now())).write(`${JSON.stringify({ token })}\n`);
     const press = (key) => [Date.now(), deck.press(key)][0];
-    const times = { prompt: [], question: [], answer: [] };
+    const times = { prompt: [], start: [], question: [], answer: [] };
     for (let run = 0; run < bench.runs; run++) {
       await deck.press(`CALL bash {"command":"touch file${run}","description":"Touch"}`).waitFor('"Touch"}');
       await pause(500);
       const sentAt = press(KEYS.enter);
       await deck.waitFor('y once', PATIENCE_MS);
       const shownAt = Date.now() - (performance.now() - deck.shownAt);
-      times.prompt.push((await loggedAt('user.message', sentAt)) - sentAt);
+      times.prompt.push(heard.find((at) => at >= sentAt) - sentAt);
+      times.start.push((await loggedAt('user.message', sentAt)) - sentAt);
       times.question.push(shownAt - (await loggedAt('permission.requested', sentAt)));
       await pause(AT_REST_MS);
       const answeredAt = press('y');
@@ -75,7 +84,8 @@ async function roundTrips(bench) {
       });
     report('A question, from Copilot to the screen', times.question);
     report('An answer, from the key to Copilot', times.answer);
-    report('A prompt, from Enter until Copilot starts its turn', times.prompt);
+    report('A prompt, from Enter to Copilot', times.prompt);
+    bench.report('A prompt, from Enter until Copilot has started its turn', median(times.start), 'ms');
   } finally {
     await deck?.close();
     process.kill(-copilot.process.pid, 'SIGKILL');

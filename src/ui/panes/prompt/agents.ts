@@ -7,7 +7,7 @@ import { oneLine } from '../../../base/text/inert';
 import type { Link } from '../../../live/link';
 import { Links } from '../../../live/links';
 import { shortId } from '../../../store/home/layout';
-import { bodyOf, plain } from '../../dialogs/dialog';
+import { bodyOf, markdown, plain } from '../../dialogs/dialog';
 import type { Viewer } from '../../session/viewer';
 import type { ComposerNeeds } from './composer';
 import { Composer } from './composer';
@@ -40,7 +40,9 @@ export function startAgents(needs: AgentNeeds, drafts: Drafts, options: WorkOpti
   /** What one of Copilot's commands has printed may not fit the status line. */
   async function tell(notice: string, isShown: boolean): Promise<void> {
     if (!isShown || !notice.trim().includes('\n')) return status.say(notice, 'warning');
-    await dialogs.ask(() => ({ title: 'Copilot says', isSmall: true, body: bodyOf(plain(notice)) }));
+    // Some are Markdown, and others are laid out with spaces.
+    const body = bodyOf(/^\*\*/m.test(notice) ? markdown(notice) : plain(notice));
+    await dialogs.ask(() => ({ title: 'Copilot says', isSmall: true, body }));
   }
 
   function onChange(runner: Runner): void {

@@ -57,7 +57,7 @@ export function agentCommands(needs: CommandNeeds): Command[] {
     },
     {
       scope: 'panes',
-      slash: 'autopilot [OBJECTIVE]',
+      slash: 'autopilot [PROMPT]',
       description: 'Turn autopilot on or off, on the Copilot engine. It allows all',
       disabled: needsSession,
       run: modes('autopilot'),

@@ -1,3 +1,4 @@
+import { asPrompt } from '../../../agent/engine';
 import { UserError } from '../../../base/errors';
 import type { StatusBar } from '../../status-bar';
 import type { Prompting } from './prompting';
@@ -19,8 +20,7 @@ export async function plan(needs: Needs, prompt: string): Promise<void> {
   needs.status.say(
     runner.state.isPlanMode ? 'Plan mode is on: only plan.md can change. /plan ends it.' : 'Plan mode is off.',
   );
-  // The space keeps it from being run as a command.
-  void runner.submit(prompt.replace(/^[!/]/, ' $&'));
+  void runner.submit(asPrompt(prompt));
 }
 
 export async function allowAll(needs: Needs, given: string): Promise<void> {
@@ -45,5 +45,6 @@ export async function autopilot(needs: Needs, given: string): Promise<void> {
   await runner.setAutopilot(given ? given !== 'off' : !runner.state.isAutopilot);
   if (!runner.state.isAutopilot) return needs.status.say('Autopilot is off.');
   needs.status.say('Autopilot is on: Copilot goes on until it is done, and all is allowed.', 'warning');
-  if (given && given !== 'on') void runner.submit(`/autopilot ${given}`);
+  // Copilot's own `/autopilot OBJECTIVE` fails over ACP.
+  if (given !== 'on') void runner.submit(asPrompt(given));
 }
