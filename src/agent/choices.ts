@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { UserError } from '../base/errors';
 import { listOf, optionalText, textOf } from '../base/fields';
 import { readVersioned, writeVersioned } from '../base/files';
 import { CHOICES, type SessionRef } from '../store/home/layout';
@@ -37,4 +38,11 @@ export function saveChoices(ref: SessionRef, changes: Partial<Choices>): void {
   const before = readChoices(ref);
   const after = { ...before, ...changes };
   if (JSON.stringify(after) !== JSON.stringify(before)) writeVersioned(fileOf(ref), VERSION, after);
+}
+
+/** A model's name as the user typed it. Undefined if it is empty. */
+export function modelNamed(typed: string): string | undefined {
+  const model = typed.trim() || undefined;
+  if (model && !/^[!-~]{1,200}$/.test(model)) throw new UserError('A model’s name is one word of ASCII.');
+  return model;
 }

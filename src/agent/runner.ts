@@ -4,55 +4,20 @@ import { providerOf } from '../model/provider';
 import { summarize } from '../store/catalog/summarize';
 import type { SessionRef } from '../store/home/layout';
 import { isFolder, typedFolder } from '../workspace/place';
-import { type Choices, readChoices, saveChoices } from './choices';
-import type { EngineChoice } from './choose';
+import { type Choices, modelNamed, readChoices, saveChoices } from './choices';
 import { chooseEngine, makerOf } from './choose';
-import type { Answer, CompactionProgress, Engine, EngineName, Question, TurnEnd, TurnListener } from './engine';
+import type { Answer, Engine, EngineCommand, EngineName, Question, TurnEnd, TurnListener } from './engine';
+import { asPrompt, isCoveredByAllowAll, shellCommandIn } from './engine';
+import { LiveEngine } from './engines/live/engine';
 import { Questions } from './questions';
 import type { ReferenceOptions } from './references/reference';
+import type { RunnerSettings, RunnerState, TurnOutcome } from './runner-state';
 import { assertWritable, changeInFolder, moveSession } from './session-changes';
 import { agreeToSend, createEngine, preparePrompt, referenceOptionsOf } from './turn-steps';
 
-/** Plain data, replaced whole at each change. Its text is raw: make it inert before it is shown. */
-export interface RunnerState extends EngineChoice {
-  cwd: string;
-  addedFolders: string[];
-  /** Set only if the user chose one. */
-  model?: string;
-  isPlanMode: boolean;
-  isRunning: boolean;
-  /** The prompt of the running turn, until it is in the log. */
-  sending?: string;
-  /** The part of the reply that is not in the log yet. */
-  text: string;
-  reasoning: string;
-  /** The end of what each running command has printed, by its call's id. */
-  outputs: Record<string, string>;
-  /** What the turn is waiting for, such as a retry. */
-  status?: string;
-  question?: Question;
-  /** Prompts that wait for the running turn. */
-  queue: string[];
-  compaction?: CompactionProgress;
-  /** Why the last turn failed. */
-  failure?: string;
-  /** Prompts that a failure or a cancel kept out of the log. They stay here until `takeUnsent`. */
-  unsent: string[];
-  /** What the user should know of the last turn. */
-  notices: string[];
-}
-
-export interface RunnerOptions {
-  /** From `--engine`. */
-  engine?: EngineName;
-  /** Edits, commands and reads go ahead without a question. Sending a history to a new provider, or running with no undo, still asks. */
-  allowAll?: boolean;
+export interface RunnerOptions extends RunnerSettings {
   onChange?(runner: Runner): void;
-  /** A whole reply, once it is in the log. */
-  onReply?(text: string): void;
 }
-
-export type TurnOutcome = TurnEnd | 'failed';
 
 /** Runs the turns of one session, on whichever engine. It writes and locks nothing until it is asked to do something. */
 export class Runner {
@@ -61,7 +26,12 @@ export class Runner {
   #stop = new AbortController();
   #running?: Promise<TurnOutcome>;
   #releasing?: Promise<void>;
-  readonly #questions = new Questions((question) => this.#set({ question }));
+  /** The prompt in the queue that is to steer a connected Copilot's turn. */
+  #steering?: string;
+  /** From `--model`, until `/model` chooses another. */
+  #givenModel?: string;
+  readonly #questions = new Questions(() => this.#showQuestion());
+  readonly #live?: LiveEngine;
 
   /** `sharedFolders` are the added folders that all runners of a dashboard have. */
   constructor(
@@ -70,8 +40,53 @@ export class Runner {
     private readonly options: RunnerOptions = {},
     private readonly sharedFolders = new Set<string>(),
   ) {
+    this.#live =
+      options.link &&
+      new LiveEngine(options.link, {
+        followsTurns: !options.isInteractive,
+        cwd: () => this.#cwd(),
+        onChange: () => this.#onLiveChange(),
+        onOutput: (callId, tail) => this.#set({ outputs: { ...this.#state.outputs, [callId]: tail } }),
+        onFailure: (text) => this.#notice(text),
+        onUnsent: (prompts) => this.#set({ unsent: [...this.#state.unsent, ...prompts] }),
+      });
+    this.#givenModel = options.model;
     const idle = { isRunning: false, text: '', reasoning: '', outputs: {}, queue: [], unsent: [], notices: [] };
-    this.#state = { ...idle, ...this.#stored() };
+    const modes = { isAutopilot: false, allowsAll: Boolean(options.allowAll) };
+    this.#state = { ...idle, ...modes, ...this.#stored(), question: this.#live?.state?.question };
+  }
+
+  /** The connected Copilot that has the session open, if there is one. */
+  get live(): LiveEngine | undefined {
+    return this.#state.live && this.#live;
+  }
+
+  get commands(): readonly EngineCommand[] | undefined {
+    return this.#engine?.it.commands;
+  }
+
+  #onLiveChange(): void {
+    try {
+      const live = this.#live?.state;
+      const { live: before, outputs, isRunning } = this.#state;
+      const question = this.#questions.current ?? live?.question;
+      const engine = Boolean(live) !== Boolean(before) && this.#stored();
+      this.#set({ ...engine, live, question, outputs: live?.isBusy || isRunning ? outputs : {} });
+    } catch (error) {
+      this.#notice(explain(error));
+    }
+  }
+
+  #notice(text: string): void {
+    this.#set({ notices: [...this.#state.notices, text] });
+  }
+
+  #cwd(): string {
+    return summarize(this.ref).cwd || this.environment.cwd;
+  }
+
+  #showQuestion(): void {
+    this.#set({ question: this.#questions.current ?? this.#state.live?.question });
   }
 
   get state(): RunnerState {
@@ -85,15 +100,18 @@ export class Runner {
 
   #stored() {
     const { model, isPlanMode, addedFolders } = readChoices(this.ref);
-    const { engine, problem, change } = chooseEngine(this.environment, this.ref, this.options.engine);
-    const cwd = summarize(this.ref).cwd || this.environment.cwd;
+    const live = this.#live?.state;
+    const { engine, problem, change }: Partial<RunnerState> = live
+      ? { engine: 'live' }
+      : chooseEngine(this.environment, this.ref, this.options.engine);
     return {
       engine,
+      live,
       problem,
       change,
-      model,
+      model: this.#givenModel ?? model,
       isPlanMode,
-      cwd,
+      cwd: this.#cwd(),
       addedFolders: [...new Set([...addedFolders, ...this.sharedFolders])],
     };
   }
@@ -108,6 +126,12 @@ export class Runner {
     if (!prompt.trim()) return this.#running ?? Promise.resolve('done');
     this.#set({ queue: [...this.#state.queue, prompt] });
     return this.#running ?? this.#start();
+  }
+
+  /** Has a connected Copilot put the prompt into its running turn. */
+  steer(prompt: string): Promise<TurnOutcome> {
+    this.#steering = prompt;
+    return this.submit(prompt);
   }
 
   #start(): Promise<TurnOutcome> {
@@ -146,20 +170,36 @@ export class Runner {
     const listener = this.#listener(signal);
     try {
       signal.throwIfAborted();
-      const engine = await this.#readyEngine(listener);
+      const command = shellCommandIn(text);
+      if (command) return await this.#runCommand(command, signal, listener);
+      const engine = this.live ?? (await this.#readyEngine(listener));
       signal.throwIfAborted();
-      const { cwd, addedFolders, model, isPlanMode } = this.#state;
-      const request = { cwd, addedFolders, model, isPlanMode, signal };
-      const prompt = await preparePrompt(text, this.#context(), request, listener);
+      const { cwd, addedFolders, model, isPlanMode, isAutopilot } = this.#state;
+      const isSteering = text === this.#steering;
+      const request = { cwd, addedFolders, model, isPlanMode, isAutopilot, isSteering, signal };
+      const prompt = await preparePrompt(text, this.#context(), request, listener, this.options.piped);
       return await engine.runTurn({ ...request, prompt }, listener);
     } catch (error) {
       if (signal.aborted) return 'cancelled';
       this.#set({ failure: explain(error) });
       return 'failed';
     } finally {
+      if (text === this.#steering) this.#steering = undefined;
       this.#questions.refuseAll();
       this.#set({ text: '', reasoning: '', outputs: {}, status: undefined });
     }
+  }
+
+  async #runCommand(command: string, signal: AbortSignal, listener: TurnListener): Promise<TurnEnd> {
+    if (this.live) throw new UserError('A connected Copilot runs a !command only from its own terminal.');
+    await this.#releasing;
+    assertWritable(this.ref);
+    const { agreeToRun, runUserCommand } = await import('./user-command');
+    if (!this.options.isInteractive) await agreeToRun(command, listener);
+    // A running Copilot would not see the events.
+    if (this.#engine?.name === 'copilot') await this.#engine.it.release();
+    this.ref = await changeInFolder(this.ref, (ref) => ref);
+    return runUserCommand(command, { ...this.#context(), cwd: this.#state.cwd }, signal, listener);
   }
 
   async #readyEngine(listener: TurnListener): Promise<Engine> {
@@ -168,6 +208,7 @@ export class Runner {
     this.refresh();
     const { engine: name, problem, change, cwd } = this.#state;
     if (!name) throw new UserError(problem);
+    if (name === 'live') return this.#live as LiveEngine;
     if (change) listener.onNotice(change);
     await agreeToSend(this.#context(), Boolean(change), listener);
     const isGone = !isFolder(cwd);
@@ -186,7 +227,7 @@ export class Runner {
 
   #listener(signal: AbortSignal): TurnListener {
     const isAllowed = (question: Question) =>
-      this.options.allowAll && question.kind !== 'send' && question.kind !== 'unsaved' && !signal.aborted;
+      (this.#state.allowsAll || this.#state.isAutopilot) && isCoveredByAllowAll(question) && !signal.aborted;
     return {
       onDelivered: () => this.#set({ sending: undefined }),
       onText: (delta) => this.#set({ text: this.#state.text + delta }),
@@ -196,23 +237,34 @@ export class Runner {
         this.#set({ text: '', reasoning: '', outputs: {} });
       },
       onOutput: (callId, tail) => this.#set({ outputs: { ...this.#state.outputs, [callId]: tail } }),
-      onFollowUp: (prompt) => this.#set({ queue: [prompt, ...this.#state.queue] }),
+      onFollowUp: (prompt) => this.#set({ queue: [asPrompt(prompt), ...this.#state.queue] }),
       onStatus: (status) => this.#set({ status }),
-      onNotice: (text) => this.#set({ notices: [...this.#state.notices, text] }),
+      onNotice: (text) => this.#notice(text),
       onCompaction: (compaction) => this.#set({ compaction }),
       ask: async (question) => (isAllowed(question) ? 'once' : this.#questions.ask(question, signal)),
     };
   }
 
-  answer(answer: Answer, question?: Question): void {
-    this.#questions.answer(answer, question);
+  answer(answer: Answer, question = this.#state.question): void {
+    if (question?.id) this.#live?.answer(question, answer);
+    else this.#questions.answer(answer, question);
+  }
+
+  /** A question that is open stays so: it was asked before all was allowed. */
+  setAllowAll(allowsAll: boolean): void {
+    this.#set({ allowsAll, isAutopilot: allowsAll && this.#state.isAutopilot });
+  }
+
+  async setAutopilot(isAutopilot: boolean): Promise<void> {
+    if (isAutopilot && this.#state.isPlanMode) await this.setPlanMode(false);
+    this.#set({ isAutopilot });
   }
 
   /** False if the prompt is no longer in the queue. */
-  unqueue(prompt: string): boolean {
+  async unqueue(prompt: string): Promise<boolean> {
     const at = this.#state.queue.lastIndexOf(prompt);
     if (at >= 0) this.#set({ queue: this.#state.queue.toSpliced(at, 1) });
-    return at >= 0;
+    return at >= 0 || Boolean(await this.live?.unqueue(prompt));
   }
 
   /** The models that the provider or the engine offers, as far as they say. */
@@ -252,14 +304,14 @@ export class Runner {
   }
 
   /** `/model`. An empty name goes back to the configured model. */
-  setModel(name: string): Promise<void> {
-    const model = name.trim() || undefined;
-    if (model && !/^[!-~]{1,200}$/.test(model))
-      return Promise.reject(new UserError('A model’s name is one word of ASCII.'));
-    return this.choose({ model });
+  async setModel(name: string): Promise<void> {
+    const model = modelNamed(name);
+    this.#givenModel = undefined;
+    await this.choose({ model });
   }
 
   setPlanMode(isPlanMode: boolean): Promise<void> {
+    if (isPlanMode) this.#set({ isAutopilot: false });
     return this.choose({ isPlanMode });
   }
 

@@ -11,7 +11,7 @@ import { agrees } from './engine';
 import { describeLeftOut, describeReference, type ReferenceOptions } from './references/reference';
 import { resolveReferences } from './references/resolve';
 
-export type EngineContext = EngineOptions & { engine: EngineName | undefined };
+export type EngineContext = EngineOptions & { engine: EngineName | 'live' | undefined };
 
 /** Stands for Copilot's own service in the record of who has had a session's history. */
 const GITHUB = { baseUrl: 'https://github.com/copilot' };
@@ -42,12 +42,18 @@ export async function agreeToSend(
   recordConsent(ref, recipient);
 }
 
+/** For before a `!command`, whose events would make a new session look like a history from elsewhere. */
+export function keepConsent({ environment, ref }: EngineOptions): void {
+  const recipient = providerOf(environment) ?? GITHUB;
+  if (!needsConsent(ref, recipient)) recordConsent(ref, recipient);
+}
+
 /** How the references of the next prompt are read, and how much room they have once the history has made way. */
 export async function referenceOptionsOf(
   { environment, ref, engine }: EngineContext,
   { cwd, addedFolders, model: chosen }: Pick<TurnRequest, 'cwd' | 'addedFolders' | 'model'>,
 ): Promise<ReferenceOptions> {
-  if (engine === 'copilot') return { cwd, folders: addedFolders, delivery: 'paths' };
+  if (engine === 'copilot' || engine === 'live') return { cwd, folders: addedFolders, delivery: 'paths' };
   const provider = providerOf(environment, chosen);
   const model = provider?.model;
   const { limits, compaction } = await loadSettings(environment);
@@ -63,9 +69,10 @@ export async function preparePrompt(
   context: EngineContext,
   request: Omit<TurnRequest, 'prompt'>,
   listener: TurnListener,
+  piped?: string,
 ): Promise<PreparedPrompt> {
   if (!text.includes('@')) return { text, sent: text, attachments: [], images: [] };
-  const options = { ...(await referenceOptionsOf(context, request)), ref: context.ref, signal: request.signal };
+  const options = { ...(await referenceOptionsOf(context, request)), piped, ref: context.ref, signal: request.signal };
   const allowOutside: string[] = [];
   const allowSecrets: string[] = [];
 

@@ -70,7 +70,7 @@ export async function openDashboard(
   const sort = flags.resume === true ? 'last-used' : 'relevance';
   const cached = sort === 'relevance' ? cachedListing(environment) : undefined;
   const listing = cached ?? (first ? NOT_LOADED : await newestListing(environment, MAX_FIRST_ROWS, sort));
-  const work = { engine: flags.engine, allowAll: flags.allowAll };
+  const work = { engine: flags.engine, model: flags.model, allowAll: flags.allowAll };
   const dashboard = new Dashboard({ environment, settings, listing, first, work }, { name: themeName, theme });
   const { picker, focus, prompting, status } = dashboard.parts;
   if (taken) status.say(taken, 'warning');

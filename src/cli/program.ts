@@ -38,10 +38,11 @@ const createProgram = (): Command =>
     .option('--resume [session]', 'open that session, or the picker on the latest one')
     .option('--continue [[session:]n]', 'open the latest session of this folder, or a fork from checkpoint n')
     .option('--name <name>', 'start a new session with this name')
-    .option('-p, --prompt <prompt>', 'run one turn without the screen')
-    .option('--model <model>', 'the model that runs the turns')
+    .option('-p, --prompt <prompt>', 'run one turn without the screen; @- in it attaches what is piped in')
+    .option('--model <model>', 'the model that runs the turns, for this run')
     .option('--allow-all', 'let the agent edit files and run commands without asking')
     .option('--allow-unsaved', 'with -p: run a tool although its files cannot be saved for undo')
+    .option('--steer', "with -p: put the prompt into a connected Copilot's running turn")
     .addOption(new Option('--engine <engine>', 'what runs the turns').choices(['builtin', 'copilot']))
     .option('--yes', 'with -p: agree to send a history to a provider that did not run it')
     .option('--json', 'with -p: print the result as JSON')
@@ -85,6 +86,11 @@ export async function runProgram(base: Environment, args: string[]): Promise<voi
   }
   watchOutput({ onlyPrints: false });
   const environment = environmentOf(base, flags);
+  if (flags.model !== undefined) {
+    flags.model = (await import('../agent/choices')).modelNamed(flags.model);
+    // A provider counts as set up only once it has a model.
+    environment.variables.COPILOT_MODEL ||= flags.model;
+  }
   if (flags.prompt === undefined) await (await import('./dashboard')).openDashboard(environment, flags);
   else {
     await warnOfTakenName(environment, flags);

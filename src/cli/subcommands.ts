@@ -149,6 +149,7 @@ export const SUBCOMMANDS: Subcommand[] = [
   {
     usage: 'answer <session> <answer...>',
     description: 'answer the question of a connected session: yes, no, or some text',
+    options: [['--question <id>', 'answer only this question, as --dry-run --json names it']],
     asks: true,
     load: async () => (await import('./commands/answer')).answer,
   },

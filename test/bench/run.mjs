@@ -15,6 +15,7 @@ const ALL = [
   'trim',
   'references',
   'agent',
+  'live',
   'rewind',
   'search',
   'usage',

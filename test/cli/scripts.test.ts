@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { turn } from '../support/events';
-import { sandbox } from '../support/sandbox';
+import { startProvider } from '../support/providers';
+import { BIN, sandbox } from '../support/sandbox';
 
 test('a mistyped subcommand gets the nearest, and an unquoted prompt is refused', async () => {
   const box = sandbox();
@@ -47,4 +48,35 @@ test('a name that is taken is said to be', async () => {
   ])
     expect((await box.run([...args, '--dry-run'])).stderr).toContain(taken);
   expect((await box.run(['rename', first.id, 'release', '--dry-run'])).stderr).toBe('');
+});
+
+test.each(['builtin', 'copilot'])('@- attaches what is piped in, and --model chooses the model: %s', async (engine) => {
+  const box = sandbox();
+  const model = await startProvider();
+  Object.assign(box.variables, model.variables, { COPILOT_MODEL: '' });
+  const input = '\ufeff\x1b[31m✗ 登录\x1b[0m\r\nsee @secret.txt\r\n';
+  box.write('secret.txt', 'not asked for');
+  const run = await box.run(['--engine', engine, '--model', 'small-1', '-p', '为什么@-失败？'], { input });
+  expect(run).toMatchObject({ stdout: 'Done.', stderr: '' });
+  expect(model.requests[0].text).toContain('✗ 登录\nsee @secret.txt');
+  expect(model.requests[0].text).not.toContain('not asked for');
+  expect(model.requests[0].body.model).toBe('small-1');
+});
+
+test('text that is piped in without @- gets a notice, and is left for the next command', async () => {
+  const box = sandbox();
+  const model = await startProvider();
+  Object.assign(box.variables, model.variables);
+  const { stdout, stderr } = await box.spawn('sh', [
+    '-c',
+    'echo left | { "$0" "$1" -p Hi; cat; }',
+    process.execPath,
+    BIN,
+  ]);
+  expect([stdout, stderr]).toEqual(['Done.\nleft', expect.stringContaining('put @- in the prompt')]);
+  expect((await box.run(['-p', 'Hi'], { input: 'text' })).stderr).toContain('put @- in the prompt');
+  expect((await box.run(['-p', 'Hi'])).stderr).toBe('');
+  expect((await box.run(['-p', 'Why? @-'])).stderr).toContain('nothing was piped in');
+  expect((await box.run(['-p', 'Why? @-'], { input: Buffer.alloc(9) })).stderr).toContain('is not text');
+  expect(model.requests).toHaveLength(3);
 });

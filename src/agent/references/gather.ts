@@ -2,6 +2,7 @@ import { explain, UserError } from '../../base/errors';
 import { labelled } from './content';
 import type { Disk } from './disk';
 import { countLeftOut, membersOf } from './members';
+import { PIPED } from './mentions';
 import { fetchPage, type WebPage } from './page';
 import { type Part, PartReader } from './parts';
 import { describeLeftOut, type Reference, type ReferenceOptions } from './reference';
@@ -36,6 +37,8 @@ export async function gather(prompt: string, options: ReferenceOptions, disk: Di
   async function partsOf(target: Target, reference: Reference): Promise<Part[] | undefined> {
     if (!isAllowed(options, target.outside)) return undefined;
     if (target.kind === 'file') return [reader.file(target.path, target.lines)];
+    if (target.kind === 'piped')
+      return [{ name: 'the piped text', key: PIPED, text: labelled('stdin', {}, options.piped) }];
     if (target.kind === 'url') {
       const page = await pages.get(target.label);
       return page && [reader.page(target.label, page, sending?.saveDir)];
@@ -74,7 +77,7 @@ export async function gather(prompt: string, options: ReferenceOptions, disk: Di
       files: 1,
       leftOut: {},
       isOutside,
-      isOnDemand: reader.isOnDemand,
+      isOnDemand: reader.isOnDemand && kind !== 'piped',
     };
     const parts = await partsOf(target, reference).catch((error) => {
       reference.fault = error instanceof UserError ? error.message : `cannot be read: ${explain(error)}`;

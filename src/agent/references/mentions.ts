@@ -20,6 +20,8 @@ const STARTS_WORD = String.raw`(?<![\w@/\\\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic
 const AT_SIGN = new RegExp(String.raw`${STARTS_WORD}@(?=[^\s@])`, 'gu');
 const BEING_TYPED = new RegExp(String.raw`${STARTS_WORD}@(?:"([^"\n]*)|((?:[^\s"@]|(?<=/)@)*))$`, 'u');
 const QUOTED = /^(?:"([^"\n]+)"|'([^'\n]+)'|“([^”\n]+)”)(:\d+(?:-\d+)?)?/;
+/** As a reference, it is standard input. */
+export const PIPED = '-';
 const LONGEST_MENTION = 1024;
 const MOST_READINGS = 24;
 
@@ -32,7 +34,7 @@ const PATH_ENDS = new RegExp(
     `(?=[${WIDE_PUNCTUATION},;:)"'\`<>|])`,
     '(?=[.!?\\]}]+(?:$|[^\\x20-\\x7e]|[,;:)"\'`@]))',
     '(?<=\\.\\w+)(?=\\(|\\*\\*)',
-    `(?<=[\\w*}])(?=[${CJK}])`,
+    `(?<=[\\w*}]|^-)(?=[${CJK}])`,
     // After a slash comes the sentence, unless it looks like the rest of a path.
     `(?<=/)(?=[${CJK}])(?![^${WIDE_PUNCTUATION},;@]*(?:/|\\.\\w))`,
   ].join('|'),
@@ -75,7 +77,7 @@ function readingsAt(text: string, from: number): Reading[] {
   const ends = Array.from(word.matchAll(PATH_ENDS), ({ index }) => index).slice(0, MOST_READINGS);
   return [word.length, ...ends.reverse()]
     .map((length) => ({ name: word.slice(0, length).replaceAll('\\ ', ' '), end: from + length }))
-    .filter(({ name }) => /[\p{L}\p{N}\p{So}]|[.~*]\//u.test(name));
+    .filter(({ name }) => name === PIPED || /[\p{L}\p{N}\p{So}]|[.~*]\//u.test(name));
 }
 
 /** Quick enough for the thread that paints, whatever has been pasted. */

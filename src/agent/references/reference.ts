@@ -13,6 +13,8 @@ export interface ReferenceOptions {
   budget?: number;
   /** `contents` puts the files' text in the prompt. `paths` attaches paths, which the model reads on demand. */
   delivery?: 'contents' | 'paths';
+  /** What `@-` stands for. */
+  piped?: string;
   /** Some models count more tokens for the same text. */
   model?: string;
 }
@@ -22,7 +24,7 @@ export type ReasonLeftOut = (typeof REASONS_LEFT_OUT)[number];
 export type LeftOut = Partial<Record<ReasonLeftOut, number>>;
 
 export interface Reference {
-  kind: 'file' | 'folder' | 'glob' | 'url' | 'image';
+  kind: 'file' | 'folder' | 'glob' | 'url' | 'image' | 'piped';
   /** As typed, without the `@` and quotes. */
   label: string;
   /** Its place in the prompt. */

@@ -4,7 +4,7 @@ import glob from 'fast-glob';
 import { spelledOnDisk } from '../../base/files';
 import { isInside, realPathOf } from '../../workspace/containment';
 import type { Disk } from './disk';
-import { expandHome, findMentions, isNetworkPath, isUrl, type Mention } from './mentions';
+import { expandHome, findMentions, isNetworkPath, isUrl, type Mention, PIPED } from './mentions';
 import type { ReferenceOptions } from './reference';
 
 export interface LineRange {
@@ -14,6 +14,7 @@ export interface LineRange {
 
 type NamedTarget =
   | { kind: 'url' }
+  | { kind: 'piped' }
   | { kind: 'file'; path: string; lines?: LineRange }
   | { kind: 'folder'; path: string }
   | { kind: 'glob'; path: string; pattern: string };
@@ -102,6 +103,7 @@ async function targetOf(
     .slice(0, MOST_GLOB_READINGS);
   for (const reading of readings) {
     const { name: label, end } = reading;
+    if (label === PIPED && options.piped !== undefined) return { kind: 'piped', label, start, end, outside: [] };
     if (isUrl(label)) return { kind: 'url', label, start, end, outside: [] };
     if (isNetworkPath(label) && !roots.some((root) => label.startsWith(root))) continue;
     const named = roots.map((root) => pathNamed(label, root)).find(Boolean);

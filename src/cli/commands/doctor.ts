@@ -1,6 +1,7 @@
 import { UserError } from '../../base/errors';
 import { plural } from '../../base/text/format';
 import { oneLine } from '../../base/text/inert';
+import { connectionProblems } from '../../live/setup';
 import { needsRepair, repairSessions } from '../../operations/repair';
 import type { RepairOptions } from '../../repair/examine';
 import type { Diagnosis } from '../../repair/findings';
@@ -54,14 +55,19 @@ export async function doctor(invocation: Invocation<{ fix?: boolean; removeOvers
     ? [halfDeleted(home).find(({ id }) => id === given) ?? (await resolveSession(environment, given))]
     : [...listSessions(home), ...halfDeleted(home)];
   const options = { removeOversized: flags.removeOversized, includeUnused: isOne };
+  const connection = isOne ? [] : connectionProblems(home);
   let json = {};
   const done = await repairSessions(commandLineOperator(invocation), refs, options, async (checked, failures) => {
     reportFailures(failures);
     const sessions = checked.filter((diagnosis) => isOne || isWorthListing(diagnosis));
     const due = sessions.filter((diagnosis) => needsRepair(diagnosis, options));
     const verdict = verdictOn(checked, due.length, options);
-    const text = [...worstFirst(sessions).map((diagnosis) => describe(diagnosis, options)), verdict].join('\n\n');
-    json = { checked: checked.length, sessions };
+    const text = [
+      ...worstFirst(sessions).map((diagnosis) => describe(diagnosis, options)),
+      ...connection,
+      verdict,
+    ].join('\n\n');
+    json = { checked: checked.length, sessions, connection };
     if (!flags.fix || due.length === 0) {
       const hint = due.length > 0 ? ` \`ctxdeck doctor ${isOne ? `${due[0]?.id} ` : ''}--fix\` does it.` : '';
       await report(flags, flags.fix ? { ...json, repaired: [] } : json, text + hint);

@@ -48,11 +48,12 @@ export const tokenFactorOf = (model: string | undefined): number =>
 
 export interface Limit {
   tokens: number;
-  source: 'settings' | 'provider' | 'log' | 'store' | 'tier' | 'table';
+  source: 'copilot' | 'settings' | 'provider' | 'log' | 'store' | 'tier' | 'table';
 }
 
 /** Each completes "The limit is from". */
 export const LIMIT_ORIGINS: Record<Limit['source'], string> = {
+  copilot: 'the running Copilot',
   settings: 'the settings',
   provider: "the provider's setup",
   log: "this session's log",
@@ -82,7 +83,7 @@ export function loggedLimitOf(use: ModelInUse, own: RecordedLimits, store: Recor
   });
 }
 
-function firstOf(sources: Partial<Record<Limit['source'], number>>): Limit | undefined {
+export function firstOf(sources: Partial<Record<Limit['source'], number>>): Limit | undefined {
   const [source, tokens] = Object.entries(sources).find(([, tokens]) => tokens) ?? [];
   return tokens ? { tokens, source: source as Limit['source'] } : undefined;
 }
@@ -99,6 +100,7 @@ export function limitOf(
   { model, loggedLimit }: { model?: string; loggedLimit?: Limit },
   { limits, provider }: LimitSources,
 ): Limit | undefined {
+  if (loggedLimit?.source === 'copilot') return loggedLimit;
   const name = (model ?? provider?.model ?? '').toLowerCase();
   const configured = firstOf({
     settings: Object.hasOwn(limits, name) ? limits[name] : undefined,

@@ -43,7 +43,7 @@ export function sessionCommands(needs: Needs): Command[] {
       keys: ['o'],
       slash: 'copilot',
       label: 'open in Copilot',
-      description: 'Hand the terminal to Copilot CLI on this session, and come back',
+      description: 'Go to the terminal that has this session open, or else hand this one to Copilot CLI',
       disabled: needsSession,
       run: copilot('openInCopilot'),
     },

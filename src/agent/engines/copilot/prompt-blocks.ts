@@ -11,9 +11,9 @@ const blockOf = ({ type, path: file }: PromptAttachment): ContentBlock =>
     ? { type: 'resource', resource: { uri: `file://${file}`, text: '' } }
     : { type: 'resource_link', uri: pathToFileURL(file).href, name: path.basename(file) };
 
-export const promptBlocks = ({ text, attachments, images }: PreparedPrompt): ContentBlock[] => [
+export const promptBlocks = ({ sent, attachments, images }: PreparedPrompt): ContentBlock[] => [
   // Copilot would trim the space that marks such a text as a prompt, and run it as a command.
-  { type: 'text', text: text.replace(/^\s+(?=\/)/, ZERO_WIDTH_SPACE) },
+  { type: 'text', text: sent.replace(/^\s+(?=\/)/, ZERO_WIDTH_SPACE) },
   ...attachments.filter((attachment) => !images.some((image) => image.path === attachment.path)).map(blockOf),
   ...images.map(({ mimeType, base64 }): ContentBlock => ({ type: 'image', mimeType, data: base64 })),
 ];
