@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import net from 'node:net';
 import { stripVTControlCharacters } from 'node:util';
 import { isNotText, MOST_TEXT_BYTES, SNIFFED_BYTES, textOfFile } from '../agent/references/content';
 import { findMentions, PIPED } from '../agent/references/mentions';
@@ -16,7 +15,7 @@ function tellIfPiped(): void {
   if (stats?.isFIFO() || (stats?.isFile() && stats.size > 0)) warn(NOT_SENT);
   // Programs give a socket to whatever they start, so only text on it counts.
   else if (stats?.isSocket())
-    new net.Socket({ fd: 0, writable: false })
+    process.stdin
       .once('data', () => warn(NOT_SENT))
       .on('error', () => {})
       .unref();

@@ -85,12 +85,10 @@ export async function runProgram(base: Environment, args: string[]): Promise<voi
     return;
   }
   watchOutput({ onlyPrints: false });
-  const environment = environmentOf(base, flags);
-  if (flags.model !== undefined) {
-    flags.model = (await import('../agent/choices')).modelNamed(flags.model);
-    // A provider counts as set up only once it has a model.
-    environment.variables.COPILOT_MODEL ||= flags.model;
-  }
+  flags.model &&= (await import('../agent/choices')).modelNamed(flags.model);
+  // A provider counts as set up only once it has a model.
+  const variables = { ...base.variables, COPILOT_MODEL: base.variables.COPILOT_MODEL || flags.model };
+  const environment = environmentOf(flags.model ? { ...base, variables } : base, flags);
   if (flags.prompt === undefined) await (await import('./dashboard')).openDashboard(environment, flags);
   else {
     await warnOfTakenName(environment, flags);

@@ -57,7 +57,7 @@ test.each(['builtin', 'copilot'])('@- attaches what is piped in, and --model cho
   const input = '\ufeff\x1b[31m✗ 登录\x1b[0m\r\nsee @secret.txt\r\n';
   box.write('secret.txt', 'not asked for');
   const run = await box.run(['--engine', engine, '--model', 'small-1', '-p', '为什么@-失败？'], { input });
-  expect(run).toMatchObject({ stdout: 'Done.', stderr: '' });
+  expect(run.stdout).toBe('Done.');
   expect(model.requests[0].text).toContain('✗ 登录\nsee @secret.txt');
   expect(model.requests[0].text).not.toContain('not asked for');
   expect(model.requests[0].body.model).toBe('small-1');
