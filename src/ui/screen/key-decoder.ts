@@ -5,7 +5,10 @@ const PASTE_START = '\x1b[200~';
 const PASTE_END = '\x1b[201~';
 const CSI = /\x1b\[([<>?]?)([\d;:]*)([ -/]*[@-~])/y;
 const BACKGROUND = /\x1b\]11;(?:rgba?:([\da-f/]{5,19}))?(?:\x07|\x1b\\)/iy;
-const UNFINISHED = /\x1b(?:\[[<>?]?[\d;:]*|O|\](?:11?|11;[\da-grA-F:/]{0,24}\x1b?)?)?$/y;
+const SS3 = /\x1bO()(\d?)(.)/sy;
+/** Function keys as Node on Windows, the Linux console and rxvt send them. They break the rules of a CSI sequence. */
+const ODD_FUNCTION_KEY = /\x1b\[(?:\[[A-E]|\d+\$)/y;
+const UNFINISHED = /\x1b(?:\[[<>?]?[\d;:]*|\[\[|O\d?|\](?:11?|11;[\da-grA-F:/]{0,24}\x1b?)?)?$/y;
 
 const BY_LETTER: Record<string, string> = {
   A: 'up',
@@ -15,7 +18,6 @@ const BY_LETTER: Record<string, string> = {
   H: 'home',
   F: 'end',
   M: 'enter',
-  Z: 'shift+tab',
 };
 const BY_NUMBER: Record<number, string> = {
   1: 'home',
@@ -38,6 +40,7 @@ const MODIFIERS = [
   [ALT, 'alt'],
   [SHIFT, 'shift'],
 ] as const;
+const ALL_BITS = 255;
 const RELEASE = 3;
 /** The kitty protocol numbers the keys that type nothing in Unicode's private use area. */
 const [FIRST_FUNCTION_KEY, LAST_FUNCTION_KEY] = [0xe000, 0xf8ff];
@@ -51,9 +54,12 @@ function keyOf(code: number): Key {
   const named = BY_CODE[code];
   if (named) return { name: named };
   if (code < 32) return { name: `ctrl+${String.fromCharCode(code + 64).toLowerCase()}` };
-  const text = String.fromCodePoint(Math.min(code, 0x10ffff));
+  const text = String.fromCodePoint(code);
   return { name: text, text };
 }
+
+const isKeyCode = (code: number) =>
+  code in BY_CODE || (code <= 0x10ffff && !/[\p{Cc}\p{Cs}]/u.test(String.fromCodePoint(code)));
 
 /** The bits for caps lock and num lock are left out: they are states, and no modifiers. */
 function modified(key: Key, modifiers: number): Key {
@@ -69,9 +75,11 @@ function codedKey([code = 0, shifted, base]: number[], modifiers: number): Key |
     const name = KEYPAD[code - FIRST_KEYPAD_KEY];
     return name ? modified(name.length === 1 ? { name, text: name } : { name }, modifiers) : undefined;
   }
+  if (!isKeyCode(code) || [shifted, base].some((other) => other && !isKeyCode(other))) return undefined;
   // Ctrl+C has to work on a layout that has no C.
-  const key = keyOf(bits & (CTRL | ALT) && code > 127 && base ? base : code);
-  const text = bits & SHIFT && key.text && (shifted ? keyOf(shifted).text : key.text.toUpperCase());
+  const latin = bits & (CTRL | ALT) && code > 127 && base;
+  const key = keyOf(latin || code);
+  const text = bits & SHIFT && key.text && (shifted && !latin ? keyOf(shifted).text : key.text.toUpperCase());
   return modified(text ? { name: text, text } : key, modifiers);
 }
 
@@ -82,11 +90,13 @@ function fromCsi(marker: string, parameters: string, final: string): Key | Mouse
     const action = final === 'M' && MOUSE_ACTIONS[first];
     return action ? { action, x: (second ?? 1) - 1, y: third - 1 } : undefined;
   }
-  if (marker || fields[1]?.[1] === RELEASE) return undefined;
-  if (final === 'u') return codedKey(fields[0] ?? [], second || 1);
-  if (final === '~' && first === 27) return codedKey([third], second || 1);
+  const modifiers = second || 1;
+  if (marker || fields[1]?.[1] === RELEASE || modifiers - 1 > ALL_BITS) return undefined;
+  if (final === 'u') return codedKey(fields[0] ?? [], modifiers);
+  if (final === '~' && first === 27) return codedKey([third], modifiers);
+  if (final === 'Z') return modified({ name: 'tab' }, ((modifiers - 1) | SHIFT) + 1);
   const name = final === '~' ? BY_NUMBER[first] : BY_LETTER[final];
-  return name ? modified({ name }, second || 1) : undefined;
+  return name ? modified({ name }, modifiers) : undefined;
 }
 
 /** From `rrrr/gggg/bbbb`, with one to four digits each. */
@@ -149,15 +159,16 @@ export class KeyDecoder {
       return PASTE_START.length;
     }
     if (text.startsWith(OLD_MOUSE, at)) return text.length - at < OLD_MOUSE.length + 3 ? 0 : OLD_MOUSE.length + 3;
-    UNFINISHED.lastIndex = CSI.lastIndex = BACKGROUND.lastIndex = at;
+    for (const pattern of [UNFINISHED, BACKGROUND, ODD_FUNCTION_KEY, CSI, SS3]) pattern.lastIndex = at;
     if (UNFINISHED.test(text)) return 0;
     const [report, colour] = BACKGROUND.exec(text) ?? [];
     if (colour) events.push({ background: backgroundOf(colour) });
     if (report) return report.length;
-    const [sequence, marker = '', parameters = '', final = ''] =
-      CSI.exec(text) ?? (text[at + 1] === 'O' ? [text.slice(at, at + 3), '', '', text[at + 2]] : []);
+    if (ODD_FUNCTION_KEY.test(text)) return ODD_FUNCTION_KEY.lastIndex - at;
+    const [sequence, marker = '', parameters = '', final = ''] = CSI.exec(text) ?? SS3.exec(text) ?? [];
     if (sequence) {
-      const event = fromCsi(marker, parameters, final);
+      // The only parameter that SS3 can have is the modifiers.
+      const event = fromCsi(marker, sequence[1] === 'O' ? `1;${parameters}` : parameters, final);
       if (event) events.push(event);
       return sequence.length;
     }

@@ -5,6 +5,7 @@ import { oneLine } from '../../base/text/inert';
 import { KeyDecoder } from './key-decoder';
 import type { Input } from './keys';
 import type { Size } from './screen';
+import { mayLackPasteMarkers, UnmarkedPastes } from './unmarked-pastes';
 
 /** The bell, and a desktop notification in the dialect that this terminal speaks. */
 export function alertSequence(raw: string, { variables }: Environment, { bell, notifications }: Settings): string {
@@ -39,6 +40,9 @@ export class Terminal {
   /** Input from before raw mode, in which the terminal has turned Enter into a line feed, may still be waiting. */
   #mayBeCooked = false;
   readonly #decoder = new KeyDecoder();
+  readonly #pastes = mayLackPasteMarkers(process)
+    ? new UnmarkedPastes((events) => this.#listener?.onInput(events))
+    : undefined;
   #escapeTimer?: NodeJS.Timeout;
 
   constructor(private readonly usesMouse: boolean) {
@@ -123,12 +127,19 @@ export class Terminal {
 
   #onData(input: string): void {
     clearTimeout(this.#escapeTimer);
-    this.#listener?.onInput(this.#decoder.decode(this.#mayBeCooked ? input.replaceAll('\n', '\r') : input));
+    // On Windows, Node may send Alt and an arrow as Esc and that arrow, and the Esc would stop a turn.
+    const keys = this.#pastes ? input.replace(/\x1b\x1b\[([A-D])/g, '\x1b[1;3$1') : input;
+    this.#deliver(this.#decoder.decode(this.#mayBeCooked ? keys.replaceAll('\n', '\r') : keys));
     // The second step lets input that is already waiting arrive first.
     if (this.#decoder.isWaiting)
       this.#escapeTimer = setTimeout(
-        () => setImmediate(() => this.#decoder.isWaiting && this.#listener?.onInput(this.#decoder.flush())),
+        () => setImmediate(() => this.#decoder.isWaiting && this.#deliver(this.#decoder.flush())),
         ESCAPE_WAIT_MS,
       );
+  }
+
+  #deliver(events: Input[]): void {
+    if (this.#pastes) this.#pastes.push(events);
+    else this.#listener?.onInput(events);
   }
 }
