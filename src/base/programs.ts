@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import type { Environment } from './environment';
-import { atBestEffort } from './errors';
+import { atBestEffort, codeOf } from './errors';
 
 /** The folder of the bundle. The build defines it. */
 declare const BUNDLE_DIR: string;
@@ -18,9 +18,11 @@ export type Surroundings = Pick<Environment, 'variables'> & Partial<Pick<Environ
 export const INHERITED: Surroundings = { variables: process.env };
 
 const SYSTEM_FOLDERS = IS_WINDOWS
-  ? ['System32', 'System32/WindowsPowerShell/v1.0'].map((folder) =>
-      path.join(process.env.SystemRoot ?? 'C:\\Windows', folder),
-    )
+  ? [
+      path.join(process.env.SystemRoot ?? 'C:\\Windows', 'System32'),
+      path.join(process.env.SystemRoot ?? 'C:\\Windows', 'System32/WindowsPowerShell/v1.0'),
+      path.join(process.env.ProgramFiles ?? 'C:\\Program Files', 'PowerShell/7'),
+    ]
   : ['/usr/bin', '/bin'];
 
 /** For the programs that come with the operating system, whatever the PATH says. */
@@ -62,6 +64,17 @@ function foldersOnPath({ variables }: Surroundings): string[] {
     .filter((folder) => path.isAbsolute(folder));
 }
 
+/** A program from the Microsoft Store is on the PATH as an alias, which can be read as a link but not followed. */
+function behindAlias(file: string): string {
+  try {
+    if (IS_WINDOWS) fs.statSync(file);
+  } catch (error) {
+    const target = codeOf(error) === 'EACCES' && atBestEffort(() => fs.readlinkSync(file));
+    if (target && path.isAbsolute(target)) return target;
+  }
+  return file;
+}
+
 function isExecutable(file: string): boolean {
   try {
     fs.accessSync(file, fs.constants.X_OK);
@@ -78,9 +91,10 @@ function isExecutable(file: string): boolean {
 export function findProgram(name: string, surroundings: Surroundings, folder?: string): string | undefined {
   const isInProject = projectTest(surroundings, folder);
   const names = EXTENSIONS.includes(path.extname(name).toLowerCase()) ? [name] : EXTENSIONS.map((end) => name + end);
-  return foldersOnPath(surroundings)
+  const found = foldersOnPath(surroundings)
     .flatMap((dir) => names.map((file) => path.join(dir, file)))
-    .find((file) => isExecutable(file) && !isInProject(file));
+    .find((file) => isExecutable(behindAlias(file)) && !isInProject(file));
+  return found && behindAlias(found);
 }
 
 /** The name in a first line such as `#!/usr/bin/env node`. */

@@ -2,11 +2,11 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { UserError } from '../../base/errors';
-import { findProgram, SYSTEM } from '../../base/programs';
 import { formatBytes } from '../../base/text/format';
 import { withoutSecrets } from '../../model/secrets';
 import { OUTPUT_TAIL } from '../engine';
 import { killTree, withDescendants } from '../process-tree';
+import { findShell } from './shell-program';
 import { defineTool, type Permission, type RunOptions, type ToolContext, type ToolResult } from './tool';
 
 const IS_WINDOWS = process.platform === 'win32';
@@ -20,9 +20,6 @@ const KEPT_END_BYTES = 100_000;
 const DRAIN_MS = 500;
 const OUTPUT_EVERY_MS = 100;
 const UNATTENDED = { GIT_TERMINAL_PROMPT: '0', GIT_PAGER: 'cat', PAGER: 'cat', NO_COLOR: '1', TERM: 'dumb' };
-
-/** Otherwise PowerShell writes in the system's code page, such as GBK. */
-const AS_UTF8 = '$OutputEncoding = [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false); ';
 
 /** Keeps the start and the end of a stream that may have no end. */
 class Output {
@@ -61,12 +58,10 @@ async function runCommand(
 ): Promise<ToolResult> {
   const { execa } = await import('execa');
   const env = { ...withoutSecrets(place.environment.variables), ...UNATTENDED };
-  const shell =
-    findProgram(SHELL_TOOL, place.environment, place.cwd) ?? findProgram(IS_WINDOWS ? SHELL_TOOL : 'sh', SYSTEM);
+  const shell = findShell(place.environment, place.cwd);
   if (!shell) throw new UserError(`The command did not start: ${SHELL_TOOL} is not on the PATH.`);
   options.signal.throwIfAborted();
-  const args = IS_WINDOWS ? ['-NoProfile', '-NonInteractive', '-Command', AS_UTF8 + command] : ['-c', command];
-  const child = execa(shell, args, {
+  const child = execa(shell.file, shell.argsFor(command), {
     cwd: place.cwd,
     env,
     extendEnv: false,

@@ -8,6 +8,7 @@ import { isInside } from '../../../workspace/containment';
 import { gitRootOf } from '../../../workspace/place';
 import { isSecret } from '../../../workspace/secrets';
 import { SHELL_TOOL } from '../../tools/shell';
+import { findShell } from '../../tools/shell-program';
 import type { ToolContext } from '../../tools/tool';
 
 const MAX_INSTRUCTION_BYTES = 1_000_000;
@@ -60,6 +61,7 @@ export function systemPrompt(place: ToolContext): string {
     `Working folder: ${place.cwd}`,
     ...place.addedFolders.map((folder) => `Also open to you: ${folder}`),
     `System: ${process.platform}. Date: ${formatDateTime(Date.now()).slice(0, 10)}.`,
+    `Shell: ${findShell(place.environment, place.cwd)?.description ?? 'none'}.`,
     `Plan: ${planFile(place.ref)}, if it exists. Its checklist (- [ ] and - [x]) is the todo list: tick steps as you finish them.`,
     `Notes that do not belong in the project go in ${filesDir(place.ref)}.`,
   ];
