@@ -2,9 +2,14 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { atBestEffort, codeOf, ifExists } from './errors';
+import { processTableSync } from './process-table';
 
 const TICKS_PER_SECOND = 100;
 const CLOCK_SLACK_MS = 3000;
+/** Without /proc, nothing tells a likely owner from another process, so a file server's clock gets more room. */
+const WIDE_SLACK_MS = 60_000;
+/** Without /proc, it takes a program to learn when processes started. A file is taken on trust for this long, and so is an answer. */
+const TRUSTED_MS = 300_000;
 
 const readProc = (file: string) => atBestEffort(() => fs.readFileSync(`/proc/${file}`, 'latin1'));
 
@@ -27,10 +32,27 @@ export const programOf = (pid: number): string | undefined =>
     .map((word) => /^(?:copilot|ctxdeck)/.exec(path.basename(word))?.[0])
     .find(Boolean);
 
+let asked: { time: number; starts?: Map<number, number | undefined> } | undefined;
+
+/** Where the system does not answer, or hides the time, the process keeps its claim. */
+function isNewerThan(pid: number, writtenAt: number): boolean {
+  const now = Date.now();
+  if (now - os.uptime() * 1000 > writtenAt + CLOCK_SLACK_MS) return true;
+  if (now - writtenAt < TRUSTED_MS) return false;
+  if (pid === process.pid) return now - process.uptime() * 1000 > writtenAt + WIDE_SLACK_MS;
+  if (!asked || Math.abs(now - asked.time) >= TRUSTED_MS) {
+    const starts = new Map(processTableSync().map((row) => [row.pid, row.startedAt]));
+    asked = { time: now, starts: starts.has(process.pid) ? starts : undefined };
+  }
+  // The answer is younger than the file, so a process that it lacks is younger still.
+  const { starts } = asked;
+  return starts !== undefined && (!starts.has(pid) || (starts.get(pid) ?? 0) > writtenAt + WIDE_SLACK_MS);
+}
+
 /** A zombie, or a process that started after the file was written and so only inherited the pid. */
 function cannotOwn(pid: number, file: string, isLikely: () => boolean): boolean {
   const writtenAt = ifExists(() => fs.statSync(file).mtimeMs) ?? 0;
-  if (process.platform !== 'linux') return Date.now() - os.uptime() * 1000 > writtenAt + CLOCK_SLACK_MS;
+  if (process.platform !== 'linux') return isNewerThan(pid, writtenAt);
   const stat = readProc(`${pid}/stat`);
   const uptime = Number.parseFloat(readProc('uptime') ?? '');
   if (!stat || Number.isNaN(uptime)) return false;

@@ -7,6 +7,7 @@ import { inSlices } from '../../base/async';
 import { Cancelled, ifExists, UserError } from '../../base/errors';
 import { plural } from '../../base/text/format';
 import { displayPath } from '../../events/paths';
+import { withSlashes } from '../../workspace/glob';
 import { listFiles } from '../../workspace/list';
 import { permissionToRead, resolveGiven } from './access';
 import type { LineSearch } from './grep';
@@ -104,7 +105,11 @@ export const grep = defineTool(
       before: Math.trunc(args['-B'] ?? args['-C'] ?? 0),
       after: Math.trunc(args['-A'] ?? args['-C'] ?? 0),
     };
-    return prepareScan(args.paths, { glob: args.glob, search, limit: args.head_limit }, place);
+    return prepareScan(
+      args.paths,
+      { glob: args.glob && withSlashes(args.glob), search, limit: args.head_limit },
+      place,
+    );
   },
 );
 
@@ -112,9 +117,10 @@ export const glob = defineTool(
   'List the files that fit a pattern such as src/**/*.ts. Ignored files are skipped.',
   { pattern: z.string().min(1), paths },
   (args, place) => {
-    if (!path.isAbsolute(args.pattern) && !args.pattern.startsWith('../'))
-      return prepareScan(args.paths, { glob: args.pattern }, place);
-    const parts = args.pattern.split(/[\\/]/);
+    const pattern = withSlashes(args.pattern);
+    if (!path.isAbsolute(pattern) && !pattern.startsWith('../'))
+      return prepareScan(args.paths, { glob: pattern }, place);
+    const parts = pattern.split('/');
     const fixed = parts.findIndex((part, index) => /[*?[{]/.test(part) || index === parts.length - 1);
     return prepareScan(`${parts.slice(0, fixed).join('/')}/`, { glob: `/${parts.slice(fixed).join('/')}` }, place);
   },

@@ -7,6 +7,7 @@ import { atBestEffort } from '../../base/errors';
 import { readText } from '../../base/files';
 import { statQuietly } from '../../store/home/stamp';
 import { lstatQuietly } from '../../store/journal/folders';
+import { withSlashes } from '../../workspace/glob';
 import { directPath } from '../observe';
 
 const MAX_WORDS = 5000;
@@ -14,8 +15,8 @@ const ESCAPE = process.platform === 'win32' ? '`' : '\\';
 const SEPARATORS = new Set(['&&', '||', ';', '|', '&', '(', ')']);
 const SYSTEM_PATH = /^\/(?:dev|proc|sys)\//;
 /** Programs that remove the files that they are given. */
-const REMOVER = /^(?:mv|rm|unlink|gzip|bzip2|xz|move-item|remove-item)$/i;
-const DELETER = /^(?:rm|rmdir|unlink|remove-item)$/i;
+const REMOVER = /^(?:mv|rm|unlink|gzip|bzip2|xz|move|move-item|ren|rename-item|del|remove-item)$/i;
+const DELETER = /^(?:rm|rmdir|unlink|del|remove-item)$/i;
 const INTERPRETER = /(?:sh|python[\d.]*|node|tsx|deno|bun|ruby|perl|source|\.)$/i;
 const SCRIPT = /\.(?:[bz]?a?sh|py|[cm]?[jt]s|rb|pl|ps1)$/i;
 const MAX_SCRIPT_BYTES = 100_000;
@@ -60,7 +61,7 @@ function expand(word: string, cwd: string, home: string): string[] {
   const given = word.replace(/^[\w-]+=/, '').replace(/^~(?=$|[\\/])/, () => home);
   if (!given || given.startsWith('-') || given.includes('\0') || given.length > 4096) return [];
   const options = { cwd, onlyFiles: false, globstar: false, extglob: false, suppressErrors: true };
-  const matches = /[*?{[]/.test(given) ? (atBestEffort(() => glob.sync(given, options)) ?? []) : [];
+  const matches = /[*?{[]/.test(given) ? (atBestEffort(() => glob.sync(withSlashes(given), options)) ?? []) : [];
   return (matches.length > 0 ? matches : [given]).map((name) => directPath(path.resolve(cwd, name)));
 }
 
@@ -92,7 +93,7 @@ export function namedPaths(command: string, cwd: string, given: Environment['var
   for (const words of simpleCommands(command, variables)) {
     const [program = ''] = words;
     if ((wordsLeft -= words.length) < 0) break;
-    if (program === 'cd') {
+    if (/^(?:cd|set-location)$/i.test(program)) {
       folder = expand(words[1] ?? '~', folder, home)[0] ?? folder;
       continue;
     }
