@@ -17,11 +17,28 @@ export function makePrivateDir(dir: string): void {
   }
 }
 
+const RETRY_PAUSES_MS = [10, 20, 40, 80, 150, 300, 400];
+const IS_BUSY = new Set(['EPERM', 'EACCES', 'EBUSY']);
+
+/** Windows refuses a rename while another program has the file open, as a virus scanner or an indexer does for a moment. */
+export function rename(from: string, to: string): void {
+  for (const pause of process.platform === 'win32' ? RETRY_PAUSES_MS : []) {
+    try {
+      fs.renameSync(from, to);
+      return;
+    } catch (error) {
+      if (!IS_BUSY.has(codeOf(error) ?? '')) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause);
+    }
+  }
+  fs.renameSync(from, to);
+}
+
 /** Has `fill` make the draft, and renames that to `file`. After a failure no draft is left. */
 export function replaceWithDraft(file: string, draft: string, fill: (draft: string) => void): void {
   try {
     fill(draft);
-    fs.renameSync(draft, file);
+    rename(draft, file);
   } catch (error) {
     atBestEffort(() => fs.rmSync(draft, { force: true }));
     throw error;

@@ -34,7 +34,8 @@ function editOf({ path, change, moveTo }: Outcome): Edit[] {
   if (!change) return moveTo ? [{ kind: 'move', from: path, to: moveTo }] : [];
   const { from: before, to: after, newFolder, folderModes, isReplaced } = change;
   if (after.kind === 'absent') return [{ kind: 'file', path, before, after, prune: newFolder }];
-  const inPlace = (after.kind === 'file' && !isReplaced && needsWriteInPlace(path)) || undefined;
+  const isEdit = before.kind === 'file' && after.kind === 'file' && !isReplaced;
+  const inPlace = (isEdit && needsWriteInPlace(path)) || undefined;
   return [{ kind: 'file', path, before, after, folderModes, inPlace }];
 }
 

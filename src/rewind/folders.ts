@@ -1,4 +1,5 @@
 import path from 'node:path';
+import { inDiskCase } from '../base/letter-case';
 import type { Edit } from '../store/journal/commit';
 import type { StepOf } from '../store/journal/entries';
 import { hasMode, lstatQuietly } from '../store/journal/folders';
@@ -35,8 +36,15 @@ export function folderRewinds(history: History, outcomes: Outcomes, done: readon
   }
   const toRemove = new Set([...wanted.values()].flatMap(({ path, isMade }) => (isMade ? [] : path)));
   const mayChange = (dir: string) => !outcomes.banOn(dir) && history.folders.some((folder) => contains(folder, dir));
+  // Where the disk ignores letter case, `Utils` becomes `utils` again with whatever stays in it.
+  const respelled = new Set(
+    [...wanted.values()].flatMap(({ path: dir, isMade }) =>
+      isMade && toRemove.has(inDiskCase(dir)) ? [dir, inDiskCase(dir)] : [],
+    ),
+  );
   const isDue = ({ path: dir, isMade }: StepOf<'folder'>) => {
     if (!mayChange(dir)) return false;
+    if (respelled.has(dir)) return true;
     const squatter = squatterOn(path.join(dir, 'file'));
     if (isMade) return squatter ? going.has(squatter) : !lstatQuietly(dir);
     return !squatter && directPath(dir) === dir && Boolean(lstatQuietly(dir)) && emptiesOut(dir, going, toRemove);

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { codeOf, ifExists, isExpected } from '../base/errors';
+import { inDiskCase } from '../base/letter-case';
 import { formatBytes } from '../base/text/format';
 import { type FileState, readFileState } from '../store/journal/file-state';
 import { realPathOf } from '../workspace/containment';
@@ -23,9 +24,12 @@ export function observe(file: string, maxBytes: number, stats?: fs.Stats): Obser
   }
 }
 
-/** The path with no link among its folders. The file itself may be one. */
+/**
+ * The path with no link among its folders, and in the disk's own letter case. The file itself may be a link.
+ * A rewind knows each file by this path alone, so `a.ts` is gone once it has been renamed to `A.ts`.
+ */
 export const directPath = (file: string): string =>
-  path.join(realPathOf(path.dirname(file)) ?? path.dirname(file), path.basename(file));
+  inDiskCase(path.join(realPathOf(path.dirname(file)) ?? path.dirname(file), path.basename(file)));
 
 /** A state in a form that JSON can hold. */
 export type Inlined = Observed<{ base64: string }>;

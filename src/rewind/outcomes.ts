@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { folded, ignoresCase, inDiskCase } from '../base/letter-case';
 import { displayPath } from '../events/paths';
 import { hashOf } from '../store/captures/blobs';
 import type { SessionRef } from '../store/home/layout';
@@ -82,7 +83,23 @@ function obstacleTo(outcome: Outcome, going: ReadonlyMap<string, Outcome>, made:
   if (outcome.change && outcome.change.from.kind !== 'absent') return undefined;
   const squatter = squatterOn(file);
   if (squatter) return going.has(squatter) ? undefined : `${squatter} is no longer a folder`;
-  return lstatQuietly(file)?.isDirectory() && !emptiesOut(file, going, made) ? 'a folder is in its place' : undefined;
+  const present = inDiskCase(file);
+  const stats = going.has(present) ? undefined : lstatQuietly(present);
+  if (stats?.isDirectory()) return emptiesOut(present, going, made) ? undefined : 'a folder is in its place';
+  return stats && present !== file ? `${present} is in its place` : undefined;
+}
+
+/** Where the disk ignores letter case, only one of `a` and `A` can come back. One that holds later work goes first. */
+function rivalsAmong(outcomes: readonly Outcome[]): Map<string, string> {
+  const arriving = outcomes.filter(({ change, moveTo }) => moveTo ?? change?.from.kind === 'absent');
+  const taken = new Map<string, string>();
+  const rivals = new Map<string, string>();
+  for (const { path: file, moveTo: place = file } of arriving.sort((a, b) => Number(!a.why) - Number(!b.why))) {
+    const first = taken.get(folded(place));
+    if (first && ignoresCase(place)) rivals.set(file, `${first} comes back in its place`);
+    else taken.set(folded(place), place);
+  }
+  return rivals;
 }
 
 /** Works out what a rewind does to each file. What it does to one can decide whether another has to stay. */
@@ -137,8 +154,10 @@ export class Outcomes {
       for (const [step, why] of newHolds) holds.set(step, why);
       for (const file of new Set(newHolds.map(([step]) => step.path))) outcomes.set(file, outcomeOf(file));
       const known = obstacles.size;
-      for (const outcome of newHolds.length > 0 ? [] : done.filter(isActed)) {
-        const why = obstacleTo(outcome, going, this.made);
+      const acted = newHolds.length > 0 ? [] : done.filter(isActed);
+      const rivals = rivalsAmong(acted);
+      for (const outcome of acted) {
+        const why = obstacleTo(outcome, going, this.made) ?? rivals.get(outcome.path);
         if (why) obstacles.set(outcome.path, why);
       }
       isSettled = newHolds.length === 0 && obstacles.size === known;

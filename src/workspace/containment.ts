@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { atBestEffort } from '../base/errors';
+import { inDiskCase } from '../base/letter-case';
 
 const MAX_LINKS = 40;
 
@@ -10,7 +11,9 @@ const below = (folder: string, file: string) => (path.isAbsolute(file) ? file : 
 /** Where an absolute path leads, through links, whether or not anything is there yet. Undefined for a loop of links. */
 export function realPathOf(file: string, links = { left: MAX_LINKS }): string | undefined {
   const real = atBestEffort(() => fs.realpathSync.native(file));
-  if (real !== undefined || path.dirname(file) === file) return real ?? file;
+  // Other systems give the disk's own letter case by themselves.
+  if (real !== undefined) return process.platform === 'linux' ? inDiskCase(real) : real;
+  if (path.dirname(file) === file) return file;
   const parent = realPathOf(path.dirname(file), links);
   if (parent === undefined) return undefined;
   const place = path.join(parent, path.basename(file));

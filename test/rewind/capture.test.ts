@@ -144,6 +144,14 @@ test("a tracked file is scanned although a rule ignores it, and the repository's
   expect(treeOf(path.join(box.project, '.git'))).toEqual(repository);
 });
 
+test('a linked worktree follows the exclude file that it shares with the main one', async () => {
+  const { sh, run, changes } = setUp();
+  sh('git init -q ../main; git -C ../main -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m first');
+  sh('git -C ../main worktree add -q ../project; echo private/ >> ../main/.git/info/exclude');
+  await run('mkdir private; echo 1 > private/a; printf 2 > b');
+  expect(changes()).toEqual([['scan', 'b', null, '2']]);
+});
+
 test('a file tool that runs beside a command is recorded once, in order, and through a link', async () => {
   const { box, capture, sh, changes } = setUp();
   box.write('a', '1');

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { UserError } from '../../base/errors';
+import { inDiskCase } from '../../base/letter-case';
 import { decodeText } from '../../base/text/decode';
 import { displayPath } from '../../events/paths';
 import { inheritedBy } from '../../store/home/inherited';
@@ -75,4 +76,4 @@ export function permissionToWrite(
 
 /** The file that a tool's argument means. */
 export const resolveGiven = (given: string, { cwd, environment, ref }: ToolContext): string =>
-  inheritedBy(ref)(expandPath(given, cwd, environment));
+  inDiskCase(inheritedBy(ref)(expandPath(given, cwd, environment)));

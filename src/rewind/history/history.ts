@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { Environment } from '../../base/environment';
+import { folded, ignoresCase } from '../../base/letter-case';
 import { listSome } from '../../base/text/format';
 import { resolveLogged } from '../../events/paths';
 import type { CapturedChange, CaptureRecord } from '../../store/captures/records';
@@ -37,8 +38,18 @@ function add(steps: StepsByFile, step: FileStep): FileStep {
 }
 
 /** An edit goes through a link. Making or deleting a file does not. */
-const targetOf = (file: string, isEdit: boolean) =>
-  path.isAbsolute(file) ? ((isEdit ? realPathOf(file) : undefined) ?? directPath(file)) : file;
+function targetOf(file: string, kind: 'edit' | 'create' | 'delete'): string {
+  if (!path.isAbsolute(file)) return file;
+  const target = (kind === 'edit' ? realPathOf(file) : undefined) ?? directPath(file);
+  if (kind !== 'delete' || !lstatQuietly(target)) return target;
+  // What is there now in another letter case is the file's successor, and has steps of its own.
+  const [logged, real] = [file.split(path.sep).reverse(), target.split(path.sep).reverse()];
+  const isRespelled = (name: string, at: number) => at < real.length - 1 && folded(logged[at] ?? '') === folded(name);
+  return real
+    .map((name, at) => (isRespelled(name, at) ? logged[at] : name))
+    .reverse()
+    .join(path.sep);
+}
 
 /** What the turns after a cut did to files. For each turn and file: ctxdeck's capture, else Copilot's snapshot, else the log. */
 export class History {
@@ -80,6 +91,10 @@ export class History {
       const captured = this.#captured(turn, captures[at] ?? [], groups);
       const logged = this.#logged(turn, groups);
       const best = new Map([...logged, ...this.#snapshotted(turn, snapshots.get(turn.eventId), logged, groups)]);
+      // The log may spell a captured file in another letter case.
+      const spellings = new Set([...captured.keys()].map(folded));
+      for (const file of best.keys())
+        if (!captured.has(file) && spellings.has(folded(file)) && ignoresCase(file)) best.delete(file);
       for (const [file, steps] of captured) {
         // An engine that hears of an edit only while it happens can miss one.
         const hasMissed = steps.length < (logged.get(file)?.length ?? 0) && !steps.some((step) => step.fromScan);
@@ -150,7 +165,7 @@ export class History {
     const steps: StepsByFile = new Map();
     for (const [order, edit] of edits.entries()) {
       if (edit.kind === 'delete' && edits[order - 1]?.movedFrom === edit.path) continue;
-      const file = targetOf(edit.path, edit.kind === 'edit');
+      const file = targetOf(edit.path, edit.kind);
       if (edit.movedFrom === undefined) {
         const isPartial = edit.kind === 'edit';
         add(steps, {
@@ -177,7 +192,7 @@ export class History {
       const departure = add(steps, {
         turn,
         order,
-        path: targetOf(edit.movedFrom, false),
+        path: targetOf(edit.movedFrom, 'delete'),
         back: from,
         effect: { beforeKey: file, isCreation: false, isRemoval: true },
       });
@@ -205,8 +220,8 @@ export class History {
     const hasCommands = turn.commands.length > 0;
     for (const images of snapshot.files) {
       if (!images.path) continue;
-      const isEdit = images.before.kind !== 'absent' && images.after.kind !== 'absent';
-      const file = targetOf(resolveLogged(this.cut.cwd, images.path), isEdit);
+      const kind = images.before.kind === 'absent' ? 'create' : images.after.kind === 'absent' ? 'delete' : 'edit';
+      const file = targetOf(resolveLogged(this.cut.cwd, images.path), kind);
       const edits = logged.get(file) ?? [];
       const step = { turn: turn.number, path: file };
       if (commit === undefined && images.after.kind === 'unknown') {

@@ -1,3 +1,4 @@
+import { isSameEntry } from '../../base/letter-case';
 import type { CaptureRecord } from '../../store/captures/records';
 import { lstatQuietly } from '../../store/journal/folders';
 
@@ -26,7 +27,7 @@ export function renamesIn(records: readonly CaptureRecord[]): Rename[] {
   return [...byPlace.values()].filter(
     ({ path, origin, inode, records, names }) =>
       lstatQuietly(path)?.ino === inode &&
-      (origin === path || !lstatQuietly(origin)) &&
+      (!lstatQuietly(origin) || isSameEntry(origin, path)) &&
       changes.every((change) => !names.includes(change.path) || records.includes(change.record)),
   );
 }

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { makePrivateDir } from '../../base/files';
+import { makePrivateDir, rename } from '../../base/files';
 import { copySession, type ForkOptions } from '../home/copy';
 import { CAPTURE_SUFFIX, capturesDir, type SessionRef, sessionRef, sessionsDir } from '../home/layout';
 import { databaseFile, filesDir, planFile } from '../home/notes';
@@ -48,7 +48,7 @@ export function branchOff(
   const [staged, fork] = [sessionRef(stage, entry.fork), sessionRef(home, entry.fork)];
   if (isThere(staged.dir)) {
     makePrivateDir(sessionsDir(home));
-    fs.renameSync(staged.dir, fork.dir);
+    rename(staged.dir, fork.dir);
   }
   fs.rmSync(stage, { recursive: true, force: true });
   return fork;

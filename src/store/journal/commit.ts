@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { explain, ifExists, UserError } from '../../base/errors';
-import { makePrivateDir } from '../../base/files';
+import { makePrivateDir, rename } from '../../base/files';
+import { isSameEntry, respell } from '../../base/letter-case';
 import { summarize } from '../catalog/summarize';
 import { ownLockName } from '../home/hold';
 import type { SessionRef } from '../home/layout';
@@ -71,9 +72,10 @@ function prepare(edit: Edit, home: string, dir: string, copies: SavedCopies): { 
     case 'move': {
       const to = edit.to ?? path.join(dir, path.basename(edit.from));
       const apply = () => {
+        if (isSameEntry(edit.from, to)) return respell(to);
         if (ifExists(() => fs.lstatSync(to))) throw new UserError(`${to} already exists.`);
         makePrivateDir(path.dirname(to));
-        fs.renameSync(edit.from, to);
+        rename(edit.from, to);
         if (fs.lstatSync(to).isDirectory()) fs.rmSync(path.join(to, ownLockName), { force: true });
       };
       return { step: { kind: 'move', from: stored(edit.from), to: stored(to), made: madeFor(to) }, apply };

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { ifExists } from '../../base/errors';
-import { makePrivateDir } from '../../base/files';
+import { makePrivateDir, rename } from '../../base/files';
+import { finishRespelling, isSameEntry, respell } from '../../base/letter-case';
 import { sessionRef } from '../home/layout';
 import { LOCK_NAME } from '../home/locks';
 import { changeWorkspace, parseWorkspace, type WorkspaceChanges } from '../home/workspace';
@@ -51,10 +52,12 @@ export function putFileBack(home: string, entry: JournalEntry, step: StepOf<'fil
 /** False if something else has taken its place. */
 export function moveBack(home: string, step: StepOf<'move'>): boolean {
   const [from, to] = [path.resolve(home, step.from), path.resolve(home, step.to)];
-  if (isThere(to)) {
+  finishRespelling(from);
+  if (isSameEntry(from, to)) respell(from);
+  else if (isThere(to)) {
     if (isThere(from)) return false;
     makePrivateDir(path.dirname(from));
-    fs.renameSync(to, from);
+    rename(to, from);
   }
   if (!step.made) return true;
   // An empty folder would hide the flat session of the same id, and locks would keep it from being empty.

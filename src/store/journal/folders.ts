@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { atBestEffort } from '../../base/errors';
+import { finishRespelling, isThereAsSpelled, respell } from '../../base/letter-case';
 
 const QUIET = { throwIfNoEntry: false };
 
@@ -50,11 +51,14 @@ export function remakeFolders(file: string, modes: FolderModes | undefined): voi
   if (process.getuid?.() === 0) atBestEffort(() => fs.chownSync(dir, uid, gid));
 }
 
-/** Makes a folder, or removes it. One that is not empty stays. */
+/** Makes a folder, or removes it. One that is not empty stays. One in another letter case is renamed, and not removed. */
 export function setFolder(dir: string, mode: number, exists: boolean): void {
   const inside = path.join(dir, 'file');
-  if (exists) remakeFolders(inside, { [dir]: mode });
-  else pruneFolders(inside, dir);
+  if (exists) {
+    finishRespelling(dir);
+    remakeFolders(inside, { [dir]: mode });
+    respell(dir);
+  } else if (isThereAsSpelled(dir)) pruneFolders(inside, dir);
 }
 
 export function hasMode(dir: string, mode: number): boolean {

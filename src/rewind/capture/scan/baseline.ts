@@ -66,10 +66,8 @@ const isSecretFile = (file: string, bytes: Buffer) =>
   knownKeys().some((key) => bytes.includes(key)) ||
   (bytes.includes('PRIVATE KEY') && holdsPrivateKey(bytes.toString('latin1')));
 
-/** None of its folders has become a link. */
+/** None of its folders has become a link, and none of its names has changed its case. */
 const isDirect = (file: string) => directPath(file) === file;
-
-const folded = (file: string) => file.normalize().toLowerCase();
 
 /** A copy of a folder's files as they were at the last scan. Only those that then change become blobs. */
 export class Baseline {
@@ -287,12 +285,7 @@ export class Baseline {
   #unlisted(file: string, stats: fs.Stats): Observed | undefined {
     if (!this.#isScanned(this.#nearestKnown(path.dirname(file))))
       return isOlderThan(stats.ctimeMs, this.#scannedAt) ? undefined : UNSEEN;
-    // Where the disk ignores letter case, `a` renamed to `A` is still the same file, and deleting `A` would lose it.
-    const name = path.basename(file);
-    const otherCase = name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase();
-    if (otherCase === name || lstatQuietly(path.join(path.dirname(file), otherCase))?.ino !== stats.ino) return ABSENT;
-    const isRenamed = [...this.#files.keys()].some((old) => folded(old) === folded(file));
-    return isRenamed ? uncaptured('only the case of its name changed') : ABSENT;
+    return ABSENT;
   }
 
   #remember(file: string, seen: SeenFile): void {
