@@ -1,4 +1,5 @@
 import { createAnthropic } from '@ai-sdk/anthropic';
+import { getModelCapabilities } from '@ai-sdk/anthropic/internal';
 import { createOpenAI } from '@ai-sdk/openai';
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import { defaultSettingsMiddleware, type LanguageModelMiddleware, wrapLanguageModel } from 'ai';
@@ -14,9 +15,26 @@ globalThis.AI_SDK_LOG_WARNINGS = false;
 /** OpenAI's reasoning models refuse `max_tokens`, which is all that many other servers know. */
 const isReasoningModel = (model: string) => /^(?:o\d|gpt-[5-9])/i.test(model);
 
-function wireOf(provider: Provider): Model {
+/** What Copilot asks for. With more, a full context and the reply would not fit in the window of some models. */
+const CLAUDE_OUTPUT_TOKENS = 32_000;
+const UNKNOWN_OUTPUT_TOKENS = 8192;
+
+/** By the well-known name, since the SDK would guess from the wire name. Undefined leaves it to the server. */
+function outputLimitOf({ type, model, maxOutputTokens }: Provider): number | undefined {
+  if (maxOutputTokens) return maxOutputTokens;
+  const name = model.toLowerCase().replaceAll('.', '-');
+  if (name.includes('claude-')) return Math.min(CLAUDE_OUTPUT_TOKENS, getModelCapabilities(name).maxOutputTokens);
+  return type === 'anthropic' ? UNKNOWN_OUTPUT_TOKENS : undefined;
+}
+
+function wireOf(provider: Provider, onResponse?: () => void): Model {
+  const send: typeof fetch = async (url, init) => {
+    const response = await fetchFor(provider)(url, init);
+    onResponse?.();
+    return response;
+  };
   // With no key of its own the SDK would look for one in the environment. `fetchFor` replaces this one.
-  const settings = { baseURL: addressOf(provider), apiKey: 'unused', fetch: fetchFor(provider) };
+  const settings = { baseURL: addressOf(provider), apiKey: 'unused', fetch: send };
   if (provider.type === 'anthropic') return createAnthropic(settings)(provider.wireModel);
   if (provider.wireApi === 'responses') return createOpenAI(settings).responses(provider.wireModel);
   return createOpenAICompatible({
@@ -53,15 +71,20 @@ const requireEnding: LanguageModelMiddleware = {
 };
 
 /** The provider's model, for `streamText` and `generateText`. This module is heavy: import it dynamically. */
-export function languageModel(provider: Provider): Model {
+export function languageModel(provider: Provider, onResponse?: () => void): Model {
   if (provider.fault) throw new UserError(provider.fault);
+  const openai = {
+    // Unless told not to, the responses API keeps the conversation.
+    store: false,
+    // The SDK asks for encrypted reasoning only if the wire name shows a reasoning model.
+    forceReasoning: (isReasoningModel(provider.model) && !provider.model.includes('-chat')) || undefined,
+  };
   return wrapLanguageModel({
-    model: wireOf(provider),
+    model: wireOf(provider, onResponse),
     middleware: [
       requireEnding,
       defaultSettingsMiddleware({
-        // Unless told not to, the responses API keeps the conversation.
-        settings: { maxOutputTokens: provider.maxOutputTokens, providerOptions: { openai: { store: false } } },
+        settings: { maxOutputTokens: outputLimitOf(provider), providerOptions: { openai } },
       }),
     ],
   });

@@ -1,11 +1,15 @@
-import { UserError } from '../base/errors';
 import { fetchUrl } from '../base/network';
 import { withSafePath } from '../base/programs';
+import { formatBytes } from '../base/text/format';
 import { rememberKeys } from '../base/text/mask';
+import { KeyCommandFailed, LimitReached } from './failure';
 import { addressOf, type Provider } from './provider';
 import { keysOf, rememberPrintedKey } from './secrets';
 
 const KEY_COMMAND_MS = 60_000;
+/** A stream wraps each token in up to 400 bytes, and one line may repeat the whole reply. */
+const [MOST_BODY_BYTES, MOST_LINE_BYTES] = [128e6, 6e6];
+const NEWLINE = 10;
 const KEY_HEADERS = { openai: 'authorization', azure: 'api-key', anthropic: 'x-api-key' } as const;
 
 /** The URL that Copilot CLI posts to, given the same variables. */
@@ -22,8 +26,6 @@ function endpointOf(provider: Provider, wanted?: 'models'): string {
   const route = wireApi === 'responses' ? 'v1' : `deployments/${encodeURIComponent(wireModel)}`;
   return `${root}/openai/${route}/${operation}?api-version=${encodeURIComponent(azureApiVersion)}`;
 }
-
-export class KeyCommandFailed extends UserError {}
 
 async function runKeyCommand(
   { command, ...surroundings }: NonNullable<Provider['keyCommand']>,
@@ -83,9 +85,27 @@ async function headersFor(provider: Provider, given: RequestInit | undefined): P
   return Object.fromEntries(headers);
 }
 
+/** The same response, but its body fails once it is too large to hold. */
+function bounded({ body, status, statusText, headers }: Response): Response {
+  let [total, inLine] = [0, 0];
+  const limit = new TransformStream<Uint8Array, Uint8Array>({
+    transform(bytes, output) {
+      const lineEnd = bytes.lastIndexOf(NEWLINE);
+      total += bytes.length;
+      inLine = lineEnd < 0 ? inLine + bytes.length : bytes.length - lineEnd;
+      if (total > MOST_BODY_BYTES || inLine > MOST_LINE_BYTES)
+        throw new LimitReached('endless', `it was stopped at ${formatBytes(total)}.`);
+      output.enqueue(bytes);
+    },
+  });
+  return new Response(body?.pipeThrough(limit), { status, statusText, headers: [...headers] });
+}
+
 /** The AI SDK makes the body, and this decides where it goes and with which credentials. */
 export const fetchFor =
   (provider: Provider, wanted?: 'models'): typeof fetch =>
-  async (_url, init) =>
+  async (_url, init) => {
+    const headers = await headersFor(provider, init);
     // A redirect would carry the key and the conversation to a host that the user did not name.
-    fetchUrl(endpointOf(provider, wanted), { ...init, headers: await headersFor(provider, init), redirect: 'manual' });
+    return bounded(await fetchUrl(endpointOf(provider, wanted), { ...init, headers, redirect: 'manual' }));
+  };

@@ -152,15 +152,16 @@ const repliesIn = ({ body }) => body.messages.filter(({ role }) => role === 'ass
 test.each([
   ['reasoning_content', ['先想', 'Then']],
   ['reasoning', [undefined, undefined]],
-])('reasoning that came as %s goes back as %j, within its turn', async (reasoningField, expected) => {
+])('reasoning that came as %s goes back as %j, in later turns too', async (reasoningField, expected) => {
   const steps = ['先想', 'Then'].map((reasoning) => ({ reasoning, reasoningField, calls: [GLOB, GLOB] }));
   const { model, runner } = await workbench({ respond: [...steps, 'Done.', 'Again.'] });
   await runner.submit('go');
   await runner.submit('next');
   expect(repliesIn(model.requests[2]).map((message) => message.reasoning_content)).toEqual(expected);
-  expect(repliesIn(model.requests[3]).map((message) => message.reasoning_content)).toEqual(
-    Array(3).fill(expected[0] && ' '),
-  );
+  expect(repliesIn(model.requests[3]).map((message) => message.reasoning_content)).toEqual([
+    ...expected,
+    expected[0] && ' ',
+  ]);
 });
 
 test('a provider that demands reasoning_content on a resumed history gets a blank one, once', async () => {

@@ -74,7 +74,6 @@ test.each(PROVIDER_TYPES)('%s: a rate limit and a broken stream are tried again,
 });
 
 test.each([
-  ['a lasting rate limit', RATE_LIMITED, 4, /rate limit/],
   ['a rate limit of an hour', { ...RATE_LIMITED, headers: { 'retry-after': '3600' } }, 1, /rate limit/],
   ['a wrong key', { status: 401 }, 1, /credentials/],
   ['an empty reply', {}, 1, /empty/],

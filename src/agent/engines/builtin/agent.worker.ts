@@ -1,10 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Cancelled, explain, isExpected, UserError } from '../../../base/errors';
 import type { Settings } from '../../../base/settings/settings';
 import { mask, maskAll } from '../../../base/text/mask';
 import { type CountTokens, estimateTokens, loadTokenizer } from '../../../base/text/tokens';
 import { notify, serve } from '../../../base/threads';
-import type { Attachment, ToolCall } from '../../../events/entry';
-import type { ModelFailure } from '../../../model/failure';
+import type { ToolCall } from '../../../events/entry';
 import type { Provider } from '../../../model/provider';
 import { learnKeys } from '../../../model/request';
 import { withLog } from '../../../store/home/log';
@@ -16,16 +16,16 @@ import { markUsed } from '../../session-changes';
 import { fitOutput, outputBytesOf } from '../../tools/output';
 import { toolsFor } from '../../tools/table';
 import type { CallPlan, PreparedCall, ToolContext, ToolResult } from '../../tools/tool';
-import { type Image, readImage, saveImage } from './images';
+import { assertImagesFit, saveImage } from './images';
 import { MaskGuard } from './mask-guard';
 import { openLog } from './prepare-log';
-import { type Reply, type Streamed, streamReply } from './stream';
+import { Requester, type RequestOutcome } from './requester';
+import type { StreamNotice } from './stream';
 import { systemPrompt } from './system-prompt';
 import { ContextWindow } from './window';
-import { wirePrompt } from './wire';
 
 export type AgentNotice =
-  Streamed | { kind: 'process'; pid: number | undefined } | { kind: 'output'; callId: string; tail: string };
+  StreamNotice | { kind: 'process'; pid: number | undefined } | { kind: 'output'; callId: string; tail: string };
 
 /** No text has more tokens than bytes, so below this share of the limit an estimate decides as the tokenizer would. */
 const ESTIMATED_SHARE = 0.15;
@@ -33,9 +33,7 @@ const ESTIMATED_SHARE = 0.15;
 const HOPELESS_LENGTH = 20;
 
 let window: ContextWindow;
-const images = new Map<string | undefined, Image | undefined>();
-/** The models that have given `reasoning_content`, or asked for it. They want it on every reply. */
-const reasoners = new Set<string>();
+let requester: Requester;
 let turn: { place: ToolContext; provider: Provider; limit?: number; stop: AbortController };
 let count: CountTokens = estimateTokens;
 let system = '';
@@ -61,8 +59,9 @@ const service = {
   async begin(where: Omit<ToolContext, 'outputBytes'>, provider: Provider, limits: Settings['limits']) {
     if (window?.index.ref.log !== where.ref.log)
       window = new ContextWindow(new SessionIndex(where.environment, where.ref));
+    if (requester?.window !== window || !isDeepStrictEqual(requester.provider, provider))
+      requester = new Requester(window, guard, provider);
     withLog(where.ref.log, (log) => window.follow(log));
-    window.thoughts = new Map();
     const { model, limit: loggedLimit } = window.context;
     const limit = limitOf(onModel({ model, loggedLimit }, provider.model), { limits, provider })?.tokens;
     turn = { place: { ...where, outputBytes: outputBytesOf(limit, 1) }, provider, limit, stop: new AbortController() };
@@ -81,6 +80,7 @@ const service = {
 
   /** Masks the keys in a prompt and saves its images. It writes, so call it inside `changeSession`. */
   keep({ text, sent, attachments, images: given }: PreparedPrompt) {
+    assertImagesFit(given, turn.provider);
     guard.notePrompt(text);
     return {
       ...guard.hide({ text, sent }),
@@ -120,38 +120,12 @@ const service = {
     return size(count);
   },
 
-  async request(): Promise<{ reply: Reply } | { failure: ModelFailure }> {
-    const { place, provider, limit, stop } = turn;
-    const prompt = withLog(place.ref.log, (log) => {
-      window.follow(log);
-      const imageOf = (attachment: Attachment) => {
-        const key = attachment.assetId ?? attachment.path;
-        if (!images.has(key)) images.set(key, readImage(place.ref, log, attachment));
-        return images.get(key);
-      };
-      return wirePrompt(
-        system,
-        // Copilot may have logged the key.
-        guard.hide(window.messages(log)),
-        imageOf,
-        window.thoughts,
-        reasoners.has(provider.model),
-      );
-    });
-    const result = await streamReply(provider, prompt, toolsFor(place.isPlanMode), stop.signal, notify<AgentNotice>);
-    if ('failure' in result) {
-      if (reasoners.has(provider.model) || !result.failure.message.includes('reasoning_content'))
-        return maskAll(result);
-      reasoners.add(provider.model);
-      return service.request();
-    }
-    if (result.thoughts.content) reasoners.add(provider.model);
-    const { calls } = result.reply;
-    for (const call of calls) call.callId = window.unusedCallId(call.callId);
-    if (calls[0]) window.thoughts.set(calls[0].callId, result.thoughts);
-    place.outputBytes = outputBytesOf(limit, calls.length);
-    lastCalls = calls;
-    return maskAll({ reply: result.reply });
+  async request(): Promise<RequestOutcome> {
+    const { place, limit, stop } = turn;
+    const outcome = await requester.send(place, system, { signal: stop.signal, notify: notify<AgentNotice> });
+    lastCalls = outcome.reply.calls;
+    place.outputBytes = outputBytesOf(limit, lastCalls.length);
+    return maskAll(outcome);
   },
 
   planCall(call: ToolCall): CallPlan {

@@ -79,6 +79,10 @@ export class BuiltinEngine implements Engine {
       this.#streamed += notice.text;
       return;
     }
+    if (notice.kind === 'status') {
+      this.#listener?.onStatus(notice.status);
+      return;
+    }
     if (notice.kind === 'output') {
       this.#listener?.onOutput(notice.callId, notice.tail);
       return;

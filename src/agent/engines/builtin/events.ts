@@ -3,9 +3,11 @@ import type { Fields } from '../../../base/fields';
 import type { NewEvent } from '../../../events/encode';
 import { PRODUCER, type ToolCall } from '../../../events/entry';
 import { baseName } from '../../../events/paths';
+import type { Usage } from '../../../model/usage';
 import type { ToolResult } from '../../tools/tool';
 import type { AgentService } from './agent.worker';
 import type { Reply } from './stream';
+import { reasoningBlocksOf } from './thoughts';
 
 const draft = (type: string, data: Fields): NewEvent => ({ type, data });
 
@@ -41,32 +43,37 @@ export function userMessage(id: string, prompt: ReturnType<AgentService['keep']>
 export const stepStart = (step: number): NewEvent => draft('assistant.turn_start', { turnId: String(step) });
 export const stepEnd = (step: number): NewEvent => draft('assistant.turn_end', { turnId: String(step) });
 
-export function replyEvents(reply: Reply, model: string, figures: Figures): NewEvent[] {
-  const { text, reasoning, calls, inputTokens, outputTokens } = reply;
-  const usage = {
-    model,
-    inputTokens,
-    outputTokens,
-    apiCallId: `${PRODUCER}-${randomUUID()}`,
-    maxPromptTokens: figures.limit,
-    toolTokenCount: figures.toolTokens,
-  };
+export const usageRecord = (usage: Usage, model: string, figures: Figures): NewEvent =>
+  draft('session.usage_record', {
+    usage: {
+      model,
+      ...usage,
+      apiCallId: `${PRODUCER}-${randomUUID()}`,
+      maxPromptTokens: figures.limit,
+      toolTokenCount: figures.toolTokens,
+    },
+  });
+
+export function assistantMessage({ text, reasoning, calls, thoughts }: Reply, model: string): NewEvent {
   const toolRequests = calls.map((call) => ({
     toolCallId: call.callId,
     name: call.name,
     arguments: loggedArguments(call),
     type: 'function',
   }));
-  return [
-    draft('session.usage_record', { usage }),
-    draft('assistant.message', {
-      messageId: randomUUID(),
-      model,
-      content: text,
-      toolRequests,
-      reasoningText: reasoning || undefined,
-    }),
-  ];
+  return draft('assistant.message', {
+    messageId: randomUUID(),
+    model,
+    content: text,
+    toolRequests,
+    reasoningText: reasoning || undefined,
+    reasoningBlocks: thoughts && reasoningBlocksOf(thoughts),
+  });
+}
+
+export function replyEvents(reply: Reply & Usage, model: string, figures: Figures): NewEvent[] {
+  const { text, reasoning, calls, thoughts, cutShort, ...usage } = reply;
+  return [usageRecord(usage, model, figures), assistantMessage(reply, model)];
 }
 
 export const callStart = (call: ToolCall): NewEvent =>

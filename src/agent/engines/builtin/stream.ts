@@ -3,64 +3,85 @@ import type { ToolCall } from '../../../events/entry';
 import { classifyFailure, type ModelFailure } from '../../../model/failure';
 import { languageModel } from '../../../model/language-model';
 import type { Provider } from '../../../model/provider';
-import type { Tool } from '../../tools/tool';
-import { Thoughts } from './thoughts';
-import type { WirePrompt } from './wire';
+import { type Usage, UsageMeter } from '../../../model/usage';
+import { Watchdog } from '../../../model/watchdog';
+import { ThoughtCollector, type Thoughts } from './thoughts';
+import type { WireRequest } from './wire';
 
 export interface Reply {
   text: string;
   reasoning: string;
   /** Arguments that are not a JSON object are kept as the string that came. */
   calls: ToolCall[];
-  inputTokens?: number;
-  outputTokens?: number;
+  thoughts?: Thoughts;
   /** Why it is not whole, if the provider stopped it. */
   cutShort?: 'length' | 'content-filter';
 }
 
+export interface Outcome {
+  /** After a failure, what was said before it, with no calls. */
+  reply: Reply;
+  usage?: Usage;
+  failure?: ModelFailure;
+  /** Output had come before the failure, if only of a call. */
+  hasSpoken?: boolean;
+}
+
 /** What has come since the last one. */
-export type Streamed = { kind: 'streamed'; text: string; reasoning: string };
+type Streamed = { kind: 'streamed'; text: string; reasoning: string };
+export type StreamNotice = Streamed | { kind: 'status'; status: string | undefined };
+
+interface StreamOptions {
+  provider: Provider;
+  /** For the reply's thoughts. */
+  origin: string;
+  /** The responses API sends requests with the same key to the same cache. */
+  promptCacheKey: string;
+  signal: AbortSignal;
+  notify(notice: StreamNotice): void;
+}
 
 /** A fast model sends thousands of pieces in a second, and the screen needs one for each frame. */
 const BATCH_MS = 16;
+/** What a call or a block of reasoning counts as towards the limit of a reply's size, beside its text. */
+const FRAME_CHARACTERS = 100;
 
 function argumentsOf(input: string): ToolCall['args'] {
   const args = parseJson(input.trim() || '{}');
   return isFields(args) && !isTooDeep(args) ? args : input;
 }
 
+/** One call of the model. It does not throw. */
 export async function streamReply(
-  provider: Provider,
-  prompt: WirePrompt,
-  tools: Record<string, Tool>,
-  signal: AbortSignal,
-  onStreamed: (streamed: Streamed) => void,
-): Promise<{ reply: Reply; thoughts: Thoughts } | { failure: ModelFailure }> {
+  { prompt, tools, prefix }: WireRequest,
+  { provider, origin, promptCacheKey, signal, notify }: StreamOptions,
+): Promise<Outcome> {
   const reply: Reply = { text: '', reasoning: '', calls: [] };
-  const thoughts = new Thoughts(provider.type === 'anthropic');
+  const collector = new ThoughtCollector(provider.type === 'anthropic');
+  const meter = new UsageMeter(provider.type === 'anthropic');
+  const watchdog = new Watchdog(provider, (status) => notify({ kind: 'status', status }));
   let hasEnded = false;
   let pending: Streamed | undefined;
   const flush = () => {
-    if (pending && !signal.aborted) onStreamed(pending);
+    if (pending && !signal.aborted) notify(pending);
     pending = undefined;
   };
   try {
-    const { stream } = await languageModel(provider).doStream({
+    const { stream } = await languageModel(provider, () => watchdog.noteResponse()).doStream({
       prompt,
-      tools: Object.entries(tools).map(([name, { description, parameters }]) => ({
-        type: 'function',
-        name,
-        description,
-        inputSchema: parameters,
-        strict: provider.wireApi === 'responses' ? false : undefined,
-      })),
+      tools,
+      providerOptions: { openai: { promptCacheKey } },
       includeRawChunks: true,
-      abortSignal: signal,
+      abortSignal: AbortSignal.any([signal, watchdog.signal]),
     });
     for await (const part of stream) {
       if (part.type === 'error') throw part.error;
-      thoughts.push(part);
-      if (part.type === 'text-delta' || part.type === 'reasoning-delta') {
+      if ('delta' in part) watchdog.noteOutput(part.delta);
+      else if (/^(?:tool-input|reasoning)-start$/.test(part.type)) watchdog.noteOutput(part.type, FRAME_CHARACTERS);
+      watchdog.signal.throwIfAborted();
+      collector.push(part);
+      if (part.type === 'raw') meter.push(part.rawValue);
+      else if (part.type === 'text-delta' || part.type === 'reasoning-delta') {
         const kind = part.type === 'text-delta' ? 'text' : 'reasoning';
         reply[kind] += part.delta;
         if (!pending) setTimeout(flush, BATCH_MS);
@@ -72,15 +93,15 @@ export async function streamReply(
         const { unified, raw } = part.finishReason;
         hasEnded = unified !== 'error' && (unified !== 'other' || Boolean(raw));
         reply.cutShort = unified === 'length' || unified === 'content-filter' ? unified : undefined;
-        reply.inputTokens = part.usage.inputTokens.total || undefined;
-        reply.outputTokens = part.usage.outputTokens.total || undefined;
       }
     }
     if (!hasEnded) throw new Error('the stream ended without a finish reason');
-    return { reply, thoughts };
+    return { reply: { ...reply, thoughts: collector.thoughts({ origin, prefix }) }, usage: meter.usage };
   } catch (error) {
-    return { failure: classifyFailure(error, provider) };
+    const failure = classifyFailure(watchdog.signal.reason ?? error, provider);
+    return { reply: { ...reply, calls: [] }, usage: meter.usage, failure, hasSpoken: watchdog.hasSpoken };
   } finally {
+    watchdog.end();
     flush();
   }
 }

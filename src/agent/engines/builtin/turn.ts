@@ -5,11 +5,13 @@ import type { ModelFailure } from '../../../model/failure';
 import type { CallRunner } from './calls';
 import type { ContextGuard } from './context-guard';
 import * as events from './events';
+import type { RequestOutcome } from './requester';
+import { Retries } from './retries';
 import type { Reply } from './stream';
 import type { TurnContext } from './turn-context';
 
-const RETRY_WAITS_MS = [500, 2000, 5000];
-const LONGEST_WAIT_MS = 60_000;
+/** How long a cancel waits for the worker. */
+const STOPPING_MS = 1000;
 const MAX_STEPS = 500;
 const MAX_FRUITLESS_STEPS = 10;
 
@@ -24,32 +26,63 @@ export class ModelFailed extends UserError {
   }
 }
 
-/** One reply, which is in the log when this resolves. A passing failure is retried, and a context that is too long is compacted once. */
-async function nextReply(turn: TurnContext, guard: ContextGuard): Promise<Reply> {
-  const { thread, signal, listener } = turn;
-  const waits = [...RETRY_WAITS_MS];
+const lengthOf = (reply?: Reply) => (reply ? reply.text.trim().length + reply.reasoning.trim().length : 0);
+
+async function warn(turn: TurnContext, text: string): Promise<void> {
+  await turn.append(events.warning(text));
+  turn.listener.onNotice(text);
+}
+
+/** One call of the model. Its usage is logged however it ends. */
+async function callModel(turn: TurnContext, guard: ContextGuard): Promise<RequestOutcome> {
+  const { thread, signal } = turn;
+  const figures = await guard.make();
+  const request = thread.call('request');
+  const outcome = await unlessCancelled(signal, request).catch((error) => {
+    if (!signal.aborted) throw error;
+    // The worker stops the stream, and then says what was used so far.
+    return unlessCancelled(AbortSignal.timeout(STOPPING_MS), request);
+  });
+  const { model } = guard.policy.provider;
+  const { reply, usage, failure } = outcome;
+  if (failure || signal.aborted) {
+    if (usage) await turn.append(events.usageRecord(usage, model, figures));
+    signal.throwIfAborted();
+  } else await turn.append(...events.replyEvents({ ...reply, ...usage }, model, figures));
+  return outcome;
+}
+
+/**
+ * One reply, which is in the log when this resolves. A passing failure is retried, and a context that is too long is
+ * compacted once. If no whole reply comes, the longest part of one is logged.
+ */
+async function nextReply(turn: TurnContext, guard: ContextGuard, isFirst: boolean): Promise<Reply> {
+  const { signal, listener } = turn;
+  const retries = new Retries(isFirst);
   let hasShrunk = false;
+  let said: Reply | undefined;
+  const keepSaid = async () => said && turn.append(events.assistantMessage(said, guard.policy.provider.model));
   for (;;) {
-    const figures = await guard.make();
-    const result = await unlessCancelled(signal, thread.call('request'));
-    if ('reply' in result) {
-      await turn.append(...events.replyEvents(result.reply, guard.policy.provider.model, figures));
-      listener.onStreamEnd();
-      return result.reply;
-    }
-    listener.onStreamEnd(true);
-    const { kind, message, isRetryable, retryAfterMs } = result.failure;
-    if (kind === 'contextTooLong' && !hasShrunk) {
+    const { reply, failure, hasSpoken = false, warnings } = await callModel(turn, guard);
+    const wait = failure && retries.waitAfter(failure, hasSpoken);
+    const canShrink = failure?.kind === 'contextTooLong' && !hasShrunk;
+    if (failure && lengthOf(reply) > 0 && lengthOf(reply) >= lengthOf(said)) said = reply;
+    const isLast = failure && wait === undefined && !canShrink;
+    if (isLast) await keepSaid();
+    listener.onStreamEnd(failure && !(isLast && said === reply));
+    for (const text of warnings) await warn(turn, text);
+    if (!failure) return reply;
+    if (isLast) throw new ModelFailed(retries.explained(failure));
+    if (wait === undefined) {
       hasShrunk = true;
-      await guard.shrink(message);
+      await guard.shrink(failure.message);
       continue;
     }
-    const usual = isRetryable ? waits.shift() : undefined;
-    const wait = retryAfterMs ?? usual ?? 0;
-    if (usual === undefined || wait > LONGEST_WAIT_MS) throw new ModelFailed(result.failure);
-    listener.onStatus(`${message.replace(/\.$/, '')}. Trying again in ${Math.ceil(wait / 1000)} s.`);
-    await sleep(wait, undefined, { signal });
-    listener.onStatus(undefined);
+    // A narrow pane cuts off the end.
+    listener.onStatus(`Trying again in ${Math.ceil(wait / 1000)} s. ${failure.message}`);
+    await sleep(wait, undefined, { signal })
+      .catch((error) => keepSaid().then(() => Promise.reject(error)))
+      .finally(() => listener.onStatus(undefined));
   }
 }
 
@@ -58,11 +91,8 @@ export async function runSteps(turn: TurnContext, guard: ContextGuard, calls: Ca
   let fruitless = 0;
   for (let step = 0; step < MAX_STEPS; step++) {
     await turn.append(events.stepStart(step));
-    const reply = await nextReply(turn, guard);
-    if (reply.cutShort) {
-      await turn.append(events.warning(CUT_SHORT[reply.cutShort]));
-      turn.listener.onNotice(CUT_SHORT[reply.cutShort]);
-    }
+    const reply = await nextReply(turn, guard, step === 0);
+    if (reply.cutShort) await warn(turn, CUT_SHORT[reply.cutShort]);
     fruitless++;
     for (const call of reply.calls) if (await calls.run(call)) fruitless = 0;
     await turn.append(events.stepEnd(step));
