@@ -7,13 +7,14 @@ import { bytesToAppend } from '../store/home/append';
 import { checkpointsDir } from '../store/home/checkpoints';
 import type { SessionRef } from '../store/home/layout';
 import { holdersOf } from '../store/home/locks';
-import { withLog } from '../store/home/log';
+import { type Log, withLog } from '../store/home/log';
 import { changeSession } from '../store/journal/change';
 import { checkpointEdits, nextCheckpoint } from '../store/journal/checkpoint-edits';
 import { commit, type Edit } from '../store/journal/commit';
 import { guardAt } from '../store/journal/log-tail';
 import { additionsEdits } from './additions';
 import type { CompactionPreview } from './job';
+import { keptOffset } from './kept';
 import { inWorker } from './thread';
 
 export interface Compacted {
@@ -34,12 +35,38 @@ export const startEvent = (trigger: Trigger): NewEvent => ({
   id: randomUUID(),
 });
 
-/** Appends the completion after `lead` and writes the checkpoint, as one change that can be restored. */
+/**
+ * Puts the start event before the kept steps, whose bytes stay as they are, and `ending` after them. An automatic
+ * compaction has logged its start at the cut already, and that line is moved.
+ */
+function logEdit(ref: SessionRef, log: Log, { basis }: CompactionPreview, trigger: Trigger, ending: NewEvent[]): Edit {
+  const edit = (at: number, ...parts: Buffer[]): Edit => ({
+    kind: 'tail',
+    path: ref.log,
+    size: log.size,
+    at,
+    bytes: Buffer.concat(parts),
+    onNewTurns: 'keep',
+  });
+  const isManual = trigger === 'manual';
+  const start = startEvent(trigger);
+  if (basis.keptEvents === 0) return edit(log.size, bytesToAppend(log, isManual ? [start, ...ending] : ending));
+  const cut = isManual ? log.size : basis.cut;
+  const at = keptOffset(log, cut, basis.keptEvents);
+  const rest = log.read(cut, log.size - cut);
+  const startEnd = rest.indexOf(10, 1) + 1;
+  // After a last line with no end, the logged start began with that end.
+  const lineEnd = rest.subarray(0, Number(rest[0] === 10));
+  const opening = isManual ? bytesToAppend(log, [start], at) : rest.subarray(lineEnd.length, startEnd);
+  return edit(at, opening, log.read(at, cut - at), lineEnd, rest.subarray(startEnd), bytesToAppend(log, ending));
+}
+
+/** Logs the completion after `lead` and writes the checkpoint, as one change that can be restored. */
 export function commitCompaction(
   ref: SessionRef,
   preview: CompactionPreview,
   trigger: Trigger,
-  lead: NewEvent[],
+  lead: NewEvent[] = [],
 ): Compacted {
   const { title, summary, before, after, focus, basis } = preview;
   const row = nextCheckpoint(ref, title, basis.lastCheckpoint);
@@ -59,19 +86,9 @@ export function commitCompaction(
       trigger,
     },
   };
-  const append = withLog(
-    ref.log,
-    (log): Edit => ({
-      kind: 'tail',
-      path: ref.log,
-      size: log.size,
-      at: log.size,
-      bytes: bytesToAppend(log, [...lead, completion]),
-      onNewTurns: 'keep',
-    }),
-  );
-  const kept = additionsEdits(stored, id, basis.unedited, summary);
-  commit(ref, 'compact', `compacted to checkpoint ${row.number}`, [append, ...edits, ...kept]);
+  const logged = withLog(ref.log, (log) => logEdit(ref, log, preview, trigger, [...lead, completion]));
+  const added = additionsEdits(stored, id, basis.unedited, summary);
+  commit(ref, 'compact', `compacted to checkpoint ${row.number}`, [logged, ...edits, ...added]);
   return { ref: stored, checkpoint: row.number, title, before, after };
 }
 
@@ -94,7 +111,7 @@ export async function acceptCompaction(session: SessionRef, preview: CompactionP
   return changeSession(session, (ref) => {
     if (mayGetResult) throw new UserError('A tool is still running in this session. Compact it when that has ended.');
     if (withLog(ref.log, (log) => log.size) !== cut || guardAt(ref.log, cut) !== guard) throw outdated();
-    return commitCompaction(ref, preview, 'manual', [startEvent('manual')]);
+    return commitCompaction(ref, preview, 'manual');
   });
 }
 
@@ -104,5 +121,5 @@ export async function acceptInFork(source: SessionRef, preview: CompactionPrevie
   assertShrinks(preview);
   if (guardAt(source.log, cut) !== guard) throw outdated();
   const fork = await inWorker((thread) => thread.call('fork', source, { upTo: cut }));
-  return changeSession(fork, (ref) => commitCompaction(ref, preview, 'manual', [startEvent('manual')]));
+  return changeSession(fork, (ref) => commitCompaction(ref, preview, 'manual'));
 }

@@ -4,8 +4,8 @@ import { todoListOf } from '../store/home/notes';
 import { limitOf, onModel } from '../store/index/models';
 import { ASSUMED_LIMIT, type Budget, budgetFor } from './budget';
 import type { Progress, SummaryJob } from './job';
-import { earlierFacts } from './ledger/earlier';
-import { writeLedger } from './ledger/ledger';
+import { earlierLength } from './ledger/earlier';
+import { type LedgerOptions, writeLedger } from './ledger/ledger';
 import type { Narrative } from './narrative';
 import type { Survey } from './survey';
 
@@ -24,23 +24,23 @@ export const titled = (title: string, ...sections: string[]): string =>
 
 /** In o200k_base tokens. `floor` is in the model's own. */
 export function budgetOf(
-  { index, material: { seen, changed }, limit, scale }: Survey,
+  { index, material: { seen, changed }, use, limit, scale }: Survey,
   job: SummaryJob,
   floor: number,
 ): Budget {
   // An earlier summary is dense already, and a changed file stands for more than its result in the log.
-  const summarised = earlierFacts(seen.summaries).reduce((sum, fact) => sum + (fact.body?.().length ?? 0), 0);
   return budgetFor({
     limit: (limit ?? ASSUMED_LIMIT) / scale.factor,
+    used: use.used / scale.factor,
     floor: floor / scale.factor,
     startAt: job.startAt,
-    history: index.facts.characters / 3 + summarised + 60 * changed.length + 200 * seen.failures.size + 600,
+    history: index.facts.characters / 3 + earlierLength(seen.summaries) + 60 * changed.length + 800,
   });
 }
 
 export const ledgerOf = (
   { material, index, notes, scale }: Survey,
-  options: { budget: number; focus: string; narrative?: string; handoffFrom?: string },
+  options: Omit<LedgerOptions, 'branch' | 'todos'>,
 ): string =>
   writeLedger(
     material,

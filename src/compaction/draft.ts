@@ -1,5 +1,5 @@
 import { formatTokens } from '../base/text/format';
-import { estimateTokens } from '../base/text/tokens';
+import { titleOfWork } from '../sessions/title';
 import { assertUtf8 } from '../store/home/append';
 import { checkpointTitle } from '../store/home/checkpoints';
 import type { Log } from '../store/home/log';
@@ -8,9 +8,9 @@ import { weigh } from '../store/index/messages';
 import { guardAt } from '../store/journal/log-tail';
 import { budgetOf, type Channel, fallbackNotice, joinSections, ledgerOf, narrativeOf, titled } from './compose';
 import type { CompactionPreview, SummaryJob } from './job';
-import { titleFor } from './ledger/ledger';
+import { keptSteps } from './kept';
 import { type Survey, survey } from './survey';
-import { notesSections, promptsSection, promptsToCarry } from './verbatim';
+import { notesSections, promptsSection, promptsToCarry, rulesToCarry, sizesOf } from './verbatim';
 
 /** A refusal is data, because an error loses its class between threads. */
 export type Drafted = { preview: CompactionPreview } | { refusal: string };
@@ -18,6 +18,9 @@ export type Drafted = { preview: CompactionPreview } | { refusal: string };
 /** A summary that only replaces another has to save this much to be worth a checkpoint. */
 const LEAST_GAIN_ON_SUMMARY = 0.1;
 const SHRUNK_SHARE = 0.9;
+/** Long pastes are clipped where, kept whole, they would leave more than this share of the messages. */
+const PASTES_GIVE_WAY = 0.75;
+const LEAST_LEDGER_SHARE = 0.6;
 
 /** Why a compaction from `before` to `after` tokens is not worth writing, if it is not. */
 function refusalOf(found: Survey, overhead: number, floor: number, after: number): string | undefined {
@@ -47,30 +50,42 @@ export async function draftCompaction(job: SummaryJob, log: Log, channel: Channe
   const { context } = index;
   const { count, factor } = scale;
   const overhead = job.window?.overhead ?? use.used - use.messages;
-  const floor = overhead + weigh(context.replay('', log.entryAt), scale);
-  const budget = budgetOf(found, job, floor);
-  const notes = notesSections(found.notes, budget.notes, count);
-  const carried = promptsToCarry(material.seen.prompts);
-  const carriedTokens = carried.reduce((sum, { text }) => sum + estimateTokens(text), 0);
+  const replayUpTo = (offset: number) => {
+    const promptCount = context.replayable.findLastIndex((prompt) => prompt.offset < offset) + 1;
+    return weigh(context.replay('', log.entryAt, promptCount), scale);
+  };
+  const budget = budgetOf(found, job, overhead + replayUpTo(cut));
+  const kept = keptSteps(context, log.unmasked(), cut, factor * budget.kept, scale);
+  const floor = overhead + replayUpTo(kept.offset) + kept.tokens;
+  const notes = notesSections(found.notes, rulesToCarry(material.seen, kept.offset), budget.notes, count);
+  const carried = promptsToCarry(material.seen.prompts.filter(({ at }) => at < kept.offset));
+  const sizes = sizesOf(carried);
   const hasNewMessages = context.items.some((item) => item.kind !== 'summary');
 
+  /** The room for the prompts beside a summary of `rest` tokens. */
+  const promptRoom = (rest: number) => {
+    const leaving = (share: number) => (share * use.messages - (floor - overhead)) / factor - rest;
+    const usual = Math.min(budget.prompts, budget.total - rest - kept.tokens / factor);
+    if (!hasNewMessages || Math.min(usual, sizes.whole) <= leaving(PASTES_GIVE_WAY)) return usual;
+    // The prompts are the bulk of the window, and must not be why nothing can be compacted.
+    const forPastes = Math.min(usual, Math.max(sizes.typed, leaving(0.5)));
+    const dropsOldest = sizes.typed > usual && leaving(SHRUNK_SHARE) > usual / 4;
+    return dropsOldest ? Math.min(usual, leaving(SHRUNK_SHARE)) : forPastes;
+  };
+
   const compose = (title: string, narrative?: string) => {
-    // The narrative comes out of the ledger's room as far as it can, so that asking a model costs little more.
-    const ledgerBudget = Math.max(0.75 * budget.ledger, budget.ledger - count(narrative ?? ''));
-    const ledger = ledgerOf(found, { budget: ledgerBudget, focus, narrative });
-    const rest = count(ledger) + count(notes);
-    const usualRoom = Math.min(budget.prompts, budget.total - rest);
-    const roomThatShrinks = (SHRUNK_SHARE * use.messages - (floor - overhead)) / factor - rest;
-    // Prompts that overflow their share lose their oldest anyway, and must not be why nothing can be compacted.
-    const givesWay = hasNewMessages && carriedTokens > usualRoom && roomThatShrinks > usualRoom / 4;
-    const promptRoom = givesWay ? Math.min(usualRoom, roomThatShrinks) : usualRoom;
-    const verbatim = joinSections(promptsSection(carried, promptRoom, count), notes);
+    // All else comes out of the ledger's room as far as it can, so that the whole stays near that size.
+    const others = count(narrative ?? '') + count(notes) + sizes.whole + kept.tokens / factor;
+    const room = Math.max(LEAST_LEDGER_SHARE * budget.room, budget.room - others);
+    const ledger = ledgerOf(found, { budget: room, changed: budget.changed, focus, narrative, kept });
+    const verbatim = joinSections(promptsSection(carried, promptRoom(count(ledger) + count(notes)), count), notes);
     const summary = titled(title, ledger, verbatim);
     const after = floor + Math.ceil(factor * count(summary));
     return { title, summary, verbatim, after, refusal: refusalOf(found, overhead, floor, after) };
   };
 
-  const plain = compose(focus || titleFor(material.seen));
+  const firstNewTurn = Math.min(index.timeline.turn, (material.seen.summaries.at(-1)?.turn ?? 0) + 1);
+  const plain = compose(focus || titleOfWork(index, log.entryAt, firstNewTurn) || 'Earlier turns');
   if (plain.refusal) return { refusal: plain.refusal };
   const narrative = await narrativeOf(found, job, log, budget.narrative, channel);
   const told = narrative && 'text' in narrative ? compose(narrative.title || plain.title, narrative.text) : undefined;
@@ -93,6 +108,7 @@ export async function draftCompaction(job: SummaryJob, log: Log, channel: Channe
       basis: {
         cut,
         guard: guardAt(ref.log, cut),
+        keptEvents: kept.events,
         hasOpenCall: index.timeline.open.some(
           ({ reply }) => reply && reply.offset === lastReply?.offset && reply.offset >= context.floor,
         ),

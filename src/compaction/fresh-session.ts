@@ -18,7 +18,7 @@ import { ASSUMED_LIMIT } from './budget';
 import { budgetOf, type Channel, fallbackNotice, joinSections, ledgerOf, narrativeOf, titled } from './compose';
 import type { SummaryJob } from './job';
 import { survey } from './survey';
-import { notesSections, promptsSection, promptsToCarry } from './verbatim';
+import { notesSections, promptsSection, promptsToCarry, rulesToCarry } from './verbatim';
 
 export interface HandoffPrompt {
   turn: number;
@@ -69,11 +69,17 @@ export async function draftHandoff(job: SummaryJob, log: Log, channel: Channel):
   const told = narrative && 'text' in narrative ? narrative : undefined;
   const summary = titled(
     told?.title || `Handoff from ${shortId(ref.id)}`,
-    ledgerOf(found, { budget: budget.ledger, focus, narrative: told?.text, handoffFrom: ref.id }),
-    notesSections(notes, budget.notes, scale.count),
+    ledgerOf(found, {
+      budget: budget.room,
+      changed: budget.changed,
+      focus,
+      narrative: told?.text,
+      handoffFrom: ref.id,
+    }),
+    notesSections(notes, rulesToCarry(material.seen, found.cut), budget.notes, scale.count),
   );
   const prompts = material.seen.prompts
-    .filter((prompt) => prompt.human && prompt.replayable)
+    .filter((prompt) => prompt.human && prompt.text.trim())
     .map(({ turn, text }) => ({
       turn,
       text,
@@ -138,7 +144,9 @@ export function makeHandoff(plan: HandoffPlan, turns: number[]): SessionRef {
   const wanted = new Set(turns);
   const ticked = plan.prompts.filter(({ turn }) => wanted.delete(turn));
   if (wanted.size > 0) throw new UserError(`This session has no prompt at turn ${[...wanted][0]}.`);
-  const carried = promptsToCarry(ticked.map((prompt) => ({ ...prompt, human: true, replayable: true })));
+  const carried = promptsToCarry(
+    ticked.map((prompt) => ({ ...prompt, content: prompt.text, human: true, replayable: true })),
+  );
   const room = Math.floor((plan.limit ?? ASSUMED_LIMIT) / 2);
   const tokens = ticked.reduce((sum, prompt) => sum + prompt.tokens, 0);
   if (tokens > room)

@@ -1,10 +1,10 @@
-import { fieldsOf, textOf } from '../base/fields';
-import { hasFailed } from '../events/calls';
-import type { Entry, ToolCall } from '../events/entry';
-import { pathKey } from '../events/paths';
-import type { Span } from '../events/record';
+import { fieldsOf } from '../base/fields';
+import { decodeRecords } from '../events/decode';
+import type { Entry, EntryOf, ToolCall } from '../events/entry';
+import { endOf, type Span } from '../events/record';
+import { asksUser, saidIn } from '../events/speech';
+import type { Log } from '../store/home/log';
 import type { FinishedCall } from '../store/index/fold';
-import { wordsOf } from '../store/index/fold';
 import { messageSpansIn } from '../store/index/index-file';
 import type { ReadEntry } from '../store/index/messages';
 import type { SessionIndex } from '../store/index/session-index';
@@ -15,76 +15,58 @@ export interface TurnText {
   text: string;
 }
 
-/** A call of the main agent. Its arguments are read from the log only when they are asked for. */
+/** Something that was said or thought, and its offset in the log. */
+export interface PastText extends TurnText {
+  at: number;
+}
+
+/** A call of the main agent. Its arguments and its output are read from the log only when they are asked for. */
 export interface PastCall {
+  at: number;
   turn: number;
   cwd: string;
   readonly call: ToolCall;
+  readonly output: string;
   /** Undefined while it has no result. */
   result?: FinishedCall;
 }
 
-export interface PastPrompt extends TurnText {
-  human: boolean;
-  replayable: boolean;
+export interface PastPrompt extends PastText, Pick<EntryOf<'prompt'>, 'content' | 'human' | 'replayable'> {
   isFlawed: boolean;
   attached: string[];
-  /** How many calls it led to. */
-  calls: number;
 }
 
-export interface EarlierSummary extends TurnText {
+export interface EarlierSummary extends PastText {
   eventId: string;
 }
 
 /** What the model has seen since the session began, or since its context was last cleared, whatever was compacted. */
 export interface Observations {
   prompts: PastPrompt[];
-  /** The last message of each turn. */
-  closings: TurnText[];
-  /** The newest of the messages before those. */
-  remarks: TurnText[];
-  /** These three are in the order of last use. */
-  failures: Map<string, PastCall>;
-  commands: Map<string, PastCall>;
-  reads: Map<string, { path: string; turn: number }>;
-  /** The user's answers to the model's questions. */
-  answers: PastCall[];
-  /** What sub-agents handed back. */
-  reports: Map<string, PastCall>;
+  messages: PastText[];
+  /** The newest reasoning in the window. */
+  thoughts: PastText[];
+  calls: PastCall[];
+  /** What Copilot found in the instruction files of folders that the agent went into. It tells the model only once. */
+  rules: PastText[];
   summaries: EarlierSummary[];
-  steps: PastCall[];
   /** How the conversation ends. */
   ending: { kind: 'prompt' | 'calls' | 'reply' | 'abort' | 'error'; text?: string };
 }
 
-const RECENT_STEPS = 6;
-const KEPT_REMARKS = 200;
-const NO_STEPS = ['task_complete', 'report_intent'];
-
-/** Calls with a key in common try the same thing, so the success of one resolves the failure of another. */
-const attemptKeys = ({ name, command, files, isRead, hash }: FinishedCall) =>
-  files?.map((file) => `${isRead ? 'read' : 'change'} ${pathKey(file)}`) ?? [`${command ? 'run' : name} ${hash}`];
-
-/** A task in the background only says that it has begun. Its report is read later. */
-const isReport = (name: string, past: PastCall) =>
-  name === 'read_agent' || (name === 'task' && fieldsOf(past.call.args).mode !== 'background');
-
-/** Moves the key to the end, so that the map stays in the order of last use. */
-function setLast<V>(map: Map<string, V>, key: string, value: V): void {
-  map.delete(key);
-  map.set(key, value);
-}
+const THOUGHT_REPLIES = 30;
 
 class LoggedCall implements PastCall {
+  readonly at: number;
+  readonly turn: number;
+  #call?: ToolCall;
+
   constructor(
     private readonly index: SessionIndex,
     private readonly read: ReadEntry,
     readonly result: FinishedCall,
-  ) {}
-
-  get turn(): number {
-    return this.result.turn;
+  ) {
+    [this.at, this.turn] = [result.call.offset, result.turn];
   }
 
   get cwd(): string {
@@ -92,14 +74,21 @@ class LoggedCall implements PastCall {
   }
 
   get call(): ToolCall {
-    const ended = this.read(this.result);
+    if (this.#call) return this.#call;
+    const asking = this.read(this.result.call);
+    const ended = asking?.kind === 'callStart' ? undefined : this.read(this.result);
     const callId = ended?.kind === 'callEnd' ? ended.callId : '';
-    return callIn(this.read(this.result.call), callId) ?? { callId, name: this.result.name, args: {} };
+    return (this.#call = callIn(asking, callId) ?? { callId, name: this.result.name, args: {} });
+  }
+
+  get output(): string {
+    const ended = this.read(this.result);
+    return ended?.kind === 'callEnd' ? ended.text : '';
   }
 }
 
 /** Few of a long session's replies fit in a ledger, so each is read only when it is asked for. */
-class LoggedReply implements TurnText {
+class LoggedReply implements PastText {
   readonly at: number;
   readonly turn: number;
 
@@ -110,108 +99,77 @@ class LoggedReply implements TurnText {
     [this.at, this.turn] = [message.offset, message.turn];
   }
 
+  /** A question is told with its answer, as a call. */
   get text(): string {
-    return wordsOf(this.read(this.message) as Entry) ?? '';
+    const entry = this.read(this.message);
+    return entry?.kind === 'reply' ? saidIn({ ...entry, calls: entry.calls.filter((call) => !asksUser(call)) }) : '';
   }
 }
 
-function callsIn(
-  calls: readonly LoggedCall[],
-): Pick<Observations, 'failures' | 'commands' | 'reads' | 'answers' | 'reports'> {
-  const found: ReturnType<typeof callsIn> = {
-    failures: new Map(),
-    commands: new Map(),
-    reads: new Map(),
-    answers: [],
-    reports: new Map(),
-  };
-  for (const past of calls) {
-    const { turn, name, command, files, isRead } = past.result;
-    const keys = attemptKeys(past.result);
-    const key = keys[0] as string;
-    if (hasFailed(past.result)) {
-      found.commands.delete(key);
-      setLast(found.failures, key, past);
-      continue;
-    }
-    for (const each of keys) found.failures.delete(each);
-    if (name === 'ask_user') found.answers.push(past);
-    else if (isReport(name, past)) setLast(found.reports, `${turn} ${key}`, past);
-    else if (command) setLast(found.commands, key, past);
-    else if (isRead && files?.[0]) setLast(found.reads, pathKey(files[0]), { path: files[0], turn });
-  }
-  return found;
+function givesRules(log: Log, prompt: Span): boolean {
+  const [record] = decodeRecords(log, prompt.offset, endOf(prompt));
+  const { source, kind } = fieldsOf(record?.event?.data);
+  return source === 'instruction-discovery' || fieldsOf(kind).type === 'instruction_discovered';
 }
 
-function endingOf(last: Entry | undefined, calls: readonly LoggedCall[]): Observations['ending'] {
+function endingOf(last: Entry | undefined, calls: readonly PastCall[]): Observations['ending'] {
   if (last?.kind === 'error') return { kind: 'error', text: last.text };
   if (last?.kind === 'prompt' || last?.kind === 'abort') return { kind: last.kind };
   const isClosed = calls.some(
-    ({ result }) => result.name === 'task_complete' && result.ok && result.offset > (last?.offset ?? 0),
+    ({ result }) => result?.name === 'task_complete' && result.ok && result.offset > (last?.offset ?? 0),
   );
   return { kind: last?.kind === 'reply' && last.calls.length > 0 && !isClosed ? 'calls' : 'reply' };
 }
 
-/** The material of a ledger. The index says where each thing is, and only what is quoted is read from the log. */
-export function observationsOf(index: SessionIndex, read: ReadEntry): Observations {
+function callsOf(index: SessionIndex, read: ReadEntry): PastCall[] {
   const { timeline, facts } = index;
+  const calls: PastCall[] = [];
+  for (const finished of index.each('calls')) if (!finished.isAgent) calls.push(new LoggedCall(index, read, finished));
+  for (const open of timeline.open) {
+    const call = open.isAgent ? undefined : timeline.callOf(open, read);
+    if (call) calls.push({ at: open.span.offset, turn: open.turn, cwd: timeline.cwd, call, output: '' });
+  }
+  return calls.filter(({ at }) => at >= facts.clearedAt).sort((a, b) => a.at - b.at);
+}
+
+/** The material of a ledger, oldest first. The index says where each thing is, and only what is quoted is read from the log. */
+export function observationsOf(index: SessionIndex, log: Log): Observations {
+  const { context, facts } = index;
+  const read = log.entryAt;
   const isSeen = ({ offset }: Span) => offset >= facts.clearedAt;
-  const messages = messageSpansIn(index.bytesOf('messages')).filter(isSeen);
+  const spans = messageSpansIn(index.bytesOf('messages')).filter(isSeen);
   const flawed = new Set(index.read('flaws').map(({ offset }) => offset));
-  const finished = index
-    .read('calls')
-    .flatMap((it) => (it.isAgent || !isSeen(it.call) ? [] : new LoggedCall(index, read, it)));
-  const open = timeline.open.flatMap((it) => {
-    const call = it.isAgent || !isSeen(it.span) ? undefined : timeline.callOf(it, read);
-    return call ? { at: it.span.offset, name: call.name, past: { turn: it.turn, cwd: timeline.cwd, call } } : [];
-  });
-  const asked = [
-    ...finished.map((past) => ({ at: past.result.call.offset, name: past.result.name, past })),
-    ...open,
-  ].sort((a, b) => a.at - b.at);
-  const callCounts: number[] = [];
-  for (const { past } of asked) callCounts[past.turn] = (callCounts[past.turn] ?? 0) + 1;
-
-  const said = [
-    ...messages.flatMap((message) => (message.kind === 'reply' ? new LoggedReply(read, message) : [])),
-    // Autopilot gives its closing message to a tool.
-    ...asked.flatMap(({ at, name, past }) => {
-      const text = name === 'task_complete' ? textOf(fieldsOf(past.call.args).summary) : '';
-      return text.trim() ? { at, turn: past.turn, text } : [];
-    }),
-  ].sort((a, b) => a.at - b.at);
-  const isClosing = (_: unknown, at: number) => said[at + 1]?.turn !== said[at]?.turn;
-
+  const calls = callsOf(index, read);
+  const prompts: PastPrompt[] = [];
+  const rules: PastText[] = [];
+  for (const { offset: at, length, turn, kind } of spans) {
+    const entry = kind === 'prompt' ? read({ offset: at, length }) : undefined;
+    if (entry?.kind !== 'prompt') continue;
+    const { text, content, human, replayable, attachments } = entry;
+    const attached = attachments.map((attachment) => attachment.path ?? attachment.name);
+    const isFlawed = flawed.has(at) || text.includes('\ufffd');
+    if (human || replayable) prompts.push({ at, turn, text, content, human, replayable, isFlawed, attached });
+    else if (givesRules(log, entry)) rules.push({ at, turn, text: content || entry.sent });
+  }
   return {
-    prompts: messages.flatMap((message) => {
-      const entry = message.kind === 'prompt' ? read(message) : undefined;
-      if (entry?.kind !== 'prompt' || !(entry.human || entry.replayable)) return [];
-      const { text, human, replayable = false, attachments } = entry;
-      const attached = attachments.map((attachment) => attachment.path ?? attachment.name);
-      const calls = human ? (callCounts[message.turn] ?? 0) : 0;
-      return {
-        turn: message.turn,
-        text,
-        human,
-        replayable,
-        isFlawed: flawed.has(message.offset) || text.includes('\ufffd'),
-        attached,
-        calls,
-      };
-    }),
-    closings: said.filter(isClosing),
-    remarks: said.filter((it, at) => !isClosing(it, at)).slice(-KEPT_REMARKS),
-    ...callsIn(finished),
+    prompts,
+    rules,
+    calls,
+    messages: spans.flatMap((message) => (message.kind === 'reply' ? new LoggedReply(read, message) : [])),
+    thoughts: context.items
+      .filter(({ kind }) => kind === 'reply')
+      .slice(-THOUGHT_REPLIES)
+      .flatMap((item) => {
+        const entry = read(item);
+        const text = entry?.kind === 'reply' ? entry.reasoning.trim() : '';
+        return text ? { at: item.offset, turn: item.turn, text } : [];
+      }),
     summaries: index.read('compactions').flatMap((compaction) => {
       const entry = isSeen(compaction) ? read(compaction) : undefined;
       return entry?.kind === 'compactionEnd' && entry.summary
-        ? { turn: compaction.turn, text: entry.summary, eventId: entry.id }
+        ? { at: entry.offset, turn: compaction.turn, text: entry.summary, eventId: entry.id }
         : [];
     }),
-    steps: asked
-      .filter(({ name }) => !NO_STEPS.includes(name))
-      .slice(-RECENT_STEPS)
-      .map(({ past }) => past),
-    ending: endingOf(facts.lastWord && read(facts.lastWord), finished),
+    ending: endingOf(facts.lastWord && read(facts.lastWord), calls),
   };
 }

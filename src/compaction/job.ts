@@ -48,9 +48,11 @@ export interface CompactionPreview {
     /** The size of the log that was read, and a hash of its end. */
     cut: number;
     guard: string;
+    /** How many events before the cut stay in the window. */
+    keptEvents: number;
     hasOpenCall: boolean;
     lastCheckpoint: number;
-    /** The tokens of the context without the summary, and the model's tokens for each of ours. */
+    /** The tokens of the context without the summary but with the kept steps, and the model's tokens for each of ours. */
     floor: number;
     factor: number;
     /** The summary as it was before any edit, and its sections that are word for word. */

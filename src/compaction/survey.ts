@@ -55,11 +55,11 @@ export async function survey(job: SummaryJob, log: Log, report: (progress: Progr
   const changes = [...(await readChanges(index, log))].filter(({ turn, source }) =>
     'result' in source ? source.result.offset >= clearedAt : turn > earlierTurns,
   );
-  const seen = observationsOf(index, log.entryAt);
+  const seen = observationsOf(index, log);
   const changed = changedFiles(changes);
   return {
     index,
-    material: { seen, cwd: index.timeline.cwd, changed, additions: readAdditions(ref), read: log.entryAt },
+    material: { seen, cwd: index.timeline.cwd, changed, additions: readAdditions(ref) },
     notes: maskAll({ plan: readPlan(ref) ?? '', todos }),
     use,
     scale: new ContextMeter().scale(index.context, unmasked.entryAt, count),

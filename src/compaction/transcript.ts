@@ -1,7 +1,7 @@
 import type { CountTokens } from '../base/text/tokens';
 import { argumentsText } from '../events/calls';
 import type { Message } from '../store/index/messages';
-import { clip } from './clip';
+import { clip, clipMiddle } from './clip';
 
 const MASKED_TOKENS = 40;
 const MAX_PARTS = 8;
@@ -16,7 +16,7 @@ function textOf(message: Message): string {
 /** A call's arguments may hold a whole file, so they go with the output. */
 function masked(message: Message, count: CountTokens): string {
   if (message.role === 'user') return textOf(message);
-  if (message.role === 'tool') return textOf({ ...message, text: clip(message.text, MASKED_TOKENS, count, 0.5) });
+  if (message.role === 'tool') return textOf({ ...message, text: clipMiddle(message.text, MASKED_TOKENS, count) });
   const calls = message.calls.map((call) => ({ ...call, args: clip(argumentsText(call), 2 * MASKED_TOKENS, count) }));
   return textOf({ ...message, calls });
 }
@@ -28,7 +28,7 @@ function masked(message: Message, count: CountTokens): string {
 export function transcriptParts(messages: readonly Message[], room: number, count: CountTokens): string[] {
   const blocks: { text: string; tokens: number }[] = [];
   const blockOf = (whole: string) => {
-    const text = clip(whole, room - 2, count);
+    const text = clipMiddle(whole, room - 2, count);
     return { text, tokens: count(text) + 1 };
   };
   // From the newest back, so that nothing is counted that cannot be sent.

@@ -1,21 +1,9 @@
 import { UserError } from '../base/errors';
 import { oneLine } from '../base/text/inert';
-import { takeColumns } from '../base/text/width';
 import type { CacheFolders } from '../store/cache';
 import type { SessionRef } from '../store/home/layout';
 
 const MAX_NAME_LENGTH = 200;
-const MADE_NAME_COLUMNS = 48;
-
-/** The first sentence of the first prompt, cut at a word. `mark` shows such a cut. */
-export function nameFromPrompt(prompt: string, mark = ''): string {
-  const sentence = oneLine(prompt)
-    .replace(/^[#>*\s-]+/, '')
-    .split(/[.!?](?:\s|$)|[。！？]/)[0] as string;
-  const cut = takeColumns(sentence, MADE_NAME_COLUMNS);
-  const tidy = (text: string) => text.replace(/[\s,;:，；：]+$/, '');
-  return cut === sentence ? tidy(cut) : tidy(cut.replace(/\s+[!-~]*$/, '')) + mark;
-}
 
 export function tidyName(given: string): string {
   const name = oneLine(given, MAX_NAME_LENGTH + 1);

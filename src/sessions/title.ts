@@ -1,10 +1,14 @@
+import { fieldsOf, textOf } from '../base/fields';
 import { oneLine } from '../base/text/inert';
 import { mask } from '../base/text/mask';
 import { takeColumns } from '../base/text/width';
+import { hasFailed } from '../events/calls';
 import { baseName } from '../events/paths';
 import { titleOf } from '../events/summary-text';
 import type { CacheFolders } from '../store/cache';
 import type { SessionRef } from '../store/home/layout';
+import type { FinishedCall } from '../store/index/fold';
+import type { ReadEntry } from '../store/index/messages';
 import type { SessionIndex } from '../store/index/session-index';
 import { withIndex } from '../store/index/session-index';
 
@@ -59,26 +63,64 @@ function shortened(request: string): string {
   return kept.join(' ');
 }
 
-/**
- * A short title: from the request that led to the most work, or else from the files. A prompt such as `yes` counts for
- * the request before it. Empty if there is nothing to go by.
- */
-export function titleOfWork(index: SessionIndex, fromTurn = 1): string {
-  const work: number[] = [];
-  for (const { turn } of index.each('calls')) work[turn] = (work[turn] ?? 0) + 1;
-  const changes = index.read('changes');
-  for (const { turn } of changes) work[turn] = (work[turn] ?? 0) + CHANGE_WEIGHT;
-  const turns = index.list('turns');
-  const requests: { text: string; work: number }[] = [];
-  for (const { number, excerpt } of turns) {
-    const text = requestIn(excerpt);
-    if (text) requests.push({ text, work: 0 });
-    const last = requests.at(-1);
-    if (last && number >= fromTurn) last.work += 1 + (work[number] ?? 0);
+/** A prompt that gives a login or a key names no work, and must not end up in a list or a file name. */
+const SECRET =
+  /\b(?:pass(?:word|wd|code)?|pwd|login|user(?:name)?|token|secret)\s*(?:is\b|[:=])|(?:密码|账号|用户名)\s*[是为:：]|\S@\S+\.\w|\[redacted\]/i;
+const COMMIT_SUBJECT =
+  /\bgit\b.*?\bcommit\b.*? -a?m\s*(?:"\$\(cat <<\s*'?\w+'?\s*|@?["']\s*)(?:\w+(?:\([^)]*\))?!?: )?([^"\n]+?)(?:'(?:\s|$)|["\n])/;
+/** How many of a request's calls are read for the model's own name for the work. */
+const NAMING_CALLS = 30;
+
+interface Request {
+  text?: string;
+  work: number;
+  calls: FinishedCall[];
+}
+
+/** What the model called this work: the subject of its last commit, or else the intent under which it did the most. */
+function modelsNameFor(calls: readonly FinishedCall[], read: ReadEntry): string | undefined {
+  const argsOf = (call: FinishedCall) => {
+    const entry = read(call.call);
+    return fieldsOf(entry?.kind === 'callStart' && entry.call.args);
+  };
+  const commits = calls.filter((call) => call.command?.includes('git ') && !hasFailed(call)).slice(-NAMING_CALLS);
+  const subjects = commits.flatMap((call) => COMMIT_SUBJECT.exec(textOf(argsOf(call).command))?.[1] ?? []);
+  const intents: { call: FinishedCall; work: number }[] = [];
+  for (const call of calls) {
+    if (call.name === 'report_intent') intents.push({ call, work: 0 });
+    const last = intents.at(-1);
+    if (last && call.files && !call.isRead) last.work++;
   }
-  const [best] = requests.sort((a, b) => b.work - a.work);
+  const [busiest] = intents.filter(({ work }) => work > 0).sort((a, b) => b.work - a.work);
+  const names = [...subjects.reverse(), textOf(busiest && argsOf(busiest.call).intent)];
+  return names.map((name) => oneLine(mask(name))).find((name) => substanceOf(name) >= 2);
+}
+
+/**
+ * A short title for the request that led to the most work from `fromTurn` on: in the model's words if it named that
+ * work, or else in the user's, or else from the files. A prompt such as `yes` counts for the request before it. Empty
+ * if there is nothing to go by.
+ */
+export function titleOfWork(index: SessionIndex, read: ReadEntry, fromTurn = 1): string {
+  const turns = index.list('turns');
+  const requests: Request[] = [{ work: 0, calls: [] }];
+  const ofTurn: Request[] = [];
+  for (const { number, excerpt, offset } of turns) {
+    const text = SECRET.test(excerpt) ? undefined : requestIn(excerpt);
+    if (text) requests.push({ text, work: 0, calls: [] });
+    if (number >= fromTurn && offset >= index.facts.clearedAt) (ofTurn[number] = requests.at(-1) as Request).work++;
+  }
+  for (const call of index.each('calls')) if (!call.isAgent) ofTurn[call.turn]?.calls.push(call);
+  const changes = index.read('changes').filter(({ turn }) => ofTurn[turn]);
+  for (const { turn } of changes) (ofTurn[turn] as Request).work += CHANGE_WEIGHT;
+  const ranked = requests
+    .filter(({ work }) => work > 0)
+    .sort((a, b) => b.work + b.calls.length - a.work - a.calls.length);
   const files = [...new Set(changes.map(({ path }) => baseName(path)))].slice(0, 3).join(', ');
-  const title = shortened(best?.text ?? (files ? `Changes to ${files}` : (turns[0]?.excerpt ?? '')));
+  const named = modelsNameFor(ranked[0]?.calls ?? [], read) ?? ranked.find(({ text }) => text)?.text;
+  const described = ranked[0]?.calls.findLast(({ description }) => description)?.description;
+  const opening = turns.find(({ excerpt }) => !SECRET.test(excerpt))?.excerpt ?? '';
+  const title = shortened(named ?? (files ? `Changes to ${files}` : (described ?? opening)));
   return title.replace(/[\s,;:，；：]+$/, '').replace(/^[a-z](?=[a-z]*\s)/, (letter) => letter.toUpperCase());
 }
 
@@ -88,5 +130,5 @@ export const titleOfSession = (folders: CacheFolders, ref: SessionRef): Promise<
     const last = index.list('compactions').at(-1);
     const entry = last && log.entryAt(last);
     const written = entry?.kind === 'compactionEnd' ? oneLine(mask(titleOf(entry.summary))) : '';
-    return requestIn(written) ? shortened(written) : titleOfWork(index);
+    return requestIn(written) ? shortened(written) : titleOfWork(index, log.entryAt);
   });

@@ -1,114 +1,96 @@
 import type { CountTokens } from '../../base/text/tokens';
-import { clip } from '../clip';
 import type { Fact } from './fact';
-import type { FactGroup, LedgerFacts } from './facts';
+import type { LedgerFacts } from './facts';
 import { matchFocus } from './focus';
 
-/** A group, the tokens that each body may take, and the share of the budget that the round may spend. */
-type Round = [group: FactGroup | 'focus', bodyTokens: number, share: number];
+/** A group, the tokens that each of its facts may quote, and the share of the budget that the round may spend. */
+type Round = [group: keyof LedgerFacts | 'focus', tokens: number, share: number];
 
-const WHOLE_LISTS: Round[] = [
-  ['changed', 0, 1],
-  ['failures', 40, 1],
-];
-
-/** The order of need. A group comes up again for longer bodies, so that breadth comes before depth. */
+/** The order of need. A group comes up again for more or longer lines, so that breadth comes before depth. */
 const ROUNDS: Round[] = [
-  ['lastMessage', 120, 0.12],
-  ['steps', 0, 0.08],
-  ['steps', 40, 0.06],
   ['userNotes', 1000, 0.2],
-  ['changed', 0, 0.3],
-  ['failures', 40, 0.15],
-  ...WHOLE_LISTS,
-  ['answers', 120, 0.12],
+  ['steps', 30, 0.12],
+  ['lastClosing', 500, 0.1],
+  ['failures', 70, 0.08],
+  ['answers', 40, 0.1],
   ['focus', 80, 0.2],
-  ['focus', 500, 0.25],
-  ['lastMessage', 700, 0.14],
-  ['steps', 0, 0.15],
-  ['steps', 120, 0.08],
-  ['failures', 110, 0.06],
-  ['earlier', 250, 0.16],
-  ['closings', 60, 0.3],
-  ['reads', 0, 0.06],
-  ['changed', 20, 0.05],
-  ['commands', 40, 0.04],
-  ['earlier', 900, 0.2],
-  ['closings', 250, 0.25],
-  ['reports', 200, 0.1],
-  ['remarks', 90, 0.2],
+  ['focus', 500, 0.2],
+  ['thoughts', 140, 0.06],
+  ['earlier', 300, 0.2],
+  ['closings', 60, 0.14],
+  ['changed', 32, 0.08],
+  ['reads', 0, 0.05],
+  ['commands', 15, 0.12],
+  ['reads', 24, 0.06],
+  ['reports', 140, 0.08],
+  ['steps', 30, 0.15],
+  ['earlier', 900, 0.15],
+  ['closings', 220, 0.12],
+  ['remarks', 60, 0.06],
+  ['changed', 64, 0.03],
+  ['reads', 56, 0.05],
+  ['reports', 400, 0.1],
+  ['steps', 30, 1],
   ['closings', 60, 1],
-  ['steps', 120, 1],
   ['reads', 0, 1],
-  ['lastMessage', 2000, 1],
+  ['lastClosing', 2000, 1],
   ['earlier', 3000, 1],
-  ['closings', 800, 1],
-  ['reports', 800, 1],
-  ['remarks', 200, 1],
+  ['closings', 600, 1],
+  ['steps', 120, 1],
+  ['reports', 1000, 1],
 ];
 
 /** A round ends after this many facts that did not fit, so that its cost depends on the budget and not on the log. */
-const MAX_MISSES = 12;
-const SHORTEST_LINE = 7;
-const FOCUS_LEAD = 100;
+const MAX_MISSES = 8;
+const SHORTEST_LINE = 5;
+const LEAST_QUOTE = 30;
 
-function lineOf(fact: Fact, bodyTokens: number, count: CountTokens, matchAt = 0): string {
-  const whole = (bodyTokens > 0 && fact.body?.()) || '';
-  if (!whole) return `- ${fact.head()}`;
-  // A match deep in a long body would be what the clipping takes out.
-  const skips = matchAt > FOCUS_LEAD && matchAt < whole.length && count(whole) > bodyTokens;
-  const body = skips ? `… ${whole.slice(matchAt - FOCUS_LEAD).toWellFormed()}` : whole;
-  return `- ${fact.head()}: ${clip(body, bodyTokens, count, fact.headShare).replace(/\n+/g, '\n  ')}`;
+export interface Room {
+  budget: number;
+  /** The list of changed files may take this much, and what it takes past a third of the budget is added to that. */
+  changed: number;
+  /** The cost of the heading that the first fact of a turn brings with it. */
+  headingOf: (turn: number) => number;
 }
 
-function runRounds(
-  rounds: Round[],
-  facts: LedgerFacts,
-  matches: Map<Fact, number>,
-  budget: number,
-  count: CountTokens,
-) {
-  const taken = new Map<Fact, { line: string; cost: number; bodyTokens: number }>();
-  let left = budget;
-  for (const [group, roundTokens, share] of rounds) {
-    let room = Math.min(left, Math.floor(share * budget));
-    let misses = 0;
-    const candidates = group === 'focus' ? [...matches.keys()] : facts[group];
-    for (const fact of [
-      ...candidates.filter((it) => !matches.has(it)),
-      ...candidates.filter((it) => matches.has(it)),
-    ].reverse()) {
-      const had = taken.get(fact) ?? { cost: 0, bodyTokens: -1 };
-      // A long body takes the room that is left, as long as that is enough to be of use.
-      const bodyTokens = Math.min(roundTokens, Math.max(40, room + had.cost - count(fact.head()) - 20));
-      if (room < SHORTEST_LINE && roundTokens > 0) break;
-      if (bodyTokens <= had.bodyTokens) continue;
-      const line = lineOf(fact, bodyTokens, count, matches.get(fact));
-      const cost = count(`${line}\n`);
-      if (cost - had.cost > room) {
-        if (++misses > MAX_MISSES) break;
-        continue;
-      }
-      taken.set(fact, { line, cost, bodyTokens });
-      room -= cost - had.cost;
-      left -= cost - had.cost;
+/** Chooses the facts that fit, and gives the line of each. A fact with nothing to say has an empty one. */
+export function allot(facts: LedgerFacts, room: Room, focus: string, count: CountTokens): Map<Fact, string> {
+  const matches = matchFocus([...facts.reads, ...facts.earlier, ...facts.steps], focus);
+  const headed = new Set([...facts.steps, ...facts.thoughts]);
+  const turns = new Set<number>();
+  const taken = new Map<Fact, { line: string; cost: number; tokens: number }>();
+
+  /** Returns what it spent. The steps are taken from the newest back with no gap, so they end at the first miss. */
+  function take(group: Round[0], most: number, allowed: number): number {
+    const given = group === 'focus' ? [...matches.keys()] : facts[group];
+    let [left, misses] = [allowed, 0];
+    for (const fact of given.toReversed()) {
+      if (left < SHORTEST_LINE) break;
+      const had = taken.get(fact) ?? { cost: 0, tokens: -1 };
+      // A long quote takes the room that is left, as long as that is enough to be of use.
+      const tokens = Math.min(most, Math.max(LEAST_QUOTE, left + had.cost - 20));
+      if (tokens <= had.tokens) continue;
+      const text = fact.line(tokens, matches.get(fact));
+      const line =
+        text &&
+        `- ${text
+          .trim()
+          .replace(/ *\n ?(?=[(→[])/g, '\n')
+          .replace(/ *\n/g, '\n  ')}`;
+      const cost = line ? count(`${line}\n`) : 0;
+      const opensTurn = cost > 0 && headed.has(fact) && !turns.has(fact.turn);
+      const growth = cost - had.cost + (opensTurn ? room.headingOf(fact.turn) : 0);
+      if (growth <= left) {
+        taken.set(fact, { line, cost, tokens });
+        if (opensTurn) turns.add(fact.turn);
+        left -= growth;
+      } else if (++misses > (group === 'steps' ? 0 : MAX_MISSES)) break;
     }
+    return allowed - left;
   }
-  return new Map(Array.from(taken, ([fact, { line }]) => [fact, line]));
-}
 
-/** Chooses the facts that fit the budget, and gives the line of each. */
-export function allot(facts: LedgerFacts, budget: number, focus: string, count: CountTokens): Map<Fact, string> {
-  const matches = matchFocus(
-    (['commands', 'reads', 'reports', 'remarks', 'earlier', 'failures', 'closings'] as const).flatMap(
-      (it) => facts[it],
-    ),
-    focus,
-  );
-  const listed = [...facts.changed, ...facts.failures];
-  const lines = listed.length * SHORTEST_LINE <= budget && runRounds(ROUNDS, facts, matches, budget, count);
-  if (lines && listed.every((fact) => lines.has(fact))) return lines;
-  // A list that cannot be whole anyway should not crowd out the account of the work.
-  const rounds = [...ROUNDS.filter((round) => !WHOLE_LISTS.includes(round)), ...WHOLE_LISTS];
-  return runRounds(rounds, facts, matches, budget, count);
+  const { budget } = room;
+  let left = budget - Math.min(take('changed', 0, room.changed), budget / 3);
+  for (const [group, tokens, share] of ROUNDS) left -= take(group, tokens, Math.min(left, share * budget));
+  return new Map(Array.from(taken, ([fact, { line }]) => [fact, line]));
 }

@@ -1,6 +1,7 @@
 import type { EarlierSummary } from '../history';
 import { VERBATIM_TAGS } from '../verbatim';
-import type { Fact } from './fact';
+import { type Fact, type Pen, quoting } from './fact';
+import { plainProse } from './prose';
 
 /** Marks a summary whose facts can be had again from the log, so that a later ledger does not copy them. */
 export const LEDGER_MARK = 'ctxdeck made this ledger from the session log.';
@@ -23,14 +24,22 @@ function sectionsOf(summary: string): { tag: string; text: string }[] {
 }
 
 /** What a model wrote in earlier summaries, and all of the summary that a handoff began with. */
-export function earlierFacts(summaries: readonly EarlierSummary[]): Fact[] {
+export function earlierFacts(summaries: readonly EarlierSummary[], pen: Pen): Fact[] {
   const facts = new Map<string, Fact>();
-  for (const { turn, text: summary } of summaries) {
-    for (const { tag, text } of sectionsOf(summary).sort((a, b) => NEED.indexOf(a.tag) - NEED.indexOf(b.tag))) {
+  for (const summary of summaries) {
+    for (const { tag, text } of sectionsOf(summary.text).sort((a, b) => NEED.indexOf(a.tag) - NEED.indexOf(b.tag))) {
+      const label = `As of turn ${summary.turn}, ${tag.replaceAll('_', ' ')}: `;
       facts.delete(text);
       if (text)
-        facts.set(text, { turn, head: () => `As of turn ${turn}, ${tag.replaceAll('_', ' ')}`, body: () => text });
+        facts.set(
+          text,
+          quoting(summary, label, () => plainProse(text), pen),
+        );
     }
   }
   return [...facts.values()];
 }
+
+/** How many characters of earlier summaries a ledger may quote. */
+export const earlierLength = (summaries: readonly EarlierSummary[]): number =>
+  summaries.flatMap(({ text }) => sectionsOf(text)).reduce((sum, { text }) => sum + text.length, 0);

@@ -1,30 +1,33 @@
-import { formatLineCounts } from '../../base/text/format';
-import { inert } from '../../base/text/inert';
-import { argumentsText, commandOf, hasFailed, subjectOf } from '../../events/calls';
-import { displayPath, pathKey } from '../../events/paths';
-import { CHANGE_MARKS, type ChangedFile, turnsOf } from '../../store/index/chronicle';
-import type { ReadEntry } from '../../store/index/messages';
-import { citeTurns } from '../clip';
-import type { Observations, PastCall, TurnText } from '../history';
+import { argumentsText, hasFailed } from '../../events/calls';
+import { asksUser } from '../../events/speech';
+import type { ChangedFile } from '../../store/index/chronicle';
+import type { Observations, PastCall, PastText } from '../history';
+import { attemptsIn, checks, onlyLooks } from './attempts';
 import { earlierFacts } from './earlier';
-import type { Fact } from './fact';
+import { type Fact, type Pen, quoting } from './fact';
+import { fileFacts, namesIn } from './files';
+import { findingsIn, plainProse } from './prose';
+import { AGENT_TOOLS, callFact } from './steps';
 
-export type FactGroup =
-  | 'lastMessage'
-  | 'steps'
-  | 'changed'
-  | 'failures'
-  | 'answers'
-  | 'userNotes'
-  | 'earlier'
-  | 'closings'
-  | 'reads'
-  | 'commands'
-  | 'reports'
-  | 'remarks';
-
-/** Each group from the least to the most needed, which is mostly from the oldest to the newest. */
-export type LedgerFacts = Record<FactGroup, Fact[]>;
+/** Each group runs from the least to the most needed, mostly from the oldest to the newest. A fact may be in several. */
+export interface LedgerFacts {
+  /** All messages and calls before the kept steps. */
+  steps: Fact[];
+  /** The last message of each turn, and the newest of those by itself. */
+  closings: Fact[];
+  lastClosing: Fact[];
+  remarks: Fact[];
+  thoughts: Fact[];
+  answers: Fact[];
+  reports: Fact[];
+  /** Those that worked and did more than look. Builds and tests are the most needed. */
+  commands: Fact[];
+  failures: Fact[];
+  changed: Fact[];
+  reads: Fact[];
+  userNotes: Fact[];
+  earlier: Fact[];
+}
 
 export interface LedgerInput {
   seen: Observations;
@@ -32,102 +35,69 @@ export interface LedgerInput {
   changed: ChangedFile[];
   /** The lines that the user added to earlier summaries, by the id of each one's event. */
   additions: Map<string, string>;
-  read: ReadEntry;
 }
 
-/** Colour codes and blank lines are common in tool output, and only cost tokens. */
-const tidy = (text: string) =>
-  inert(text)
-    .replace(/[ \t]*\n\s*\n/g, '\n')
-    .trim();
+const MAX_REMARKS = 200;
+const MAX_THOUGHTS = 4;
+/** How far back the names that the agent cares about are gathered. */
+const SPOKEN_STEPS = 40;
+const NO_STEPS = ['task_complete', 'report_intent', 'stop_bash', 'stop_powershell', 'list_bash', 'list_agents'];
 
-function once(make: () => string): () => string {
-  let text: string | undefined;
-  return () => (text ??= make());
-}
+const nameOf = (past: PastCall): string => past.result?.name ?? past.call.name;
 
-const LONGEST_BODY = 100_000;
-const ends = (text: string) =>
-  text.length > LONGEST_BODY ? `${text.slice(0, LONGEST_BODY / 2)} … ${text.slice(-LONGEST_BODY / 2)}` : text;
-const bodyOf = (text: () => string) => once(() => tidy(ends(text())));
+/** `keptFrom` is where the kept steps begin. With `hasTodos`, the SQL that made the todo list says nothing more. */
+export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boolean, pen: Pen): LedgerFacts {
+  const { seen, changed, additions } = material;
+  const isBefore = ({ at }: { at: number }) => at < keptFrom;
+  const { told, failing } = attemptsIn(seen.calls.filter((past) => !NO_STEPS.includes(nameOf(past))));
+  const tendsTodos = (past: PastCall) => nameOf(past) === 'sql' && /\btodo(?:s|_deps)\b/.test(argumentsText(past.call));
+  const calls = new Map(
+    told.filter((past) => isBefore(past) && !(hasTodos && tendsTodos(past))).map((past) => [past, callFact(past, pen)]),
+  );
+  const callsThat = (test: (past: PastCall) => boolean) =>
+    [...calls].flatMap(([past, fact]) => (test(past) ? fact : []));
+  const worked = ({ result }: PastCall) => (result && !hasFailed(result) && result.command) || '';
 
-const said = (message: TurnText): Fact => ({
-  turn: message.turn,
-  head: () => `Turn ${message.turn}`,
-  body: bodyOf(() => message.text),
-});
+  // The last message of a turn that is still going on announces a call, like any other.
+  const closes = ({ turn }: PastText, at: number) =>
+    at + 1 < seen.messages.length ? seen.messages[at + 1]?.turn !== turn : seen.ending.kind !== 'calls';
+  const closings = seen.messages
+    .filter((message, at) => isBefore(message) && closes(message, at))
+    .map((message) => quoting(message, 'Answered: ', () => plainProse(message.text), pen));
+  const remarks = seen.messages
+    .filter((message, at) => isBefore(message) && !closes(message, at))
+    .slice(-MAX_REMARKS)
+    .map((message) => quoting(message, 'Said: ', () => findingsIn(message.text), pen));
+  // A thought comes before the message of its own reply.
+  const thoughts = seen.thoughts
+    .slice(-MAX_THOUGHTS)
+    .map(({ at, turn, text }) => quoting({ at: at - 0.5, turn }, 'Thought: ', () => plainProse(text), pen));
 
-function stepFact({ turn, call, cwd, result }: PastCall, output: () => string): Fact {
-  const subject = subjectOf(call, cwd);
-  const command = commandOf(call);
-  const status = !result
-    ? 'no result'
-    : result.exitCode
-      ? `exit ${result.exitCode}`
-      : hasFailed(result)
-        ? 'failed'
-        : 'ok';
-  // The subject is one line. What was written, or the rest of a long command, is part of the step too.
-  const isToldBySubject = command ? command.trim() === subject : argumentsText(call).length < subject.length + 200;
-  const given = isToldBySubject ? '' : `${command ?? argumentsText(call)}\n→ `;
+  const words = [
+    ...[...seen.prompts, ...seen.messages].sort((a, b) => a.at - b.at).slice(-SPOKEN_STEPS),
+    ...seen.thoughts,
+  ].map(({ text }) => text);
+  const aims = told.slice(-SPOKEN_STEPS).flatMap((past) => (past.result?.files ? [] : argumentsText(past.call)));
+  const spoken = new Set([...words, ...aims].flatMap((text) => namesIn(text.slice(0, 4000))));
+
   return {
-    turn,
-    head: () => `Turn ${turn}, ${call.name} \`${isToldBySubject ? subject : subject.slice(0, 80)}\` (${status})`,
-    body: bodyOf(() => given + output()),
-    headShare: 0.5,
-  };
-}
-
-function changedFact(file: ChangedFile, cwd: string): Fact {
-  const turns = turnsOf(file);
-  return {
-    turn: turns.at(-1) as number,
-    head: () => `${CHANGE_MARKS[file.kind]} ${displayPath(cwd, file.path)} (${citeTurns(turns, 3)})`,
-    body: () => formatLineCounts(file.added, file.removed),
-  };
-}
-
-const byTurn = (a: Fact, b: Fact) => a.turn - b.turn;
-
-export function factsOf({ seen, cwd, changed, additions, read }: LedgerInput): LedgerFacts {
-  const resultText = ({ result }: PastCall) => {
-    const entry = result && read(result);
-    return entry?.kind === 'callEnd' ? entry.text : '';
-  };
-  const output = (past: PastCall) => bodyOf(() => resultText(past));
-  const told = (outcome: PastCall): Fact => ({
-    turn: outcome.turn,
-    head: () => `Turn ${outcome.turn}, "${subjectOf(outcome.call, outcome.cwd)}"`,
-    body: output(outcome),
-  });
-  const changedKeys = new Set(changed.map((file) => pathKey(file.path)));
-  return {
-    lastMessage: seen.closings.slice(-1).map(said),
-    steps: seen.steps.map((step) => stepFact(step, () => resultText(step))),
-    changed: changed.map((file) => changedFact(file, cwd)).sort(byTurn),
-    failures: Array.from(seen.failures.values(), (failure) => ({
-      turn: failure.turn,
-      head: () =>
-        `Turn ${failure.turn}, ${failure.call.name} \`${subjectOf(failure.call, failure.cwd)}\`${failure.result?.exitCode ? ` (exit ${failure.result?.exitCode})` : ''}`,
-      body: output(failure),
-      headShare: failure.result?.exitCode ? 0.3 : 0.75,
-    })),
-    answers: seen.answers.map(told),
-    userNotes: seen.summaries.flatMap(({ turn, eventId }) =>
-      additions.has(eventId) ? said({ turn, text: additions.get(eventId) as string }) : [],
-    ),
-    earlier: earlierFacts(seen.summaries),
-    closings: seen.closings.slice(0, -1).map(said),
-    reads: [...seen.reads].flatMap(([key, { path, turn }]) =>
-      changedKeys.has(key) ? [] : { turn, head: () => `${displayPath(cwd, path)} (turn ${turn})` },
-    ),
-    commands: Array.from(seen.commands.values(), (command) => ({
-      turn: command.turn,
-      head: () => `Turn ${command.turn}`,
-      body: () => subjectOf(command.call, command.cwd),
-      headShare: 1,
-    })),
-    reports: Array.from(seen.reports.values(), told),
-    remarks: seen.remarks.map(said),
+    steps: [...calls.values(), ...closings, ...remarks].sort((a, b) => a.at - b.at),
+    closings,
+    lastClosing: closings.slice(-1),
+    remarks,
+    thoughts,
+    answers: callsThat((past) => !past.result?.files && !past.result?.command && asksUser(past.call)),
+    reports: callsThat((past) => AGENT_TOOLS.includes(nameOf(past))),
+    commands: [
+      ...callsThat((past) => !onlyLooks(worked(past)) && !checks(worked(past))),
+      ...callsThat((past) => checks(worked(past))),
+    ],
+    failures: callsThat((past) => failing.has(past)),
+    ...fileFacts(changed, seen.calls, spoken, pen),
+    userNotes: seen.summaries.flatMap((summary) => {
+      const added = additions.get(summary.eventId)?.trim();
+      return added ? quoting(summary, '', () => added, { ...pen, relative: String }) : [];
+    }),
+    earlier: earlierFacts(seen.summaries, pen),
   };
 }

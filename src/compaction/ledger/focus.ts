@@ -11,13 +11,13 @@ function termsOf(focus: string): string[] {
 }
 
 /**
- * The facts that match a focus, with where in the body the match is. A word counts for more the rarer it is among the
+ * The facts that match a focus, with where in its text the match is. A word counts for more the rarer it is among the
  * facts, so no list of common words is needed in any language.
  */
 export function matchFocus(facts: readonly Fact[], focus: string): Map<Fact, number> {
   const wanted = focus.trim().toLowerCase();
   if (!wanted) return new Map();
-  const texts = facts.map((fact) => `${fact.body?.() ?? ''}\n${fact.head()}`.toLowerCase());
+  const texts = facts.map((fact) => fact.text().toLowerCase());
   const terms = termsOf(wanted)
     .map((term) => ({ term, weight: Math.log(1 + texts.length / texts.filter((text) => text.includes(term)).length) }))
     .sort((a, b) => Number(b.weight > a.weight) - Number(b.weight < a.weight));

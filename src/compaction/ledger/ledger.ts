@@ -1,45 +1,38 @@
 import { plural } from '../../base/text/format';
 import { oneLine } from '../../base/text/inert';
 import type { CountTokens } from '../../base/text/tokens';
-import { textWidth } from '../../base/text/width';
-import { nameFromPrompt } from '../../sessions/names';
+import { requestIn } from '../../sessions/title';
 import type { Todo } from '../../store/home/notes';
 import { citeTurns, clip, section } from '../clip';
-import type { Observations } from '../history';
+import type { Observations, PastPrompt } from '../history';
+import type { Kept } from '../kept';
 import { allot } from './allot';
 import { LEDGER_MARK, NARRATIVE_TAG } from './earlier';
-import { type FactGroup, factsOf, type LedgerInput } from './facts';
+import type { Fact, Pen } from './fact';
+import { factsOf, type LedgerFacts, type LedgerInput } from './facts';
+import { relativeTo } from './prose';
 
 export interface LedgerOptions {
   budget: number;
+  /** The most that the list of changed files may take. */
+  changed: number;
   focus: string;
   branch?: string;
   todos: Todo[];
   narrative?: string;
+  kept?: Kept;
   /** The id of the session, if the ledger is for a fresh one. It then quotes no prompt. */
   handoffFrom?: string;
 }
 
-/** The heading of each group, and its name in the list of what was left out. */
-const NAMES: Record<FactGroup, [heading: string, noun: string]> = {
-  lastMessage: ['Your last message', 'last message'],
-  steps: ['The last tool calls, oldest first', 'recent tool call'],
-  changed: ['Changed (A added, M modified, D deleted). Commands may have changed more', 'changed file'],
-  failures: ['Failed, and the same call has not succeeded since', 'failure'],
-  answers: ["The user's answers to questions", 'answer'],
-  userNotes: ['What the user added to earlier summaries', "user's note"],
-  earlier: ['From earlier summaries, newest first', 'earlier summary section'],
-  closings: ['The closing message of each earlier turn', 'closing message'],
-  reads: ['Read', 'file read'],
-  commands: ['Commands that succeeded', 'command'],
-  reports: ['What sub-agents reported', 'sub-agent report'],
-  remarks: ['Messages along the way', 'other message'],
-};
-/** Tags, headings and the list of what was left out. */
-const FRAME_TOKENS = 200;
-const TITLE_TURNS = 50;
+/** Tags, the headings of lists, and the count of what was left out. */
+const FRAME_TOKENS = 170;
+const HEADING_TOKENS = 20;
 
-function standing({ ending, prompts }: Observations): string {
+const quote = (text: string, tokens: number, pen: Pen) =>
+  clip(pen.relative(oneLine(text, 2000)).replace(/`{3,}|~{3,}/g, ''), tokens, pen.count);
+
+function standing({ ending, prompts }: Observations, { todos, kept }: LedgerOptions): string {
   const { turn = 0, attached = [] } = prompts.findLast((prompt) => prompt.human) ?? {};
   const states = {
     prompt: 'has no answer yet. Answer it now',
@@ -48,67 +41,120 @@ function standing({ ending, prompts }: Observations): string {
     abort: 'was stopped by the user before it was finished',
     error: `ended in an error: ${oneLine(ending.text ?? '')}`,
   };
-  const files =
-    attached.length > 0 && ending.kind !== 'reply' ? ` It had attached: ${oneLine(attached.join(', '))}.` : '';
-  return `The request of turn ${turn} ${states[ending.kind]}.${files}`;
+  const open = todos.filter(({ status }) => status !== 'done').length;
+  return [
+    kept?.events && 'The conversation goes on after this summary with its last messages, word for word. At their end:',
+    `The request of turn ${turn} ${states[ending.kind]}.`,
+    attached.length > 0 && ending.kind !== 'reply' && `It had attached: ${oneLine(attached.join(', '))}.`,
+    open > 0 && `The todo list has ${plural(open, 'open item')}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
-/** The prompt that led to the most work since the previous summary. A short one such as "yes" tells less, so it counts for less. */
-export function titleFor({ prompts, summaries }: Observations): string {
-  const typed = prompts.filter((prompt) => prompt.human);
-  const fresh = typed.filter(({ turn }) => turn > (summaries.at(-1)?.turn ?? 0));
-  const candidates = (fresh.length > 0 ? fresh : typed.slice(-1)).slice(-TITLE_TURNS).map(({ text, calls }) => {
-    const name = nameFromPrompt(text, '…');
-    return { name, weight: textWidth(name) ** 2 * (1 + calls) };
-  });
-  return candidates.sort((a, b) => a.weight - b.weight).at(-1)?.name || 'Earlier turns';
-}
-
-function overviewOf({ seen, cwd }: LedgerInput, options: LedgerOptions, count: CountTokens): string {
-  const { branch, focus, handoffFrom, budget } = options;
-  const typed = seen.prompts.filter((prompt) => prompt.human);
-  const [first, last] = [typed[0], typed.at(-1)];
-  const quote = (text: string) =>
-    clip(text.trim(), Math.min(100, Math.max(30, budget / 30)), count).replace(/\s+/g, ' ');
-  const place = `${plural(typed.length, 'turn')}${cwd ? ` in ${cwd}` : ''}${branch ? ` on branch ${branch}` : ''}`;
+function overviewOf(typed: PastPrompt[], { branch, focus, handoffFrom, budget }: LedgerOptions, pen: Pen): string {
+  const asksForWork = ({ text }: PastPrompt) => requestIn(text) !== undefined;
+  const [goal, task, last] = [typed.find(asksForWork), typed.findLast(asksForWork), typed.at(-1)];
+  const cite = (label: string, prompt: PastPrompt | undefined, isGoal = false) => {
+    const from = isGoal && prompt ? Math.max(0, prompt.text.indexOf(requestIn(prompt.text) as string)) : 0;
+    const tokens = Math.min(100, Math.max(30, budget / 40));
+    return prompt && `${label} (turn ${prompt.turn}): ${quote(prompt.text.slice(from), tokens, pen)}`;
+  };
+  const place = `${plural(typed.length, 'turn')}${pen.cwd ? ` in ${pen.cwd}` : ''}${branch ? ` on branch ${branch}` : ''}`;
   const lines = handoffFrom
     ? [`This session takes over from session ${handoffFrom}, which had ${place}. Turn numbers here are that session's.`]
     : [
-        `${LEDGER_MARK} It covers ${place}.`,
-        first && `Goal, as first asked (turn ${first.turn}): ${quote(first.text)}`,
-        last && last !== first && `Latest request (turn ${last.turn}): ${quote(last.text)}`,
+        `${LEDGER_MARK} It covers ${place}. Paths are relative to that folder, and […] marks a cut.`,
+        cite('Goal, as first asked', goal, true),
+        task !== goal && task !== last && cite('Task in hand', task, true),
+        last !== goal && cite('Latest request', last),
       ];
   return [...lines, focus && `The user asked to focus on: ${focus}`].filter(Boolean).join('\n');
 }
 
+function leftOut(facts: LedgerFacts, lines: Map<Fact, string>): string {
+  const lists = [
+    [facts.changed, 'changed file'],
+    [facts.reads, 'file read', 'files read'],
+    [facts.closings, 'closing message'],
+    [facts.answers, "user's answer"],
+    [facts.failures, 'failure'],
+    [facts.userNotes, "user's note"],
+  ] as const;
+  const omissions = lists.flatMap(([group, noun, nouns]) => {
+    const turns = group.filter((fact) => !lines.has(fact)).map(({ turn }) => turn);
+    return turns.length > 0 ? `${plural(turns.length, noun, nouns)} (${citeTurns(turns, 2)})` : [];
+  });
+  return `${['File contents, most tool output, and calls that were repeated or got past', ...omissions].join('; ')}.`;
+}
+
 /** The five sections, from the log alone. The same events and options always give the same text. */
 export function writeLedger(material: LedgerInput, options: LedgerOptions, count: CountTokens): string {
-  const facts = factsOf(material);
-  const overview = overviewOf(material, options, count);
-  const open = options.todos.filter(({ status }) => status !== 'done').length;
-  const stands = standing(material.seen) + (open > 0 ? ` The todo list has ${plural(open, 'open item')}.` : '');
-  const lines = allot(facts, options.budget - FRAME_TOKENS - count(overview + stands), options.focus, count);
-  const list = (group: FactGroup) => {
-    const given = facts[group].flatMap((fact) => lines.get(fact) ?? []);
-    if (group === 'earlier') given.reverse();
-    return given.length > 0 && `${NAMES[group][0]}:\n${given.join('\n')}`;
+  const { seen, cwd } = material;
+  const pen = { count, cwd, relative: relativeTo(cwd) };
+  const keptFrom = options.kept?.offset ?? Number.POSITIVE_INFINITY;
+  const facts = factsOf(material, keptFrom, options.todos.length > 0, pen);
+  const typed = seen.prompts.filter((prompt) => prompt.human);
+  const asked = new Map(options.handoffFrom ? [] : typed.map(({ turn, text }) => [turn, text]));
+  const heading = (turn: number) =>
+    `Turn ${turn}${asked.get(turn) ? `, "${quote(asked.get(turn) as string, HEADING_TOKENS, pen)}"` : ''}:`;
+  const [overview, stands] = [overviewOf(typed, options, pen), standing(seen, options)];
+  const budget = options.budget - FRAME_TOKENS - count(overview + stands);
+  const headingOf = (turn: number) => count(heading(turn)) + 1;
+  const lines = allot(facts, { budget, changed: options.changed, headingOf }, options.focus, count);
+
+  const list = (title: string, group: Fact[]) => {
+    const given = group.flatMap((fact) => lines.get(fact) || []);
+    return given.length > 0 && `${title}\n${given.join('\n')}`;
   };
-  const lists = (otherwise: string, ...groups: FactGroup[]) =>
-    groups.map(list).filter(Boolean).join('\n\n') || otherwise;
-  const omissions = (Object.keys(NAMES) as FactGroup[]).flatMap((group) => {
-    const turns = facts[group].filter((fact) => !lines.has(fact)).map(({ turn }) => turn);
-    const noun = NAMES[group][1];
-    const counted = plural(turns.length, noun, group === 'reads' ? 'files read' : undefined);
-    return turns.length > 0 ? `${counted} (${citeTurns(turns, 2)})` : [];
-  });
+  // Before the last unbroken run of steps, commands are easier to find in a list of their own.
+  const gapAt = facts.steps.findLast((fact) => !lines.has(fact))?.at ?? -1;
+  const commands = facts.commands.filter(({ at }) => at < gapAt).sort((a, b) => a.at - b.at);
+  const listed = new Set([...commands, ...facts.failures.filter(({ at }) => at < gapAt)]);
+  const story = [...facts.steps, ...facts.thoughts]
+    .filter((fact) => lines.get(fact) && !listed.has(fact) && fact.at < keptFrom - 1)
+    .sort((a, b) => a.at - b.at);
+  const turns = [...new Set(story.map(({ turn }) => turn))].map((turn) =>
+    list(
+      heading(turn),
+      story.filter((fact) => fact.turn === turn),
+    ),
+  );
+  const failingSince = facts.failures.filter((fact) => lines.has(fact) && !listed.has(fact)).map(({ turn }) => turn);
+  const filled = (tag: string, ...blocks: (string | false)[]) =>
+    section(tag, ...blocks) || section(tag, 'None recorded.');
   return [
     section('overview', overview),
     section(NARRATIVE_TAG, options.narrative),
-    section('work_done', lists('See the last message, under next steps.', 'closings', 'reports', 'remarks')),
-    section('technical_details', lists('None recorded.', 'userNotes', 'answers', 'failures', 'earlier', 'commands')),
-    section('important_files', lists('None recorded.', 'changed', 'reads')),
-    section('next_steps', list('steps'), list('lastMessage'), stands),
-    section('left_out', `${['File contents and older tool output', ...omissions].join('; ')}.`),
+    filled('work_done', ...turns),
+    filled(
+      'technical_details',
+      list('What the user added to earlier summaries:', facts.userNotes),
+      list('From earlier summaries, newest first:', facts.earlier.toReversed()),
+      list('Earlier commands that worked, oldest first:', commands),
+      list(
+        'Failed earlier, and not seen to work since:',
+        facts.failures.filter((fact) => listed.has(fact)),
+      ),
+    ),
+    filled(
+      'important_files',
+      list(
+        'Changed (A added, M modified, D deleted), with names in each. Commands may have changed more:',
+        facts.changed,
+      ),
+      list('Read, with names in each:', facts.reads),
+    ),
+    section(
+      'next_steps',
+      failingSince.length > 0 && `Not seen to work since: what failed above in ${citeTurns(failingSince, 3)}.`,
+      list(
+        'Your reasoning during the messages that follow this summary:',
+        facts.thoughts.filter(({ at }) => at > keptFrom - 1),
+      ),
+      stands,
+    ),
+    section('left_out', leftOut(facts, lines)),
   ]
     .filter(Boolean)
     .join('\n\n');

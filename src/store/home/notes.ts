@@ -11,6 +11,8 @@ import { fileStamp, statQuietly } from './stamp';
 const WRITE_AHEAD_LOG = '-wal';
 
 export interface Todo {
+  /** What the agent's SQL calls it. An item of a checklist has none. */
+  id?: string;
   title: string;
   description: string;
   /** `pending`, `in_progress`, `done` or `blocked`. */
@@ -77,6 +79,7 @@ export async function readTodos(ref: SessionRef): Promise<Todo[]> {
   return withDatabaseCopy(ref, (database) => {
     if (!database.get("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = 'todos'")) return [];
     return database.all('SELECT * FROM todos ORDER BY rowid').map((row) => ({
+      id: String(row.id ?? ''),
       title: textOf(row.title),
       description: textOf(row.description),
       status: textOf(row.status),

@@ -50,20 +50,25 @@ export function logOf(home: string, entry: JournalEntry, step: Tail): string {
   return places.includes(file) ? ([file, ...places].find((place) => fs.existsSync(place)) ?? file) : file;
 }
 
-/** Takes appended events out by their ids. Copilot moves them when it drops a damaged line that came before. */
-function withoutEvents(file: string, appended: Buffer): TailBack {
-  const ids = Array.from(readEntries(bufferSource(appended)), ({ id }) => id).filter(Boolean);
+/**
+ * Takes a compaction's own events out by their ids, and leaves the steps that it kept between them. Copilot moves them
+ * when it drops a damaged line that came before.
+ */
+function withoutEvents(file: string, before: Buffer, after: Buffer): TailBack {
+  const kept = new Set(Array.from(readEntries(bufferSource(before)), ({ id }) => id));
+  const ids = [...readEntries(bufferSource(after))].flatMap(({ id }) => (id && !kept.has(id) ? id : []));
   return withLog(file, (log) => {
     const spans = ids
       .flatMap((id) => [...recordsContaining(log, id)].filter(({ event }) => event?.id === id))
       .sort((a, b) => a.offset - b.offset);
     const at = spans[0]?.offset;
     if (at === undefined || log.isTranscoded) return { kind: 'movedOn' };
-    const kept = spans.map((span, index) => {
+    const rest = spans.map((span, index) => {
       const from = endOf(span) + Number(log.read(endOf(span), 1)[0] === 10);
       return log.read(from, (spans[index + 1]?.offset ?? log.size) - from);
     });
-    return { kind: 'write', write: () => replaceTail(file, at, log.size - at, withFiguresVoided(Buffer.concat(kept))) };
+    const bytes = Buffer.concat([...rest.slice(0, -1), withFiguresVoided(rest.at(-1) as Buffer)]);
+    return { kind: 'write', write: () => replaceTail(file, at, log.size - at, bytes) };
   });
 }
 
@@ -72,7 +77,7 @@ export function tailBack(home: string, entry: JournalEntry, step: Tail): TailBac
   const copies = new SavedCopies(entry.dir);
   const [before, after] = [copies.load(step.before), copies.load(step.after)];
   const back = inPlace(file, step, before, after, entry.action === 'compact');
-  return back.kind === 'movedOn' && entry.action === 'compact' ? withoutEvents(file, after) : back;
+  return back.kind === 'movedOn' && entry.action === 'compact' ? withoutEvents(file, before, after) : back;
 }
 
 function inPlace(file: string, step: Tail, before: Buffer, after: Buffer, isCompaction: boolean): TailBack {

@@ -1,0 +1,87 @@
+/** Which calls are worth telling: not one that was repeated since, nor a failure that was got past. */
+import { hasFailed } from '../../events/calls';
+import { pathKey } from '../../events/paths';
+import type { FinishedCall } from '../../store/index/fold';
+import type { PastCall } from '../history';
+
+const SETTING_UP = /^(?:cd|pushd|set-location|export|set|source|\.|echo|write-host|sleep|start-sleep|#.*)$/i;
+const LOOKING =
+  /^(?:cat|ls|dir|head|tail|sed|awk|grep|rg|find|wc|which|pwd|tree|stat|file|diff|test|type|ps|get-\w+|select-\w+|test-path|git (?:status|diff|log|show|branch|grep|ls-files|rev-parse))\b/i;
+const CHECKING =
+  /\b(?:build|make|compile|check|lint|\w*test\w*|tsc|jest|mocha|rspec|mypy|ruff|eslint|clippy|vet|mvn|gradlew?|msbuild|invoke-pester)\b/i;
+/** A failure that is no build, test or edit counts as got past after this many more calls. */
+const LIVE_CALLS = 6;
+
+/** What each part of a command line runs: the program and up to two more words, with no flags, pipes or set-up. */
+const programsIn = (command: string): string[] =>
+  command
+    .replace(/"[^"]*"?|'[^']*'?/g, '""')
+    .split(/&&|\|\||;|\n/)
+    .map((part) =>
+      (part.split(/\||\d?>|<</)[0] as string)
+        .replace(/^\s*(?:\$\w+\s*=\s*|(?:\w+=\S*|timeout \d+\w?|time|sudo|&)\s+)*/, '')
+        .split(/\s+/)
+        .filter((word) => word && !word.startsWith('-') && word !== '""')
+        .slice(0, 3),
+    )
+    .flatMap((words) => (words[0] && !SETTING_UP.test(words[0]) ? words.join(' ') : []));
+
+/** Whether a command only looks at files or at the state of things. */
+export const onlyLooks = (command: string): boolean => programsIn(command).every((program) => LOOKING.test(program));
+
+/** Whether it builds or tests. */
+export const checks = (command: string): boolean =>
+  programsIn(command).some(
+    (program) => !LOOKING.test(program) && !program.startsWith('git ') && CHECKING.test(program),
+  );
+
+/** Calls with a key in common ask for the same. */
+const sameKeys = ({ name, command, files, isRead, hash }: FinishedCall): string[] =>
+  files?.map((file) => `${isRead ? 'read' : 'change'} ${pathKey(file)}`) ?? [`${command ? 'run' : name} ${hash}`];
+
+/** `npm test` gets past a failure of `npm test auth`, and so does `npm test auth --verbose | tail`. */
+const isCoveredBy = (worked: ReadonlySet<string>, program: string) =>
+  worked.has(program) ||
+  worked.has(program.split(' ').slice(0, 2).join(' ')) ||
+  worked.has(program.split(' ')[0] as string);
+
+export interface Attempts {
+  /** The last of each kind, without the failures that are no longer of use. */
+  told: PastCall[];
+  /** Those of them that failed, and that nothing has got past. */
+  failing: Set<PastCall>;
+}
+
+/** These say something new each time. */
+const NEVER_REPEATS = ['ask_user', 'exit_plan_mode', 'task', 'read_agent', 'write_agent', 'sql'];
+/** No ledger has room for more than this, so only builds, tests and edits that still fail are looked for further back. */
+const MAX_TOLD = 600;
+
+export function attemptsIn(calls: readonly PastCall[]): Attempts {
+  const told: PastCall[] = [];
+  const failing = new Set<PastCall>();
+  const [later, laterHashes, worked] = [new Set<string>(), new Set<number>(), new Set<string>()];
+  for (const [age, past] of calls.toReversed().entries()) {
+    const { result } = past;
+    if (!result) {
+      if (age < LIVE_CALLS) told.push(past);
+      continue;
+    }
+    const { name, command = '', files, isRead, hash = 0 } = result;
+    const keys = sameKeys(result);
+    const isRepeated = keys.every((key) => later.has(key));
+    const programs = laterHashes.has(hash) ? [] : programsIn(command).filter((program) => !LOOKING.test(program));
+    if (command) laterHashes.add(hash);
+    if (!hasFailed(result)) {
+      for (const program of programs) worked.add(program);
+      if (told.length < MAX_TOLD && (!isRepeated || NEVER_REPEATS.includes(name))) told.push(past);
+    } else if (!isRepeated && !(programs.length > 0 && programs.every((program) => isCoveredBy(worked, program)))) {
+      const lasts = command ? checks(command) : files !== undefined && !isRead;
+      if (lasts || age < LIVE_CALLS) told.push(past);
+      if (lasts) failing.add(past);
+      if (lasts) for (const program of programs) worked.add(program);
+    }
+    for (const key of keys) later.add(key);
+  }
+  return { told: told.reverse(), failing };
+}
