@@ -2,7 +2,7 @@
 export interface Budget {
   /** The ledger and the kept steps together. */
   room: number;
-  /** The most that the kept steps take of that. */
+  /** What the kept steps may take of that. */
   kept: number;
   /** The list of changed files may grow past the room, up to this. */
   changed: number;
@@ -36,7 +36,7 @@ export interface Window {
 export function budgetFor({ limit, used, floor, startAt, history }: Window): Budget {
   const mark = (limit * startAt) / 100;
   const total = clamp(0.9 * mark - floor, LEAST_ROOM, limit);
-  const usual = clamp(0.08 * limit, 1500, 8600);
+  const usual = clamp(0.08 * limit, 1500, 8800);
   // Where the fixed cost all but rules that share out, a thinner summary would only be worse.
   const spare = SHRUNK_WINDOW * limit - floor;
   const wanted = used >= mark && spare >= 0.4 * usual ? Math.min(usual, spare) : usual;
@@ -44,7 +44,7 @@ export function budgetFor({ limit, used, floor, startAt, history }: Window): Bud
   return {
     total,
     room,
-    kept: Math.floor(Math.min(0.25 * room, 0.2 * (used - floor))),
+    kept: Math.floor(Math.min(0.25 * room, 0.15 * (used - floor))),
     changed: clamp(Math.min(0.05 * limit, 0.2 * total), room / 2, 12_000),
     narrative: clamp(Math.min(0.2 * usual, 0.15 * total), 150, 1500),
     notes: clamp(0.3 * total, 100, limit / 5),

@@ -20,7 +20,7 @@ const LEAST_GAIN_ON_SUMMARY = 0.1;
 const SHRUNK_SHARE = 0.9;
 /** Long pastes are clipped where, kept whole, they would leave more than this share of the messages. */
 const PASTES_GIVE_WAY = 0.75;
-const LEAST_LEDGER_SHARE = 0.6;
+const LEAST_LEDGER_SHARE = 0.55;
 
 /** Why a compaction from `before` to `after` tokens is not worth writing, if it is not. */
 function refusalOf(found: Survey, overhead: number, floor: number, after: number): string | undefined {

@@ -1,8 +1,9 @@
 import { fieldsOf } from '../base/fields';
 import { decodeRecords } from '../events/decode';
+import { editsOf, type FileEdit } from '../events/edits';
 import type { Entry, EntryOf, ToolCall } from '../events/entry';
 import { endOf, type Span } from '../events/record';
-import { asksUser, saidIn } from '../events/speech';
+import { asksUser, saidIn, speaks } from '../events/speech';
 import type { Log } from '../store/home/log';
 import type { FinishedCall } from '../store/index/fold';
 import { messageSpansIn } from '../store/index/index-file';
@@ -20,13 +21,19 @@ export interface PastText extends TurnText {
   at: number;
 }
 
-/** A call of the main agent. Its arguments and its output are read from the log only when they are asked for. */
+export interface PastMessage extends PastText {
+  /** More work followed it in the same reply. */
+  readonly hasCalls: boolean;
+}
+
+/** A call. Its arguments and its output are read from the log only when they are asked for. */
 export interface PastCall {
   at: number;
   turn: number;
   cwd: string;
   readonly call: ToolCall;
   readonly output: string;
+  readonly edits: FileEdit[];
   /** Undefined while it has no result. */
   result?: FinishedCall;
 }
@@ -43,10 +50,12 @@ export interface EarlierSummary extends PastText {
 /** What the model has seen since the session began, or since its context was last cleared, whatever was compacted. */
 export interface Observations {
   prompts: PastPrompt[];
-  messages: PastText[];
+  messages: PastMessage[];
   /** The newest reasoning in the window. */
   thoughts: PastText[];
+  /** The main agent's, and the changes that sub-agents made to files. */
   calls: PastCall[];
+  delegated: PastCall[];
   /** What Copilot found in the instruction files of folders that the agent went into. It tells the model only once. */
   rules: PastText[];
   summaries: EarlierSummary[];
@@ -85,10 +94,15 @@ class LoggedCall implements PastCall {
     const ended = this.read(this.result);
     return ended?.kind === 'callEnd' ? ended.text : '';
   }
+
+  get edits(): FileEdit[] {
+    const ended = this.read(this.result);
+    return ended?.kind === 'callEnd' ? editsOf(this.call, ended, this.cwd) : [];
+  }
 }
 
 /** Few of a long session's replies fit in a ledger, so each is read only when it is asked for. */
-class LoggedReply implements PastText {
+class LoggedReply implements PastMessage {
   readonly at: number;
   readonly turn: number;
 
@@ -97,6 +111,11 @@ class LoggedReply implements PastText {
     private readonly message: Span & { turn: number },
   ) {
     [this.at, this.turn] = [message.offset, message.turn];
+  }
+
+  get hasCalls(): boolean {
+    const entry = this.read(this.message);
+    return entry?.kind === 'reply' && !entry.calls.every(speaks);
   }
 
   /** A question is told with its answer, as a call. */
@@ -124,10 +143,11 @@ function endingOf(last: Entry | undefined, calls: readonly PastCall[]): Observat
 function callsOf(index: SessionIndex, read: ReadEntry): PastCall[] {
   const { timeline, facts } = index;
   const calls: PastCall[] = [];
-  for (const finished of index.each('calls')) if (!finished.isAgent) calls.push(new LoggedCall(index, read, finished));
+  for (const finished of index.each('calls'))
+    if (!finished.isAgent || (finished.files && !finished.isRead)) calls.push(new LoggedCall(index, read, finished));
   for (const open of timeline.open) {
     const call = open.isAgent ? undefined : timeline.callOf(open, read);
-    if (call) calls.push({ at: open.span.offset, turn: open.turn, cwd: timeline.cwd, call, output: '' });
+    if (call) calls.push({ at: open.span.offset, turn: open.turn, cwd: timeline.cwd, call, output: '', edits: [] });
   }
   return calls.filter(({ at }) => at >= facts.clearedAt).sort((a, b) => a.at - b.at);
 }
@@ -139,7 +159,8 @@ export function observationsOf(index: SessionIndex, log: Log): Observations {
   const isSeen = ({ offset }: Span) => offset >= facts.clearedAt;
   const spans = messageSpansIn(index.bytesOf('messages')).filter(isSeen);
   const flawed = new Set(index.read('flaws').map(({ offset }) => offset));
-  const calls = callsOf(index, read);
+  const all = callsOf(index, read);
+  const calls = all.filter(({ result }) => !result?.isAgent);
   const prompts: PastPrompt[] = [];
   const rules: PastText[] = [];
   for (const { offset: at, length, turn, kind } of spans) {
@@ -155,6 +176,7 @@ export function observationsOf(index: SessionIndex, log: Log): Observations {
     prompts,
     rules,
     calls,
+    delegated: all.filter(({ result }) => result?.isAgent),
     messages: spans.flatMap((message) => (message.kind === 'reply' ? new LoggedReply(read, message) : [])),
     thoughts: context.items
       .filter(({ kind }) => kind === 'reply')

@@ -10,13 +10,13 @@ export interface Kept {
   offset: number;
   /** How many events it has. A fork has them at other offsets. */
   events: number;
-  /** The model's replies among them. */
-  steps: number;
   /** In the model's own tokens. */
   tokens: number;
 }
 
 const MAX_STEPS = 6;
+/** Until a call is among the kept steps, they may take this many times their room. */
+const ONE_STEP = 1.6;
 /** Sub-agents and system prompts fill the log between steps, and the journal saves all that is moved. */
 const MAX_BYTES = 2_000_000;
 
@@ -31,10 +31,11 @@ function isBarrier(entry: Entry, log: Log): boolean {
   return mask(line) !== line;
 }
 
-/** The last whole steps before `cut` that fit in `room` of the model's tokens. `log` is not masked. */
+/** The last whole steps before `cut` that fit in `room` of the model's tokens, or one larger step. `log` is not masked. */
 export function keptSteps(context: ContextFold, log: Log, cut: number, room: number, scale: Scale): Kept {
-  let kept: Kept = { offset: cut, events: 0, steps: 0, tokens: 0 };
-  let { events, steps, tokens } = kept;
+  let kept: Kept = { offset: cut, events: 0, tokens: 0 };
+  let [events, steps, tokens] = [0, 0, 0];
+  let hasCall = false;
   /** How many results have been passed of each reply that has not been reached. */
   const results = new Map<number, number>();
   for (const entry of entriesBefore(log, cut)) {
@@ -44,16 +45,16 @@ export function keptSteps(context: ContextFold, log: Log, cut: number, room: num
     const item = context.items.findLast((it) => it.offset <= offset);
     if (item?.offset !== offset) continue;
     // An image is the usual reason why every request fails, and compacting is the usual way out.
-    if (item.images || item.estimate > 2 * room) break;
+    if (item.images || item.estimate > 2 * ONE_STEP * room) break;
     tokens += weigh(context.message(item, log.entryAt) as Message, scale);
-    if (tokens > room) break;
+    if (tokens > (hasCall ? room : ONE_STEP * room)) break;
     if (item.caller) results.set(item.caller.offset, (results.get(item.caller.offset) ?? 0) + 1);
     if (entry.kind === 'reply') {
       if (++steps > MAX_STEPS || entry.calls.length !== (results.get(offset) ?? 0)) break;
-      results.delete(offset);
+      if (results.delete(offset)) hasCall = true;
     }
     const startsLine = offset > 0 && log.read(offset - 1, 1)[0] === 10;
-    if (item.kind !== 'result' && results.size === 0 && startsLine) kept = { offset, events, steps, tokens };
+    if (item.kind !== 'result' && results.size === 0 && startsLine) kept = { offset, events, tokens };
   }
   return kept;
 }

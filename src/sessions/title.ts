@@ -77,7 +77,7 @@ interface Request {
   calls: FinishedCall[];
 }
 
-/** What the model called this work: the subject of its last commit, or else the intent under which it did the most. */
+/** What the model called this work: the subject of its last commit, the intent under which it changed the most, or the last task that it handed out. */
 function modelsNameFor(calls: readonly FinishedCall[], read: ReadEntry): string | undefined {
   const argsOf = (call: FinishedCall) => {
     const entry = read(call.call);
@@ -92,7 +92,12 @@ function modelsNameFor(calls: readonly FinishedCall[], read: ReadEntry): string 
     if (last && call.files && !call.isRead) last.work++;
   }
   const [busiest] = intents.filter(({ work }) => work > 0).sort((a, b) => b.work - a.work);
-  const names = [...subjects.reverse(), textOf(busiest && argsOf(busiest.call).intent)];
+  const tasks = calls
+    .filter(({ name }) => name === 'task')
+    .slice(-NAMING_CALLS)
+    .map(argsOf);
+  const task = tasks.findLast(({ agent_type: type }) => type !== 'explore');
+  const names = [...subjects.reverse(), textOf(busiest && argsOf(busiest.call).intent), textOf(task?.description)];
   return names.map((name) => oneLine(mask(name))).find((name) => substanceOf(name) >= 2);
 }
 
@@ -121,7 +126,9 @@ export function titleOfWork(index: SessionIndex, read: ReadEntry, fromTurn = 1):
   const described = ranked[0]?.calls.findLast(({ description }) => description)?.description;
   const opening = turns.find(({ excerpt }) => !SECRET.test(excerpt))?.excerpt ?? '';
   const title = shortened(named ?? (files ? `Changes to ${files}` : (described ?? opening)));
-  return title.replace(/[\s,;:，；：]+$/, '').replace(/^[a-z](?=[a-z]*\s)/, (letter) => letter.toUpperCase());
+  return title
+    .replace(/[\s,;:，；：]+$/, '')
+    .replace(/^[a-z](?=[a-z]*(?:\/[a-z]+)?\s)/, (letter) => letter.toUpperCase());
 }
 
 /** The title of the last checkpoint, which is most often a model's, or else that of the work. */

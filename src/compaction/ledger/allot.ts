@@ -13,37 +13,52 @@ const ROUNDS: Round[] = [
   ['lastClosing', 500, 0.1],
   ['failures', 70, 0.08],
   ['answers', 40, 0.1],
+  ['todos', 300, 0.06],
   ['focus', 80, 0.2],
   ['focus', 500, 0.2],
-  ['thoughts', 140, 0.06],
+  ['thoughts', 140, 0.05],
   ['earlier', 300, 0.2],
-  ['closings', 60, 0.14],
+  ['closings', 60, 0.12],
   ['changed', 32, 0.08],
-  ['reads', 0, 0.05],
+  ['reads', 0, 0.06],
   ['commands', 15, 0.12],
   ['reads', 24, 0.06],
-  ['reports', 140, 0.08],
-  ['steps', 30, 0.15],
-  ['earlier', 900, 0.15],
-  ['closings', 220, 0.12],
-  ['remarks', 60, 0.06],
+  ['sightings', 200, 0.04],
+  ['steps', 200, 0.08],
+  ['reports', 100, 0.07],
+  ['steps', 30, 0.1],
+  ['remarks', 200, 0.08],
+  ['earlier', 900, 0.12],
+  ['closings', 220, 0.08],
   ['changed', 64, 0.03],
-  ['reads', 56, 0.05],
-  ['reports', 400, 0.1],
-  ['steps', 30, 1],
+  ['reads', 56, 0.04],
+  ['reports', 1500, 0.3],
+  ['documents', 400, 0.12],
+  ['steps', 30, 0.1],
+  ['commands', 15, 0.1],
   ['closings', 60, 1],
   ['reads', 0, 1],
   ['lastClosing', 2000, 1],
   ['earlier', 3000, 1],
-  ['closings', 600, 1],
-  ['steps', 120, 1],
-  ['reports', 1000, 1],
+  ['remarks', 200, 0.1],
+  ['closings', 600, 0.15],
+  ['sightings', 400, 0.04],
+  ['documents', 1500, 0.25],
+  ['steps', 30, 1],
+  ['reports', 2500, 1],
+  ['steps', 150, 1],
+  ['documents', 3000, 1],
+  ['steps', 600, 1],
 ];
 
 /** A round ends after this many facts that did not fit, so that its cost depends on the budget and not on the log. */
 const MAX_MISSES = 8;
 const SHORTEST_LINE = 5;
 const LEAST_QUOTE = 30;
+
+/** An item of a Markdown list. What follows a code fence starts a line of its own. */
+const itemOf = (text: string) =>
+  `- ${text.trim()}`.replace(/ +(?=\n`{3})|(?<=`{3}\n) (?=[(→[])/g, '').replace(/\n(?=.)/g, '\n  ');
 
 export interface Room {
   budget: number;
@@ -71,12 +86,7 @@ export function allot(facts: LedgerFacts, room: Room, focus: string, count: Coun
       const tokens = Math.min(most, Math.max(LEAST_QUOTE, left + had.cost - 20));
       if (tokens <= had.tokens) continue;
       const text = fact.line(tokens, matches.get(fact));
-      const line =
-        text &&
-        `- ${text
-          .trim()
-          .replace(/ *\n ?(?=[(→[])/g, '\n')
-          .replace(/ *\n/g, '\n  ')}`;
+      const line = text && itemOf(text);
       const cost = line ? count(`${line}\n`) : 0;
       const opensTurn = cost > 0 && headed.has(fact) && !turns.has(fact.turn);
       const growth = cost - had.cost + (opensTurn ? room.headingOf(fact.turn) : 0);

@@ -9,7 +9,7 @@ const LOOKING =
   /^(?:cat|ls|dir|head|tail|sed|awk|grep|rg|find|wc|which|pwd|tree|stat|file|diff|test|type|ps|get-\w+|select-\w+|test-path|git (?:status|diff|log|show|branch|grep|ls-files|rev-parse))\b/i;
 const CHECKING =
   /\b(?:build|make|compile|check|lint|\w*test\w*|tsc|jest|mocha|rspec|mypy|ruff|eslint|clippy|vet|mvn|gradlew?|msbuild|invoke-pester)\b/i;
-/** A failure that is no build, test or edit counts as got past after this many more calls. */
+/** A failure that is no build, test, edit or task counts as got past after this many more calls. */
 const LIVE_CALLS = 6;
 
 /** What each part of a command line runs: the program and up to two more words, with no flags, pipes or set-up. */
@@ -52,8 +52,9 @@ export interface Attempts {
   failing: Set<PastCall>;
 }
 
-/** These say something new each time. */
-const NEVER_REPEATS = ['ask_user', 'exit_plan_mode', 'task', 'read_agent', 'write_agent', 'sql'];
+export const AGENT_TOOLS = ['task', 'read_agent', 'write_agent'];
+/** These say something new each time, as each edit does. */
+const NEVER_REPEATS = ['ask_user', 'exit_plan_mode', 'sql', ...AGENT_TOOLS];
 /** No ledger has room for more than this, so only builds, tests and edits that still fail are looked for further back. */
 const MAX_TOLD = 600;
 
@@ -68,15 +69,16 @@ export function attemptsIn(calls: readonly PastCall[]): Attempts {
       continue;
     }
     const { name, command = '', files, isRead, hash = 0 } = result;
+    const isEdit = files !== undefined && !isRead;
     const keys = sameKeys(result);
     const isRepeated = keys.every((key) => later.has(key));
     const programs = laterHashes.has(hash) ? [] : programsIn(command).filter((program) => !LOOKING.test(program));
     if (command) laterHashes.add(hash);
     if (!hasFailed(result)) {
       for (const program of programs) worked.add(program);
-      if (told.length < MAX_TOLD && (!isRepeated || NEVER_REPEATS.includes(name))) told.push(past);
+      if (told.length < MAX_TOLD && (!isRepeated || isEdit || NEVER_REPEATS.includes(name))) told.push(past);
     } else if (!isRepeated && !(programs.length > 0 && programs.every((program) => isCoveredBy(worked, program)))) {
-      const lasts = command ? checks(command) : files !== undefined && !isRead;
+      const lasts = command ? checks(command) : isEdit || name === 'task';
       if (lasts || age < LIVE_CALLS) told.push(past);
       if (lasts) failing.add(past);
       if (lasts) for (const program of programs) worked.add(program);

@@ -11,7 +11,7 @@ const SECTION = /<([a-z_]+)>([\s\S]*?)<\/\1>/g;
 const NARRATIVE = /^<model_narrative>\n([\s\S]*?)\n<\/model_narrative>\n\n<work_done>$/m;
 const SKIPPED: readonly string[] = [...VERBATIM_TAGS, 'checkpoint_title', 'left_out'];
 /** From the least to the most needed. Reasons and discoveries are what the log gives least well. */
-const NEED = ['history', 'important_files', 'next_steps', 'work_done', 'technical_details', 'overview', NARRATIVE_TAG];
+const NEED = ['next_steps', 'history', 'important_files', 'work_done', 'technical_details', 'overview', NARRATIVE_TAG];
 
 function sectionsOf(summary: string): { tag: string; text: string }[] {
   if (summary.includes(`<overview>\n${LEDGER_MARK}`))

@@ -1,4 +1,5 @@
 import type { CountTokens } from '../../base/text/tokens';
+import { displayPath } from '../../events/paths';
 import { CUT_MARK, clip, clipMiddle } from '../clip';
 
 /** One item of a ledger. It is worked out on demand, because few of a long session's facts fit. */
@@ -18,6 +19,37 @@ export interface Pen {
   cwd: string;
   /** Makes the paths in a text relative to that folder. */
   relative: (text: string) => string;
+  /** A file's path, as short as it can be. */
+  path: (file: string) => string;
+  /** A long folder outside `cwd` that holds several of the files. Their paths have `ELSEWHERE` for it. */
+  elsewhere?: string;
+}
+
+/** Not a variable, which a shell would take for the root folder if it were pasted. */
+export const ELSEWHERE = '{other}';
+const LONG_FOLDER = 30;
+
+function relativeTo(cwd: string): Pen['relative'] {
+  const parts = cwd.replace(/[\\/]+$/, '').split(/[\\/]/);
+  if (parts.length < 2) return (text) => text;
+  const folder = parts.map((part) => part.replace(/[$()*+.?[\]^{|}]/g, '\\$&')).join('[\\\\/]+');
+  const pattern = new RegExp(`(?<![\\w./\\\\:-])${folder}[\\\\/]+(?=[\\p{L}\\p{N}_.@*])`, parts[0] ? 'giu' : 'gu');
+  return (text) => text.replace(pattern, '');
+}
+
+/** `files` are those that the ledger may name. */
+export function penFor(cwd: string, files: Iterable<string>, count: CountTokens): Pen {
+  const held = new Map<string, number>();
+  for (const file of [...new Set(files)].filter((it) => displayPath(cwd, it) === it))
+    for (const { index } of file.matchAll(/[\\/]/g))
+      if (index >= LONG_FOLDER) held.set(file.slice(0, index), (held.get(file.slice(0, index)) ?? 0) + 1);
+  const saving = ([folder, files]: [string, number]) => folder.length * (files - 1);
+  const elsewhere = [...held].filter(([, files]) => files >= 3).sort((a, b) => saving(b) - saving(a))[0]?.[0];
+  const path = (file: string) => {
+    const [here, there] = [displayPath(cwd, file), displayPath(elsewhere ?? '', file)];
+    return here === file && there !== file ? `${ELSEWHERE}/${there}`.replace(/\/\.$/, '') : here;
+  };
+  return { count, cwd, relative: relativeTo(cwd), path, elsewhere };
 }
 
 /** From this size on, a clipped message keeps its end too, which holds its question or conclusion. */

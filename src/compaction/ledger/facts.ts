@@ -1,13 +1,14 @@
 import { argumentsText, hasFailed } from '../../events/calls';
 import { asksUser } from '../../events/speech';
 import type { ChangedFile } from '../../store/index/chronicle';
-import type { Observations, PastCall, PastText } from '../history';
-import { attemptsIn, checks, onlyLooks } from './attempts';
+import type { Observations, PastCall, PastMessage } from '../history';
+import { AGENT_TOOLS, attemptsIn, checks, onlyLooks } from './attempts';
 import { earlierFacts } from './earlier';
 import { type Fact, type Pen, quoting } from './fact';
-import { fileFacts, namesIn } from './files';
+import { fileFacts, namesIn, PROSE_FILE } from './files';
 import { findingsIn, plainProse } from './prose';
-import { AGENT_TOOLS, callFact } from './steps';
+import { sightingsOf } from './sightings';
+import { callFact } from './steps';
 
 /** Each group runs from the least to the most needed, mostly from the oldest to the newest. A fact may be in several. */
 export interface LedgerFacts {
@@ -22,9 +23,14 @@ export interface LedgerFacts {
   reports: Fact[];
   /** Those that worked and did more than look. Builds and tests are the most needed. */
   commands: Fact[];
+  /** The SQL that made the todos, where the session has no database to read them from. */
+  todos: Fact[];
   failures: Fact[];
   changed: Fact[];
   reads: Fact[];
+  sightings: Fact[];
+  /** The calls that read or wrote a document, and the commands that hold a long text or script. */
+  documents: Fact[];
   userNotes: Fact[];
   earlier: Fact[];
 }
@@ -38,7 +44,10 @@ export interface LedgerInput {
 }
 
 const MAX_REMARKS = 200;
+const LONG_CALL = 1500;
 const MAX_THOUGHTS = 4;
+/** A shorter one only announces its call. */
+const SHORTEST_THOUGHT = 100;
 /** How far back the names that the agent cares about are gathered. */
 const SPOKEN_STEPS = 40;
 const NO_STEPS = ['task_complete', 'report_intent', 'stop_bash', 'stop_powershell', 'list_bash', 'list_agents'];
@@ -58,18 +67,17 @@ export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boole
     [...calls].flatMap(([past, fact]) => (test(past) ? fact : []));
   const worked = ({ result }: PastCall) => (result && !hasFailed(result) && result.command) || '';
 
-  // The last message of a turn that is still going on announces a call, like any other.
-  const closes = ({ turn }: PastText, at: number) =>
-    at + 1 < seen.messages.length ? seen.messages[at + 1]?.turn !== turn : seen.ending.kind !== 'calls';
-  const closings = seen.messages
-    .filter((message, at) => isBefore(message) && closes(message, at))
-    .map((message) => quoting(message, 'Answered: ', () => plainProse(message.text), pen));
+  const said = (message: PastMessage) =>
+    quoting(message, 'Said: ', () => (message.hasCalls ? findingsIn : plainProse)(message.text), pen);
+  const closes = (at: number) => seen.messages[at + 1]?.turn !== seen.messages[at]?.turn;
+  const closings = seen.messages.filter((message, at) => isBefore(message) && closes(at)).map(said);
   const remarks = seen.messages
-    .filter((message, at) => isBefore(message) && !closes(message, at))
+    .filter((message, at) => isBefore(message) && !closes(at))
     .slice(-MAX_REMARKS)
-    .map((message) => quoting(message, 'Said: ', () => findingsIn(message.text), pen));
+    .map(said);
   // A thought comes before the message of its own reply.
   const thoughts = seen.thoughts
+    .filter(({ text }, at, all) => Buffer.byteLength(text) >= SHORTEST_THOUGHT || at === all.length - 1)
     .slice(-MAX_THOUGHTS)
     .map(({ at, turn, text }) => quoting({ at: at - 0.5, turn }, 'Thought: ', () => plainProse(text), pen));
 
@@ -92,8 +100,20 @@ export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boole
       ...callsThat((past) => !onlyLooks(worked(past)) && !checks(worked(past))),
       ...callsThat((past) => checks(worked(past))),
     ],
+    todos: callsThat((past) => tendsTodos(past) && /\binsert\b/i.test(argumentsText(past.call))),
     failures: callsThat((past) => failing.has(past)),
-    ...fileFacts(changed, seen.calls, spoken, pen),
+    ...fileFacts(
+      changed,
+      [...seen.calls, ...seen.delegated].sort((a, b) => a.at - b.at),
+      spoken,
+      pen,
+    ),
+    sightings: sightingsOf(seen.calls, pen),
+    documents: callsThat(
+      ({ result }) =>
+        result?.files?.every((file) => PROSE_FILE.test(file)) ??
+        ((result?.call.length ?? 0) > LONG_CALL && Boolean(result?.command)),
+    ),
     userNotes: seen.summaries.flatMap((summary) => {
       const added = additions.get(summary.eventId)?.trim();
       return added ? quoting(summary, '', () => added, { ...pen, relative: String }) : [];

@@ -1,8 +1,7 @@
 /** The files of a session, each with the names that were written or read in it. */
-import { fieldsOf, textOf } from '../../base/fields';
 import { formatLineCounts } from '../../base/text/format';
-import { hasFailed, patchOf } from '../../events/calls';
-import { displayPath, pathKey } from '../../events/paths';
+import { hasFailed } from '../../events/calls';
+import { pathKey } from '../../events/paths';
 import { CHANGE_MARKS, type ChangedFile, turnsOf } from '../../store/index/chronicle';
 import { citeTurns } from '../clip';
 import type { PastCall } from '../history';
@@ -12,33 +11,38 @@ const CALLS_PER_FILE = 6;
 const READ_LENGTH = 30_000;
 const NAME_TOKENS = 4;
 
-const WORD = /[\p{L}_$][\p{L}\p{N}_$]*(?:-\p{L}[\p{L}\p{N}]*)*(?:\.[a-z]{1,4}\d?(?=["'`\s)]))?/gu;
+const WORD = /(?<![\w-])[\p{L}_$][\p{L}\p{N}_$]*(?:-\p{L}[\p{L}\p{N}]*)*(?:\.[a-z]{1,4}\d?(?=["'`\s)]))?/gu;
 const COMPOUND = /^[\w$.-]*(?:[a-z\d][A-Z]|[A-Za-z\d][_-][A-Za-z])[\w$.-]*$/;
 const DECLARED =
-  /\b(?:function\*?|class|interface|type|enum|struct|trait|def|fn|func(?: \([^)\n]*\))?|module|record|table) +([\p{L}_$][\p{L}\p{N}_$]{2,})|^(?:export |pub )?(?:const|let|var|val|static) +([\p{L}_$][\p{L}\p{N}_$]{2,})|^[ \t]*(?:[\w<>[\],?]+ ){0,4}([\p{L}_$][\p{L}\p{N}_$]{2,})\([^()\n]*\)[^;()\n=]*\s*\{[ \t]*$/gmu;
+  /^[ \t]*(?:[a-z]+ ){0,3}(?:function\*?|class|interface|type|enum|struct|trait|def|fn|func(?: \([^)\n]*\))?|module|record) +([\p{L}_$][\p{L}\p{N}_$-]{2,})|^(?:export |pub )?(?:const|let|var|val|static) +([\p{L}_$][\p{L}\p{N}_$]{2,})|^[ \t]*(?:[\w<>[\],?]+ ){0,4}([\p{L}_$][\p{L}\p{N}_$]{2,})\([^()\n]*\)[^;()\n=]*\s*\{[ \t]*$/gmu;
 const KEYWORD = /^(?:for|foreach|while|switch|catch|function|using|lock|return|constructor|elseif|param)$/i;
+/** A word of a comment, or a property of CSS. A class, an id or a file has a dot, a quote or a slash before it. */
+const HYPHENATED = /(?<=\s)\w+(?:-[a-z]+)+(?=[\s,:;)])/g;
+const BUILT_IN =
+  /^(?:\w+-(?:Content|Host|Object|Path|Item|ChildItem|String|Null)|to(?:String|(?:Lower|Upper)Case)|forEach|className|indexOf|(?:starts|ends)With|use(?:State|Effect|Ref|Callback|Memo)|__\w+__)$/;
 const HEADING = /^#{1,3} +(.{2,50})$/gm;
-const PROSE_FILE = /\.(?:mdx?|txt|rst|adoc)$/i;
+export const PROSE_FILE = /\.(?:mdx?|txt|rst|adoc)$/i;
 
 /** The names that the agent has used in its own words and calls, which are those that it cares about. */
-export const namesIn = (text: string): string[] => (text.match(WORD) ?? []).filter((word) => COMPOUND.test(word));
+export const namesIn = (text: string): string[] =>
+  (text.match(WORD) ?? []).filter((word) => word.length > 4 && COMPOUND.test(word));
 
-function writtenBy({ call }: PastCall, file: string): string {
-  const { new_str: replacement, file_text: whole, insert_text: inserted } = fieldsOf(call.args);
-  const name = file.split(/[\\/]/).at(-1) as string;
-  const own = patchOf(call)
-    ?.split(/^\*\*\* (?=\w+ File: )/m)
-    .filter((part) => part.split('\n', 1)[0]?.trimEnd().endsWith(name));
-  return own?.join('').replace(/^-.*|^(?:[+ ]|@@ ?)|^\w+ File: .*/gm, '') ?? textOf(replacement ?? whole ?? inserted);
-}
+/** What a call showed of a file: all that it read, or the lines in and around its change. */
+const shownBy = (past: PastCall, file: string): string =>
+  past.result?.isRead
+    ? past.output.slice(0, READ_LENGTH).replace(/^\d+\. ?/gm, '')
+    : past.edits
+        .flatMap(({ path, diff }) => (pathKey(path) === pathKey(file) ? diff : []))
+        .flatMap((line) => (/^[+ ]/.test(line) ? line.slice(1) : []))
+        .join('\n')
+        .slice(0, READ_LENGTH);
 
 /** The most telling first: what the agent spoke of, what it wrote, and what the file declares. */
 function rankedNames(file: string, calls: readonly PastCall[], spoken: ReadonlySet<string>): string[] {
   const scores = new Map<string, number>();
   for (const [age, past] of calls.slice(-CALLS_PER_FILE).reverse().entries()) {
-    const isRead = past.result?.isRead;
-    const text = (isRead ? past.output : writtenBy(past, file)).slice(0, READ_LENGTH).replace(/^\d+\. ?/gm, '');
-    const weight = (isRead ? 1 : 2) - age / 20;
+    const text = shownBy(past, file);
+    const weight = (past.result?.isRead ? 1 : 2) - age / 20;
     const add = (name: string, score: number) => scores.set(name, Math.max(scores.get(name) ?? 0, score * weight));
     const isProse = PROSE_FILE.test(file);
     for (const match of text.matchAll(isProse ? HEADING : DECLARED)) {
@@ -46,8 +50,8 @@ function rankedNames(file: string, calls: readonly PastCall[], spoken: ReadonlyS
       if (!KEYWORD.test(name)) add(isProse ? `"${name.replace(/[`*]/g, '')}"` : name, spoken.has(name) ? 6 : 3);
     }
     const uses = new Map<string, number>();
-    for (const name of namesIn(isProse ? (text.match(/`[^`\n]+`/g) ?? []).join(' ') : text))
-      if (name.length <= 60) uses.set(name, (uses.get(name) ?? 0) + 1);
+    for (const name of namesIn(isProse ? (text.match(/`[^`\n]+`/g) ?? []).join(' ') : text.replace(HYPHENATED, '')))
+      if (name.length <= 60 && !BUILT_IN.test(name) && !file.endsWith(name)) uses.set(name, (uses.get(name) ?? 0) + 1);
     for (const [name, times] of uses) add(name, (spoken.has(name) ? 4 : 1) + Math.min(times, 5) / 5);
   }
   return [...scores].sort((a, b) => b[1] - a[1]).map(([name]) => name);
@@ -83,13 +87,13 @@ export function fileFacts(
       .map((file) =>
         factOf(file.path, file.lastTurn, (isLong) => {
           const about = [citeTurns(turnsOf(file), 3), formatLineCounts(file.added, file.removed)].filter(Boolean);
-          return `${CHANGE_MARKS[file.kind]} ${displayPath(pen.cwd, file.path)}${isLong ? ` (${about.join(', ')})` : ''}`;
+          return `${CHANGE_MARKS[file.kind]} ${pen.path(file.path)}${isLong ? ` (${about.join(', ')})` : ''}`;
         }),
       )
       .sort(byLastUse),
     reads: [...used]
       .flatMap(([key, { path, calls }]) =>
-        changedKeys.has(key) ? [] : factOf(path, calls.at(-1)?.turn ?? 0, () => displayPath(pen.cwd, path)),
+        changedKeys.has(key) ? [] : factOf(path, calls.at(-1)?.turn ?? 0, () => pen.path(path)),
       )
       .sort(byLastUse),
   };

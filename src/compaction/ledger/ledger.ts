@@ -8,9 +8,8 @@ import type { Observations, PastPrompt } from '../history';
 import type { Kept } from '../kept';
 import { allot } from './allot';
 import { LEDGER_MARK, NARRATIVE_TAG } from './earlier';
-import type { Fact, Pen } from './fact';
+import { ELSEWHERE, type Fact, type Pen, penFor } from './fact';
 import { factsOf, type LedgerFacts, type LedgerInput } from './facts';
-import { relativeTo } from './prose';
 
 export interface LedgerOptions {
   budget: number;
@@ -66,10 +65,16 @@ function overviewOf(typed: PastPrompt[], { branch, focus, handoffFrom, budget }:
     : [
         `${LEDGER_MARK} It covers ${place}. Paths are relative to that folder, and […] marks a cut.`,
         cite('Goal, as first asked', goal, true),
-        task !== goal && task !== last && cite('Task in hand', task, true),
+        task !== goal && task !== last && cite('Latest task', task, true),
         last !== goal && cite('Latest request', last),
       ];
-  return [...lines, focus && `The user asked to focus on: ${focus}`].filter(Boolean).join('\n');
+  return [
+    ...lines,
+    pen.elsewhere && `${ELSEWHERE} stands for ${pen.elsewhere}`,
+    focus && `The user asked to focus on: ${focus}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
 }
 
 function leftOut(facts: LedgerFacts, lines: Map<Fact, string>): string {
@@ -91,7 +96,11 @@ function leftOut(facts: LedgerFacts, lines: Map<Fact, string>): string {
 /** The five sections, from the log alone. The same events and options always give the same text. */
 export function writeLedger(material: LedgerInput, options: LedgerOptions, count: CountTokens): string {
   const { seen, cwd } = material;
-  const pen = { count, cwd, relative: relativeTo(cwd) };
+  const files = [
+    ...material.changed.map(({ path }) => path),
+    ...seen.calls.flatMap(({ result }) => result?.files ?? []),
+  ];
+  const pen = penFor(cwd, files, count);
   const keptFrom = options.kept?.offset ?? Number.POSITIVE_INFINITY;
   const facts = factsOf(material, keptFrom, options.todos.length > 0, pen);
   const typed = seen.prompts.filter((prompt) => prompt.human);
@@ -130,7 +139,10 @@ export function writeLedger(material: LedgerInput, options: LedgerOptions, count
     filled(
       'technical_details',
       list('What the user added to earlier summaries:', facts.userNotes),
-      list('From earlier summaries, newest first:', facts.earlier.toReversed()),
+      list(
+        'From earlier summaries, newest first. Where the work above differs, it is newer:',
+        facts.earlier.toReversed(),
+      ),
       list('Earlier commands that worked, oldest first:', commands),
       list(
         'Failed earlier, and not seen to work since:',
@@ -144,6 +156,7 @@ export function writeLedger(material: LedgerInput, options: LedgerOptions, count
         facts.changed,
       ),
       list('Read, with names in each:', facts.reads),
+      list('Named in output, and not opened:', facts.sightings),
     ),
     section(
       'next_steps',

@@ -6,18 +6,6 @@ import { CUT_MARK, clip, FENCED } from '../clip';
 
 const LONGEST_TEXT = 100_000;
 
-/** Makes the paths under `cwd` relative, however their slashes are written. */
-export function relativeTo(cwd: string): (text: string) => string {
-  const parts = cwd.replace(/[\\/]+$/, '').split(/[\\/]/);
-  if (parts.length < 2) return (text) => text;
-  const folder = parts.map((part) => part.replace(/[^\w\s]/g, '\\$&')).join('[\\\\/]+');
-  const pattern = new RegExp(
-    `(?<![\\w./\\\\:-])${folder}(?:[\\\\/]+(?=[^\\s"'\`])|([\\\\/]?)(?=[\\s"'\`;,)]|$))`,
-    parts[0] ? 'gi' : 'g',
-  );
-  return (text) => text.replace(pattern, (_path, end?: string) => (end === undefined ? '' : '.'));
-}
-
 /** No colour codes, spinners or blank lines. Of a huge text, only its two ends. */
 export function tidy(text: string): string {
   const half = LONGEST_TEXT / 2;
@@ -54,9 +42,9 @@ export const plainProse = (text: string): string =>
   );
 
 const CHEER =
-  /^(?:(?:perfect|great|good|excellent|ok(?:ay)?|alright|got it|i see|好的?|很好|太好了|完美|明白了?)(?:[.!,。！，]\s*|\s+[—-]\s+))+/i;
+  /^(?:(?:perfect|great|good|excellent|ok(?:ay)?|alright|good (?:morning|afternoon|evening)|got it|understood|i see|好的?|很好|太好了|完美|明白了?)(?:[.!,。！，]\s*|\s+[—-]\s+))+/i;
 const INTENT =
-  /^(?:(?:now|next|first|then|finally|also|so),? )*(?:let me|let's|let us|i'll|i will|i'm going to|i (?:also )?need to)\b|^(?:now|next)\b.*:$|^now i (?:have|see|understand) (?:the (?:full|whole|complete)|a (?:clear|good|full|complete)|everything|enough|all)|^(?:现在|接下来|下面|首先|然后)?，?(?:让我|我来|我先|我将|我们来)/i;
+  /^(?:(?:now|next|first|then|finally|also|so),? )*(?:let me|let's|let us|i'll|i will|i'm going to|i (?:also )?need to)\b|^(?:now|next)\b.*:$|^(?:now i|i now) (?:have|see|understand) (?:(?:the|a) )?(?:full|whole|clear|good|complete|comprehensive|everything|enough|all)\b|^(?:现在|接下来|下面|首先|然后)?，?(?:让我|我来|我先|我将|我们来)/i;
 const TRAILING_INTENT = /(?:\s+[—–-]|[,;，；])\s*(?:so |now )?(?:let me|let's|让我)[^\n]*$/i;
 
 /** What a message between calls found out, without its announcements of the calls that follow it. */
@@ -92,9 +80,12 @@ function parsed(text: string): string {
 
 const NAMES_ERROR =
   /error\b|exception\b|\b(?:fail(?:ed|ure|s|ing)?|fatal|panic|denied|cannot|not found|no such)\b|[✗✘×]|错误|失败|异常|无法|找不到/i;
-const GIVES_RESULT = /\b\d+ (?:passed|passing|tests?|files? changed)\b|\bsucce(?:ss|eded)|^https?:\S+$|通过|成功/i;
+const NO_ERRORS = /\b0 (?:errors?|fail\w*)|(?:errors?|fail\w*): 0\b/gi;
+const GIVES_RESULT =
+  /\bpassed: \d|\b\d+ (?:passed|passing|tests?|files? changed)\b|\bsucce(?:ss|eded)|^https?:\S+$|通过|成功/i;
 const LINE_TOKENS = 60;
 const MAX_LINES = 400;
+const LAST_LINES = 6;
 
 /**
  * The lines of a tool's output that fit, in their order. With `isVerdict`, those that name an error or a result come
@@ -105,25 +96,29 @@ export function gistOf(output: string, tokens: number, count: CountTokens, isVer
   const lines = [...new Set(tidy(parsed(bare)).split('\n'))]
     .map((line) =>
       line
-        .replace(/```+|~~~+|([-=─━_#*])\1{2,}/g, ' ')
+        .replace(/```+|~~~+|([-=─━_#*])\1{3,}/g, ' ')
         .replace(/\s+/g, ' ')
         .trim(),
     )
     .filter((line) => /[\p{L}\p{N}]/u.test(line));
   const places = [...lines.keys()];
-  const matching = (pattern: RegExp) => places.filter((at) => pattern.test((lines[at] as string).slice(0, 300)));
-  const order = isVerdict ? [...matching(NAMES_ERROR), ...matching(GIVES_RESULT), ...places.toReversed()] : places;
+  const matching = (pattern: RegExp) =>
+    places.filter((at) => pattern.test((lines[at] as string).slice(0, 300).replace(NO_ERRORS, '')));
+  const order = isVerdict
+    ? [...matching(NAMES_ERROR), ...matching(GIVES_RESULT), ...places.slice(-LAST_LINES).reverse()]
+    : places;
   const taken = new Map<number, string>();
   let left = tokens;
   for (const at of new Set(order.slice(0, MAX_LINES))) {
-    // The first line is clipped to fit, since one line is worth more than none.
-    const line = clip(lines[at] as string, taken.size > 0 ? LINE_TOKENS : Math.max(tokens, 20), count);
+    // One line is always given, since it is worth more than none.
+    const line = clip(lines[at] as string, taken.size > 0 ? LINE_TOKENS : Math.max(tokens, LINE_TOKENS), count);
+    if (line.endsWith(CUT_MARK) && line.length < 20) continue;
     if ((left -= count(line) + 1) < 0 && taken.size > 0) break;
     taken.set(at, line);
   }
   const shown = [...taken].sort(([a], [b]) => a - b).map(([, line]) => line);
   const gist = shown.join('\n');
-  return taken.size < lines.length && !gist.endsWith(CUT_MARK) ? `${gist} ${CUT_MARK}` : gist;
+  return gist && taken.size < lines.length && !gist.endsWith(CUT_MARK) ? `${gist} ${CUT_MARK}` : gist;
 }
 
 /** As Markdown code, whatever backticks it holds. */
