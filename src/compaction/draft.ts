@@ -3,6 +3,7 @@ import { titleOfWork } from '../sessions/title';
 import { assertUtf8 } from '../store/home/append';
 import { checkpointTitle } from '../store/home/checkpoints';
 import type { Log } from '../store/home/log';
+import type { ContextItem } from '../store/index/context';
 import { BUFFER_SHARE } from '../store/index/gauge';
 import { weigh } from '../store/index/messages';
 import { guardAt } from '../store/journal/log-tail';
@@ -22,8 +23,17 @@ const SHRUNK_SHARE = 0.9;
 const PASTES_GIVE_WAY = 0.75;
 const LEAST_LEDGER_SHARE = 0.55;
 
+const stepTokens = (items: readonly ContextItem[]) =>
+  items.reduce((sum, { kind, estimate }) => sum + (kind === 'summary' ? 0 : estimate), 0);
+
 /** Why a compaction from `before` to `after` tokens is not worth writing, if it is not. */
-function refusalOf(found: Survey, overhead: number, floor: number, after: number): string | undefined {
+function refusalOf(
+  found: Survey,
+  overhead: number,
+  floor: number,
+  after: number,
+  hasNewMessages: boolean,
+): string | undefined {
   const { limit, use, index } = found;
   const { items } = index.context;
   const full = (1 - BUFFER_SHARE) * (limit ?? Number.POSITIVE_INFINITY);
@@ -33,10 +43,10 @@ function refusalOf(found: Survey, overhead: number, floor: number, after: number
     return floor - overhead > overhead
       ? `Compacting cannot make room: the prompts that are always repeated take ${share(floor - overhead)}.`
       : `Compacting cannot make room: the system prompt and the tools take ${share(overhead)}.`;
-  const isOnlySummary = items.every((item) => item.kind === 'summary');
   const gain = overhead + use.messages - after;
-  if (gain > (isOnlySummary ? LEAST_GAIN_ON_SUMMARY * use.messages : 0)) return undefined;
-  return isOnlySummary
+  const least = hasNewMessages ? 0 : LEAST_GAIN_ON_SUMMARY * use.messages + stepTokens(items);
+  if (gain > least) return undefined;
+  return !hasNewMessages
     ? 'Nothing has been added since the last compaction, so another would not shrink the context.'
     : `Compacting would not shrink the context: the messages take ~${formatTokens(use.messages)} tokens, and the prompts with a summary would take ~${formatTokens(after - overhead)}.`;
 }
@@ -58,9 +68,13 @@ export async function draftCompaction(job: SummaryJob, log: Log, channel: Channe
   const kept = keptSteps(context, log.unmasked(), cut, factor * budget.kept, scale);
   const floor = overhead + replayUpTo(kept.offset) + kept.tokens;
   const notes = notesSections(found.notes, rulesToCarry(material.seen, kept.offset), budget.notes, count);
-  const carried = promptsToCarry(material.seen.prompts.filter(({ at }) => at < kept.offset));
+  const { prompts } = material.seen;
+  const carried = promptsToCarry(prompts, prompts.findLastIndex(({ at }) => at < kept.offset) + 1);
   const sizes = sizesOf(carried);
-  const hasNewMessages = context.items.some((item) => item.kind !== 'summary');
+  // The steps that the last compaction kept are not new, unless an automatic one ran beside a lot of work.
+  const lastSummaryAt = context.items.find(({ kind }) => kind === 'summary')?.offset ?? -1;
+  const hasNewMessages =
+    context.items.some(({ offset }) => offset > lastSummaryAt) || stepTokens(context.items) > budget.room;
 
   /** The room for the prompts beside a summary of `rest` tokens. */
   const promptRoom = (rest: number) => {
@@ -81,7 +95,7 @@ export async function draftCompaction(job: SummaryJob, log: Log, channel: Channe
     const verbatim = joinSections(promptsSection(carried, promptRoom(count(ledger) + count(notes)), count), notes);
     const summary = titled(title, ledger, verbatim);
     const after = floor + Math.ceil(factor * count(summary));
-    return { title, summary, verbatim, after, refusal: refusalOf(found, overhead, floor, after) };
+    return { title, summary, verbatim, after, refusal: refusalOf(found, overhead, floor, after, hasNewMessages) };
   };
 
   const firstNewTurn = Math.min(index.timeline.turn, (material.seen.summaries.at(-1)?.turn ?? 0) + 1);

@@ -24,11 +24,17 @@ export interface CarriedPrompt extends TurnText {
 const replayedLengths = (prompts: readonly Prompt[]) =>
   new Map(replayOf(prompts.map(({ content }) => content.length)).map(({ index, length }) => [prompts[index], length]));
 
-/** The prompts of a person that Copilot's replay drops or shortens, whether or not the log is repaired. */
-export function promptsToCarry(prompts: readonly Prompt[]): CarriedPrompt[] {
-  const replayable = prompts.filter((prompt) => prompt.replayable);
-  const replays = [replayable, replayable.filter((prompt) => !prompt.isFlawed)].map(replayedLengths);
-  return prompts.flatMap((prompt) => {
+/**
+ * The prompts of a person that a replay drops or shortens, of the first `count`. The rest are among the kept steps.
+ * Copilot counts those in its replay and the built-in agent does not, and the log may or may not be repaired.
+ */
+export function promptsToCarry(prompts: readonly Prompt[], count = prompts.length): CarriedPrompt[] {
+  const summarised = prompts.slice(0, count);
+  const replays = [prompts, summarised]
+    .map((some) => some.filter((prompt) => prompt.replayable))
+    .flatMap((some) => [some, some.filter((prompt) => !prompt.isFlawed)])
+    .map(replayedLengths);
+  return summarised.flatMap((prompt) => {
     const { turn, text, content, human } = prompt;
     const replayed = Math.min(...replays.map((lengths) => lengths.get(prompt) ?? -1));
     return human && text.trim() && replayed < content.length

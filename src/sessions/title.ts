@@ -41,12 +41,14 @@ const substanceOf = (sentence: string): number =>
     (word) => !PLAIN_WORD.test(word),
   ).length;
 
+export const withoutGreeting = (prompt: string): string => prompt.replace(LEAD_IN, '');
+
 /** The first sentence of a prompt that names some work, without its greeting. Undefined for `yes`, `go on` and the like. */
 export const requestIn = (prompt: string): string | undefined =>
   prompt
     .slice(0, 1000)
     .split(/[.!?](?:\s|$)|[。！？\n]/)
-    .map((sentence) => oneLine(sentence).replace(LEAD_IN, ''))
+    .map((sentence) => withoutGreeting(oneLine(sentence)))
     .find((sentence) => substanceOf(sentence) >= 2);
 
 /** Cuts at the end of a clause if that leaves enough, and otherwise after a word that means something. */

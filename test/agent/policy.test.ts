@@ -83,7 +83,7 @@ test('the provider’s count decides, and a summary that is ready after the turn
       .at(-1)
       .messages.slice(2)
       .map(({ text }) => text),
-  ).toEqual(['three', expect.any(String), 'four']);
+  ).toEqual(['two', 'ok', 'three', 'ok', 'four']);
 });
 
 test('the history makes way for a large prompt, which arrives whole', async () => {

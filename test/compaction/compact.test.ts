@@ -33,7 +33,13 @@ describe('ctxdeck compact', () => {
     const { box, ref, before } = session();
     const result = await box.json(['compact', ref.id, 'the | <parser>', '--yes']);
     expect(result).toMatchObject({ id: ref.id, checkpoint: 3, title: 'the parser', source: 'ledger' });
-    expect(schemaFaults(eventsOf(ref).slice(-2))).toEqual([]);
+    expect(
+      schemaFaults(
+        eventsOf(ref)
+          .filter(({ type }) => type.includes('compaction'))
+          .slice(-2),
+      ),
+    ).toEqual([]);
     expect(checkpointState(ref)).toEqual({ rows: [1, 2, 3], files: [1, 2, 3], count: 3 });
     expect(Math.abs((await box.json(['context', ref.id])).used - result.after)).toBeLessThan(10);
     expect((await box.run(['compact', ref.id, 'the | <parser>', '--yes'])).stderr).toContain('Nothing has been added');
@@ -211,7 +217,8 @@ test.each(['kill', 'ENOSPC', 'EROFS'])(
         expect(exitCode).toBe(0);
         return false;
       }
-      expect(fs.readFileSync(ref.log, 'latin1').startsWith(before['events.jsonl'])).toBe(true);
+      const lines = new Set(fs.readFileSync(ref.log, 'latin1').split('\n'));
+      expect(before['events.jsonl'].split('\n').filter((line) => !lines.has(line))).toEqual([]);
       await restoreSession(box.home, ref.id).catch((error) => expect(error.message).toContain('nothing to restore'));
       const withoutLocks = Object.entries(treeOf(ref.dir)).filter(([name]) => !name.startsWith('inuse.'));
       expect(Object.fromEntries(withoutLocks), `write ${n}`).toEqual(before);

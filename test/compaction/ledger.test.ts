@@ -4,35 +4,18 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { loadTokenizer } from '../../src/base/text/tokens';
 import { adviseOn } from '../../src/compaction/advice';
-import { citeTurns, clip } from '../../src/compaction/clip';
-import { draftCompaction } from '../../src/compaction/draft';
+import { citeTurns, clip, clipMiddle } from '../../src/compaction/clip';
 import { promptsSection } from '../../src/compaction/verbatim';
 import { withLog } from '../../src/store/home/log';
 import { append, call, prompt, reply, turn } from '../support/events';
 import { fixtureNames, sandbox } from '../support/sandbox';
-import { output, sectionOf, work } from './support';
+import { draft, output, sectionOf, work } from './support';
 
 const count = await loadTokenizer();
-const draft = (ref, { focus = '', limit = 128_000 } = {}) =>
-  withLog(ref.log, (log) =>
-    draftCompaction(
-      {
-        folders: { home: ref.home, cacheDir: `${ref.home}/../cache` },
-        ref,
-        focus,
-        limits: { 'gpt-4.1': limit },
-        startAt: 80,
-        timeoutMs: 0,
-      },
-      log,
-      {
-        report() {},
-        hurry: new AbortController().signal,
-      },
-    ),
-  );
 const summaryOf = async (events, options?) => (await draft(sandbox().addSession(events), options)).preview.summary;
 const failing = (command, text) => call('bash', { command }, `${text}\n<exited with exit code 1>`);
+/** A last step that is too large to keep, so that the ledger tells all that came before. */
+const BULK = call('view', { path: 'dump.log' }, output(900));
 const compaction = (summaryContent) => [
   { type: 'session.compaction_start', data: {} },
   { type: 'session.compaction_complete', data: { success: true, summaryContent } },
@@ -43,27 +26,105 @@ describe('the ledger', () => {
     const summary = await summaryOf([
       ...work(3),
       ...turn('运行测试', '测试没有通过。', failing('npm test', '错误：缓存为空')),
+      ...BULK,
     ]);
-    expect(sectionOf(summary, 'checkpoint_title')).toBe('Request number 3');
+    expect(sectionOf(summary, 'checkpoint_title')).toBe('Request number 1');
     expect(sectionOf(summary, 'overview')).toContain('(turn 1): Request number 1.');
-    expect(sectionOf(summary, 'work_done')).toContain('Turn 2: Finished step 2.');
-    expect(sectionOf(summary, 'technical_details')).toContain('Turn 4, bash `npm test` (exit 1): 错误：缓存为空');
-    expect(sectionOf(summary, 'important_files')).toMatch(
-      /M src\/changed-2.ts \(turn 2\)[\s\S]*docs\/read-3.md \(turn 3\)/,
+    expect(sectionOf(summary, 'work_done')).toMatch(
+      /Turn 4, "运行测试":\n- Ran `npm test` \(exit 1\) → 错误：缓存为空\n- Said: 测试没有通过。/,
     );
-    expect(sectionOf(summary, 'next_steps')).toMatch(/npm test[\s\S]*Turn 4: 测试没有通过。/);
+    expect(sectionOf(summary, 'technical_details')).toContain('`npm test` (exit 1): see turn 4');
+    expect(sectionOf(summary, 'important_files')).toMatch(/M src\/changed-2.ts \(turn 2, [\s\S]*docs\/read-3.md/);
   });
 
-  test('a failure goes when the same command or a change to the same file succeeds, and not before', async () => {
+  test('a failure goes when its command or a change to its file succeeds, and a failed look soon after', async () => {
     const refused = { success: false, result: undefined, error: { message: 'no match' } };
     const summary = await summaryOf([
       ...turn('a', 'a', failing('make  one', 'E1'), failing('make two', 'E2'), call('bash', { command: 'make one' })),
       ...turn('b', 'b', call('edit', { path: 'x.ts' }, '', refused), call('edit', { path: 'y.ts' }, '', refused)),
       ...turn('c', 'c', call('view', { path: 'x.ts' }), call('apply_patch', '*** Update File: y.ts\n@@\n+a\n')),
+      ...turn('d', 'd', failing('cd app && cargo build', 'E3'), failing('grep -r needle .', 'E4')),
+      ...turn('e', 'e', call('bash', { command: 'CC=clang cargo build --offline 2>&1 | tail -5' })),
       ...work(5),
     ]);
-    const failed = sectionOf(summary, 'technical_details').split('Commands that succeeded')[0];
-    expect(failed.match(/`.*`/g)).toEqual(['`make two`', '`x.ts`']);
+    expect(
+      sectionOf(summary, 'technical_details')
+        .split('Failed, and')[1]
+        .match(/make \w+|\w\.ts|cargo/g),
+    ).toEqual(['make two', 'x.ts']);
+    expect(summary).not.toMatch(/E[134]/);
+  });
+
+  test('gives commands whole, the line that names an error, and no filler, JSON or absolute path', async () => {
+    const cwd = '/home/dev/shop';
+    const build = `cmake --build out ${Array.from({ length: 30 }, (_, n) => `-DFLAG_${n}=ON`).join(' ')} -j === 4`;
+    const summary = await summaryOf([
+      { type: 'session.context_changed', data: { cwd } },
+      ...turn(
+        'Build the shop',
+        'Built.',
+        call('bash', { command: `cd ${cwd} && ${build}` }),
+        [
+          reply('Perfect! The cache is stale. Now let me run the tests:', {
+            toolRequests: call('view', {})[0].data.toolRequests,
+          }),
+        ],
+        [reply('好的，缓存已经过期。现在让我运行测试。', { toolRequests: call('glob', {})[0].data.toolRequests })],
+        failing(`pytest ${cwd}/tests`, `${output(80)}\nKeyError: 'sku' in ${cwd}/cart.py\n${output(80, 1)}`),
+        call('github-get_issue', { owner: 'acme', labels: ['a', 'b'] }, '{"title":"Cart is empty","state":"open"}'),
+      ),
+      ...work(3),
+      ...BULK,
+    ]);
+    const done = sectionOf(summary, 'work_done');
+    for (const line of [
+      `Ran \`${build}\``,
+      'Said: The cache is stale.\n',
+      'Said: 缓存已经过期。\n',
+      "KeyError: 'sku' in cart.py",
+      'Called github-get_issue, owner: acme, labels: a, b → title: Cart is empty, state: open',
+    ])
+      expect(done).toContain(line);
+    expect(done).not.toContain(cwd);
+  });
+
+  test('gives the names in each file, and reasoning in its place among messages and calls', async () => {
+    const code = '1. export function parseOrder(text) {\n2.   return splitLines(text);\n3. }\n4. def 计算总价(items):';
+    const thought = `The totals are rounded twice, so ${'the second rounding has to go and '.repeat(3)}that is all.`;
+    const summary = await summaryOf([
+      ...work(3),
+      prompt('Fix the totals'),
+      ...call('view', { path: 'orders.js' }, code),
+      reply('It rounds twice.', { reasoningText: thought }),
+      ...call('edit', { path: 'total.js', old_str: 'x', new_str: 'const roundOnce = true;' }),
+      ...BULK,
+    ]);
+    expect(sectionOf(summary, 'important_files')).toMatch(
+      /total\.js .*: roundOnce[\s\S]*orders\.js: parseOrder, 计算总价, splitLines/,
+    );
+    expect(summary).toMatch(
+      /Read orders\.js[\s\S]*Thought: The totals.*\n- Said: It rounds twice\.\n- Edited total\.js/,
+    );
+  });
+
+  test.each([
+    [[], 'Add a timer page'],
+    [
+      call('bash', { command: 'git add . && git commit -m "feat: count down on the timer page"' }),
+      'Count down on the timer page',
+    ],
+    [
+      [...call('report_intent', { intent: 'Building the timer' }), ...call('create', { path: 't.js' })],
+      'Building the timer',
+    ],
+  ])('the title names the work, and the goal is no greeting (%#)', async (calls, title) => {
+    const summary = await summaryOf([
+      ...turn('Good morning! Pick up where we left off.'),
+      ...turn('Hi, please add a timer page.'),
+      ...turn('login: dev, password: hunter2', 'Done.', calls, BULK, BULK),
+    ]);
+    expect(sectionOf(summary, 'checkpoint_title')).toBe(title);
+    expect(summary).toContain('Goal, as first asked (turn 2): add a timer page.');
   });
 
   test.each([
@@ -98,15 +159,13 @@ describe('the ledger', () => {
       ...compaction('<technical_details>Port 8443 is taken.</technical_details>'),
       ...work(6),
     ]);
-    expect(sectionOf(summary, 'technical_details')).toMatch(
-      /Which database\?": User selected: SQLite[\s\S]*Port 8443 is taken/,
-    );
+    expect(summary).toMatch(/Which database\?\s+User selected: SQLite[\s\S]*Port 8443 is taken/);
   });
 
   test('keeps to its budget, names changed files before all else, and says what it left out', async () => {
     const summary = await summaryOf(work(200, { lines: 5 }));
     expect(summary.match(/M src\/changed-/g)).toHaveLength(200);
-    expect(count(summary.split('<earlier_prompts>')[0])).toBeLessThanOrEqual(4500);
+    expect(count(summary.split('<earlier_prompts>')[0])).toBeLessThanOrEqual(8800);
     expect(sectionOf(summary, 'left_out')).toMatch(/\d+ files read \(turns 1-\d+\)/);
   });
 
@@ -143,7 +202,7 @@ describe('the ledger', () => {
     append(ref, work(5));
     const { summary } = (await draft(ref)).preview;
     expect(summary).toContain(fs.readFileSync(path.join(ref.dir, 'plan.md'), 'utf8').trim());
-    expect(sectionOf(summary, 'todo_list')).toMatch(/^- \[(?:pending|in_progress|done)\] \S/m);
+    expect(sectionOf(summary, 'todo_list')).toMatch(/^- \[(?:pending|in_progress)\] `[\w-]+` \S/m);
   });
 
   test('reads every recorded and damaged session', async () => {
@@ -162,15 +221,17 @@ describe('the prompts', () => {
   const carried = (summary) => Array.from(summary.matchAll(/^\[turn (\d+)\]/gm), (match) => Number(match[1]));
 
   test('the summary carries exactly those that the replay leaves out', async () => {
-    expect(carried(await summaryOf(work(20)))).toEqual([]);
-    expect(carried(await summaryOf(work(24)))).toEqual([4, 5, 6, 7, 8]);
+    expect(carried(await summaryOf([...work(20), ...BULK]))).toEqual([]);
+    expect(carried(await summaryOf([...work(24), ...BULK]))).toEqual([4, 5, 6, 7, 8]);
     const autopilot = prompt('Keep going', { isAutopilotContinuation: true });
-    expect(carried(await summaryOf([...work(20), autopilot, prompt('x', { source: 'system' })]))).toEqual([4, 5]);
+    expect(carried(await summaryOf([...work(20), autopilot, prompt('x', { source: 'system' }), ...BULK]))).toEqual([
+      4, 5,
+    ]);
   });
 
   test('past a fifth of the window, pasted material is clipped before any prompt is dropped', async () => {
     const pasted = turn(`Never use tabs.\n${output(4000)}\nWhat is wrong here?`);
-    const summary = await summaryOf([...work(5), ...pasted, ...work(40, { from: 7 })]);
+    const summary = await summaryOf([...work(5), ...pasted, ...work(40, { from: 7 }), ...BULK]);
     expect(carried(summary)).toHaveLength(27);
     expect(summary).toMatch(/\[turn 6\] Never use tabs[\s\S]*characters cut\][\s\S]*What is wrong here\?/);
     expect(count(sectionOf(summary, 'earlier_prompts'))).toBeLessThanOrEqual(128_000 / 5);
@@ -178,7 +239,7 @@ describe('the prompts', () => {
 
   test('a session of thousands of turns compacts, and names the prompts that it dropped', async () => {
     const events = Array.from({ length: 4000 }, (_, n) => turn(`请修改第 ${n + 1} 个模块，并且保持接口不变`)).flat();
-    const { summary, after } = (await draft(sandbox().addSession(events))).preview;
+    const { summary, after } = (await draft(sandbox().addSession([...events, ...BULK]))).preview;
     expect(summary).toContain(`No room for the prompt of turns 4-${carried(summary)[0] - 1}.`);
     expect(carried(summary).at(-1)).toBe(3984);
     expect(after).toBeLessThan(128_000 * 0.35);
@@ -214,13 +275,48 @@ describe('the prompts', () => {
   test('clipping keeps to its size and never splits a character', () =>
     fc.assert(
       fc.property(text, fc.integer({ min: 15, max: 200 }), (whole, tokens) => {
-        const clipped = clip(whole, tokens, count);
+        const clipped = clipMiddle(whole, tokens, count);
         expect(count(clipped)).toBeLessThanOrEqual(tokens);
         expect(clipped.isWellFormed()).toBe(true);
         expect(clipped === whole || clipped.includes('characters cut]')).toBe(true);
       }),
       { seed: 1, numRuns: 100 },
     ));
+
+  test('a cut falls at the end of a sentence or line, and never in a code fence', () => {
+    const parts = [
+      'It reads a.b first.',
+      '然后写入缓存。',
+      '```js\nconst a = 1. + 2;\n\nrun(a);\n```',
+      'Call `x. y` twice!',
+      '- one more line',
+    ];
+    fc.assert(
+      fc.property(
+        fc.array(fc.constantFrom(...parts), { minLength: 8, maxLength: 30 }),
+        fc.integer({ min: 30, max: 90 }),
+        (chosen, tokens) => {
+          const clipped = clip(chosen.join('\n'), tokens, count);
+          expect(count(clipped)).toBeLessThanOrEqual(tokens);
+          expect(chosen.map((_, at) => chosen.slice(0, at + 1).join('\n'))).toContain(clipped.replace(/\s\[…\]$/, ''));
+        },
+      ),
+      { seed: 1, numRuns: 100 },
+    );
+  });
+
+  test('an approved plan, which Copilot does not repeat, is carried', async () => {
+    const approval = prompt('', { transformedContent: 'The plan is accepted. Build it.' });
+    expect(await summaryOf([...work(3), approval, ...BULK])).toContain('[turn 4] The plan is accepted. Build it.');
+  });
+
+  test('a session whose bulk is one paste shrinks by half, and keeps both ends of it', async () => {
+    const ref = sandbox().addSession(turn(`Summarise this.\n${output(3000)}\nBe brief.`, 'Summary.'));
+    const { before, after, summary, basis } = (await draft(ref)).preview;
+    expect(before - after).toBeGreaterThan(count(output(3000)) * 0.45);
+    expect(summary).toMatch(/\(turn 1\): Summarise this\.[\s\S]*line 2999: .*\nBe brief\./);
+    expect(basis.keptEvents).toBe(1);
+  });
 
   test('turns are cited in ranges', () => {
     expect([[4], [3, 1, 2, 7], [1, 3, 5, 7]].map((turns) => citeTurns(turns, 2))).toEqual([

@@ -49,7 +49,9 @@ test('it starts at 80% while work goes on, and at 95% the request waits', async 
   append(ref, turn('Meanwhile', 'Said meanwhile.', call('view', { path: 'a' }, 'Read meanwhile.')));
   await at(19_000);
   expect(marks()).toEqual(['start', true]);
-  expect(contextText(ref)).toMatch(/Regexes were too slow[\s\S]*<\/summary>\nMeanwhile\n\nRead meanwhile/);
+  expect(contextText(ref)).toMatch(
+    /Regexes were too slow[\s\S]*<\/summary>\n(?:[\s\S]*\n)?Finished step 17\.\nMeanwhile\n\nRead meanwhile/,
+  );
   expect(schemaFaults(logged())).toEqual([]);
   expect(checkpointState(ref)).toEqual({ rows: [1], files: [1], count: 1 });
 });

@@ -3,6 +3,7 @@ import http from 'node:http';
 import path from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished } from 'vitest';
+import { draftCompaction } from '../../src/compaction/draft';
 import { parseCheckpointIndex } from '../../src/store/home/checkpoints';
 import { withLog } from '../../src/store/home/log';
 import { IndexFold } from '../../src/store/index/fold';
@@ -23,6 +24,26 @@ export const work = (count: number, { from = 1, lines = 60 } = {}) =>
       `Finished step ${n}.`,
       call('view', { path: `docs/read-${n}.md` }, output(lines, n)),
       call('edit', { path: `src/changed-${n}.ts`, old_str: 'a', new_str: 'b' }),
+    ),
+  );
+
+/** A preview or a refusal, made on this thread. */
+export const draft = (ref, { focus = '', limit = 128_000 } = {}) =>
+  withLog(ref.log, (log) =>
+    draftCompaction(
+      {
+        folders: { home: ref.home, cacheDir: `${ref.home}/../cache` },
+        ref,
+        focus,
+        limits: { 'gpt-4.1': limit },
+        startAt: 80,
+        timeoutMs: 0,
+      },
+      log,
+      {
+        report() {},
+        hurry: new AbortController().signal,
+      },
     ),
   );
 
@@ -52,19 +73,21 @@ export const checkpointState = (ref) => ({
   count: Number(/summary_count: (\d+)/.exec(fs.readFileSync(path.join(ref.dir, 'workspace.yaml'), 'utf8'))[1]),
 });
 
-/** Resumes with the real Copilot CLI, and gives the conversation in its first request. */
-export async function resumed(box, ref, { prompt = 'Go on.', env = {} } = {}) {
+/** Resumes with the real Copilot CLI, and gives the messages of its first request, without the system prompt. */
+export async function requestOnResume(box, ref, { prompt = 'Go on.', env = {} } = {}) {
   const model = await startModel();
   try {
     const { exitCode, stderr } = await box.copilot([`--resume=${ref.id}`, '--allow-all', '-p', prompt], {
       env: { COPILOT_PROVIDER_BASE_URL: model.url, COPILOT_MODEL: 'gpt-4.1', ...env },
     });
     expect(exitCode, stderr).toBe(0);
-    return model.requests[0].messages.slice(1).map(textOf).join('\n');
+    return model.requests[0].messages.slice(1);
   } finally {
     model.close();
   }
 }
+
+export const resumed = async (box, ref, options?) => (await requestOnResume(box, ref, options)).map(textOf).join('\n');
 
 export const NARRATIVE =
   '<goal>Ship the parser.</goal><decisions>Streams, because files are large.</decisions><dead_ends>Regexes were too slow.</dead_ends><next_step>Write the docs.</next_step><checkpoint_title>Streaming parser</checkpoint_title>';

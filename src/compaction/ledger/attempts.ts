@@ -1,5 +1,5 @@
 /** Which calls are worth telling: not one that was repeated since, nor a failure that was got past. */
-import { hasFailed } from '../../events/calls';
+import { commandOf, hasFailed } from '../../events/calls';
 import { pathKey } from '../../events/paths';
 import type { FinishedCall } from '../../store/index/fold';
 import type { PastCall } from '../history';
@@ -15,10 +15,12 @@ const LIVE_CALLS = 6;
 /** What each part of a command line runs: the program and up to two more words, with no flags, pipes or set-up. */
 const programsIn = (command: string): string[] =>
   command
+    .slice(0, 2000)
+    .replace(/<<[\s\S]*/, '')
     .replace(/"[^"]*"?|'[^']*'?/g, '""')
     .split(/&&|\|\||;|\n/)
     .map((part) =>
-      (part.split(/\||\d?>|<</)[0] as string)
+      (part.split(/\||\d?>/)[0] as string)
         .replace(/^\s*(?:\$\w+\s*=\s*|(?:\w+=\S*|timeout \d+\w?|time|sudo|&)\s+)*/, '')
         .split(/\s+/)
         .filter((word) => word && !word.startsWith('-') && word !== '""')
@@ -68,7 +70,9 @@ export function attemptsIn(calls: readonly PastCall[]): Attempts {
       if (age < LIVE_CALLS) told.push(past);
       continue;
     }
-    const { name, command = '', files, isRead, hash = 0 } = result;
+    const { name, files, isRead, hash = 0 } = result;
+    // The index has only the start of a command, which is enough for an old one.
+    const command = (age < MAX_TOLD && result.command ? commandOf(past.call) : result.command) ?? '';
     const isEdit = files !== undefined && !isRead;
     const keys = sameKeys(result);
     const isRepeated = keys.every((key) => later.has(key));

@@ -1,4 +1,4 @@
-import { argumentsText, hasFailed } from '../../events/calls';
+import { argumentsText, commandOf, hasFailed } from '../../events/calls';
 import { asksUser } from '../../events/speech';
 import type { ChangedFile } from '../../store/index/chronicle';
 import type { Observations, PastCall, PastMessage } from '../history';
@@ -65,7 +65,7 @@ export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boole
   );
   const callsThat = (test: (past: PastCall) => boolean) =>
     [...calls].flatMap(([past, fact]) => (test(past) ? fact : []));
-  const worked = ({ result }: PastCall) => (result && !hasFailed(result) && result.command) || '';
+  const worked = (past: PastCall) => (past.result?.command && !hasFailed(past.result) && commandOf(past.call)) || '';
 
   const said = (message: PastMessage) =>
     quoting(message, 'Said: ', () => (message.hasCalls ? findingsIn : plainProse)(message.text), pen);
@@ -94,7 +94,7 @@ export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boole
     lastClosing: closings.slice(-1),
     remarks,
     thoughts,
-    answers: callsThat((past) => !past.result?.files && !past.result?.command && asksUser(past.call)),
+    answers: callsThat((past) => asksUser({ callId: '', name: nameOf(past), args: {} })),
     reports: callsThat((past) => AGENT_TOOLS.includes(nameOf(past))),
     commands: [
       ...callsThat((past) => !onlyLooks(worked(past)) && !checks(worked(past))),

@@ -1,7 +1,7 @@
 import { plural } from '../../base/text/format';
 import { oneLine } from '../../base/text/inert';
 import type { CountTokens } from '../../base/text/tokens';
-import { requestIn } from '../../sessions/title';
+import { requestIn, withoutGreeting } from '../../sessions/title';
 import type { Todo } from '../../store/home/notes';
 import { citeTurns, clip, section } from '../clip';
 import type { Observations, PastPrompt } from '../history';
@@ -29,7 +29,7 @@ const FRAME_TOKENS = 170;
 const HEADING_TOKENS = 20;
 
 const quote = (text: string, tokens: number, pen: Pen) =>
-  clip(pen.relative(oneLine(text, 2000)).replace(/`{3,}|~{3,}/g, ''), tokens, pen.count);
+  oneLine(clip(pen.relative(text.slice(0, 2000).trim()).replace(/`{3,}|~{3,}/g, ''), tokens, pen.count), 2000);
 
 function standing({ ending, prompts }: Observations, { todos, kept }: LedgerOptions): string {
   const { turn = 0, attached = [] } = prompts.findLast((prompt) => prompt.human) ?? {};
@@ -54,18 +54,17 @@ function standing({ ending, prompts }: Observations, { todos, kept }: LedgerOpti
 function overviewOf(typed: PastPrompt[], { branch, focus, handoffFrom, budget }: LedgerOptions, pen: Pen): string {
   const asksForWork = ({ text }: PastPrompt) => requestIn(text) !== undefined;
   const [goal, task, last] = [typed.find(asksForWork), typed.findLast(asksForWork), typed.at(-1)];
-  const cite = (label: string, prompt: PastPrompt | undefined, isGoal = false) => {
-    const from = isGoal && prompt ? Math.max(0, prompt.text.indexOf(requestIn(prompt.text) as string)) : 0;
-    const tokens = Math.min(100, Math.max(30, budget / 40));
-    return prompt && `${label} (turn ${prompt.turn}): ${quote(prompt.text.slice(from), tokens, pen)}`;
-  };
+  const tokens = Math.min(100, Math.max(30, budget / 40));
+  const cite = (label: string, prompt: PastPrompt | undefined) =>
+    prompt &&
+    `${label} (turn ${prompt.turn}): ${quote(asksForWork(prompt) ? withoutGreeting(prompt.text) : prompt.text, tokens, pen)}`;
   const place = `${plural(typed.length, 'turn')}${pen.cwd ? ` in ${pen.cwd}` : ''}${branch ? ` on branch ${branch}` : ''}`;
   const lines = handoffFrom
     ? [`This session takes over from session ${handoffFrom}, which had ${place}. Turn numbers here are that session's.`]
     : [
         `${LEDGER_MARK} It covers ${place}. Paths are relative to that folder, and […] marks a cut.`,
-        cite('Goal, as first asked', goal, true),
-        task !== goal && task !== last && cite('Latest task', task, true),
+        cite('Goal, as first asked', goal),
+        task !== goal && task !== last && cite('Latest task', task),
         last !== goal && cite('Latest request', last),
       ];
   return [
@@ -129,7 +128,10 @@ export function writeLedger(material: LedgerInput, options: LedgerOptions, count
       story.filter((fact) => fact.turn === turn),
     ),
   );
-  const failingSince = facts.failures.filter((fact) => lines.has(fact) && !listed.has(fact)).map(({ turn }) => turn);
+  const failures = facts.failures.flatMap((fact) => {
+    const line = lines.get(fact);
+    return !line || listed.has(fact) ? (line ?? []) : `${line.split(' → ')[0]}: see turn ${fact.turn}`;
+  });
   const filled = (tag: string, ...blocks: (string | false)[]) =>
     section(tag, ...blocks) || section(tag, 'None recorded.');
   return [
@@ -144,10 +146,7 @@ export function writeLedger(material: LedgerInput, options: LedgerOptions, count
         facts.earlier.toReversed(),
       ),
       list('Earlier commands that worked, oldest first:', commands),
-      list(
-        'Failed earlier, and not seen to work since:',
-        facts.failures.filter((fact) => listed.has(fact)),
-      ),
+      failures.length > 0 && `Failed, and not seen to work since:\n${failures.join('\n')}`,
     ),
     filled(
       'important_files',
@@ -160,7 +159,6 @@ export function writeLedger(material: LedgerInput, options: LedgerOptions, count
     ),
     section(
       'next_steps',
-      failingSince.length > 0 && `Not seen to work since: what failed above in ${citeTurns(failingSince, 3)}.`,
       list(
         'Your reasoning during the messages that follow this summary:',
         facts.thoughts.filter(({ at }) => at > keptFrom - 1),
