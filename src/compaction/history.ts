@@ -143,7 +143,7 @@ function endingOf(last: Entry | undefined, calls: readonly PastCall[]): Observat
 function callsOf(index: SessionIndex, read: ReadEntry): PastCall[] {
   const { timeline, facts } = index;
   const calls: PastCall[] = [];
-  for (const finished of index.each('calls'))
+  for (const finished of index.list('calls'))
     if (!finished.isAgent || (finished.files && !finished.isRead)) calls.push(new LoggedCall(index, read, finished));
   for (const open of timeline.open) {
     const call = open.isAgent ? undefined : timeline.callOf(open, read);

@@ -72,6 +72,7 @@ const COMMIT_SUBJECT =
   /\bgit\b.*?\bcommit\b.*? -a?m\s*(?:"\$\(cat <<\s*'?\w+'?\s*|@?["']\s*)(?:\w+(?:\([^)]*\))?!?: )?([^"\n]+?)(?:'(?:\s|$)|["\n])/;
 /** How many of a request's calls are read for the model's own name for the work. */
 const NAMING_CALLS = 30;
+const TITLE_TURNS = 200;
 
 interface Request {
   text?: string;
@@ -112,12 +113,12 @@ export function titleOfWork(index: SessionIndex, read: ReadEntry, fromTurn = 1):
   const turns = index.list('turns');
   const requests: Request[] = [{ work: 0, calls: [] }];
   const ofTurn: Request[] = [];
-  for (const { number, excerpt, offset } of turns) {
+  for (const { number, excerpt, offset } of turns.slice(-TITLE_TURNS)) {
     const text = SECRET.test(excerpt) ? undefined : requestIn(excerpt);
     if (text) requests.push({ text, work: 0, calls: [] });
     if (number >= fromTurn && offset >= index.facts.clearedAt) (ofTurn[number] = requests.at(-1) as Request).work++;
   }
-  for (const call of index.each('calls')) if (!call.isAgent) ofTurn[call.turn]?.calls.push(call);
+  for (const call of index.list('calls')) if (!call.isAgent) ofTurn[call.turn]?.calls.push(call);
   const changes = index.read('changes').filter(({ turn }) => ofTurn[turn]);
   for (const { turn } of changes) (ofTurn[turn] as Request).work += CHANGE_WEIGHT;
   const ranked = requests

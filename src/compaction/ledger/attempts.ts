@@ -1,6 +1,7 @@
 /** Which calls are worth telling: not one that was repeated since, nor a failure that was got past. */
 import { commandOf, hasFailed } from '../../events/calls';
 import { pathKey } from '../../events/paths';
+import { asksUser } from '../../events/speech';
 import type { FinishedCall } from '../../store/index/fold';
 import type { PastCall } from '../history';
 
@@ -42,10 +43,10 @@ const sameKeys = ({ name, command, files, isRead, hash }: FinishedCall): string[
   files?.map((file) => `${isRead ? 'read' : 'change'} ${pathKey(file)}`) ?? [`${command ? 'run' : name} ${hash}`];
 
 /** `npm test` gets past a failure of `npm test auth`, and so does `npm test auth --verbose | tail`. */
-const isCoveredBy = (worked: ReadonlySet<string>, program: string) =>
-  worked.has(program) ||
-  worked.has(program.split(' ').slice(0, 2).join(' ')) ||
-  worked.has(program.split(' ')[0] as string);
+const isCoveredBy = (settled: ReadonlySet<string>, program: string) =>
+  settled.has(program) ||
+  settled.has(program.split(' ').slice(0, 2).join(' ')) ||
+  settled.has(program.split(' ')[0] as string);
 
 export interface Attempts {
   /** The last of each kind, without the failures that are no longer of use. */
@@ -56,38 +57,40 @@ export interface Attempts {
 
 export const AGENT_TOOLS = ['task', 'read_agent', 'write_agent'];
 /** These say something new each time, as each edit does. */
-const NEVER_REPEATS = ['ask_user', 'exit_plan_mode', 'sql', ...AGENT_TOOLS];
-/** No ledger has room for more than this, so only builds, tests and edits that still fail are looked for further back. */
-const MAX_TOLD = 600;
+const NEVER_REPEATS = ['sql', ...AGENT_TOOLS];
+/** No ledger has room for more calls than this, so only the user's answers are looked for further back. */
+const MAX_CALLS = 600;
+const NO_STEPS = ['task_complete', 'report_intent', 'stop_bash', 'stop_powershell', 'list_bash', 'list_agents'];
 
-export function attemptsIn(calls: readonly PastCall[]): Attempts {
+export const nameOf = (past: PastCall): string => past.result?.name ?? past.call.name;
+export const isQuestion = (past: PastCall): boolean => asksUser({ callId: '', name: nameOf(past), args: {} });
+
+export function attemptsIn(all: readonly PastCall[]): Attempts {
+  const calls = all.filter((past) => !NO_STEPS.includes(nameOf(past)));
   const told: PastCall[] = [];
   const failing = new Set<PastCall>();
-  const [later, laterHashes, worked] = [new Set<string>(), new Set<number>(), new Set<string>()];
-  for (const [age, past] of calls.toReversed().entries()) {
+  const [later, settled] = [new Set<string>(), new Set<string>()];
+  for (const [age, past] of calls.slice(-MAX_CALLS).reverse().entries()) {
     const { result } = past;
     if (!result) {
       if (age < LIVE_CALLS) told.push(past);
       continue;
     }
-    const { name, files, isRead, hash = 0 } = result;
-    // The index has only the start of a command, which is enough for an old one.
-    const command = (age < MAX_TOLD && result.command ? commandOf(past.call) : result.command) ?? '';
-    const isEdit = files !== undefined && !isRead;
     const keys = sameKeys(result);
-    const isRepeated = keys.every((key) => later.has(key));
-    const programs = laterHashes.has(hash) ? [] : programsIn(command).filter((program) => !LOOKING.test(program));
-    if (command) laterHashes.add(hash);
+    const isEdit = result.files !== undefined && !result.isRead;
+    const isNew = !keys.every((key) => later.has(key));
+    const command = (isNew && result.command && commandOf(past.call)) || '';
+    const programs = programsIn(command).filter((program) => !LOOKING.test(program));
     if (!hasFailed(result)) {
-      for (const program of programs) worked.add(program);
-      if (told.length < MAX_TOLD && (!isRepeated || isEdit || NEVER_REPEATS.includes(name))) told.push(past);
-    } else if (!isRepeated && !(programs.length > 0 && programs.every((program) => isCoveredBy(worked, program)))) {
-      const lasts = command ? checks(command) : isEdit || name === 'task';
+      if (isNew || isEdit || isQuestion(past) || NEVER_REPEATS.includes(result.name)) told.push(past);
+    } else if (isNew && !(programs.length > 0 && programs.every((program) => isCoveredBy(settled, program)))) {
+      const lasts = command ? checks(command) : isEdit || result.name === 'task';
       if (lasts || age < LIVE_CALLS) told.push(past);
       if (lasts) failing.add(past);
-      if (lasts) for (const program of programs) worked.add(program);
     }
+    // A later run has the last word on a program, however it ended.
+    if (!hasFailed(result) || failing.has(past)) for (const program of programs) settled.add(program);
     for (const key of keys) later.add(key);
   }
-  return { told: told.reverse(), failing };
+  return { told: [...calls.slice(0, -MAX_CALLS).filter(isQuestion), ...told.reverse()], failing };
 }

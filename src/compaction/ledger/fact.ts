@@ -40,7 +40,7 @@ function relativeTo(cwd: string): Pen['relative'] {
 /** `files` are those that the ledger may name. */
 export function penFor(cwd: string, files: Iterable<string>, count: CountTokens): Pen {
   const held = new Map<string, number>();
-  for (const file of [...new Set(files)].filter((it) => displayPath(cwd, it) === it))
+  for (const file of [...new Set(files)].filter((it) => !it.startsWith(`${cwd}/`) && displayPath(cwd, it) === it))
     for (const { index } of file.matchAll(/[\\/]/g))
       if (index >= LONG_FOLDER) held.set(file.slice(0, index), (held.get(file.slice(0, index)) ?? 0) + 1);
   const saving = ([folder, files]: [string, number]) => folder.length * (files - 1);

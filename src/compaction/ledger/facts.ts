@@ -1,8 +1,7 @@
 import { argumentsText, commandOf, hasFailed } from '../../events/calls';
-import { asksUser } from '../../events/speech';
 import type { ChangedFile } from '../../store/index/chronicle';
 import type { Observations, PastCall, PastMessage } from '../history';
-import { AGENT_TOOLS, attemptsIn, checks, onlyLooks } from './attempts';
+import { AGENT_TOOLS, attemptsIn, checks, isQuestion, nameOf, onlyLooks } from './attempts';
 import { earlierFacts } from './earlier';
 import { type Fact, type Pen, quoting } from './fact';
 import { fileFacts, namesIn, PROSE_FILE } from './files';
@@ -50,15 +49,12 @@ const MAX_THOUGHTS = 4;
 const SHORTEST_THOUGHT = 100;
 /** How far back the names that the agent cares about are gathered. */
 const SPOKEN_STEPS = 40;
-const NO_STEPS = ['task_complete', 'report_intent', 'stop_bash', 'stop_powershell', 'list_bash', 'list_agents'];
-
-const nameOf = (past: PastCall): string => past.result?.name ?? past.call.name;
 
 /** `keptFrom` is where the kept steps begin. With `hasTodos`, the SQL that made the todo list says nothing more. */
 export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boolean, pen: Pen): LedgerFacts {
   const { seen, changed, additions } = material;
   const isBefore = ({ at }: { at: number }) => at < keptFrom;
-  const { told, failing } = attemptsIn(seen.calls.filter((past) => !NO_STEPS.includes(nameOf(past))));
+  const { told, failing } = attemptsIn(seen.calls);
   const tendsTodos = (past: PastCall) => nameOf(past) === 'sql' && /\btodo(?:s|_deps)\b/.test(argumentsText(past.call));
   const calls = new Map(
     told.filter((past) => isBefore(past) && !(hasTodos && tendsTodos(past))).map((past) => [past, callFact(past, pen)]),
@@ -81,10 +77,9 @@ export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boole
     .slice(-MAX_THOUGHTS)
     .map(({ at, turn, text }) => quoting({ at: at - 0.5, turn }, 'Thought: ', () => plainProse(text), pen));
 
-  const words = [
-    ...[...seen.prompts, ...seen.messages].sort((a, b) => a.at - b.at).slice(-SPOKEN_STEPS),
-    ...seen.thoughts,
-  ].map(({ text }) => text);
+  const words = [...seen.prompts.slice(-SPOKEN_STEPS), ...seen.messages.slice(-SPOKEN_STEPS), ...seen.thoughts].map(
+    ({ text }) => text,
+  );
   const aims = told.slice(-SPOKEN_STEPS).flatMap((past) => (past.result?.files ? [] : argumentsText(past.call)));
   const spoken = new Set([...words, ...aims].flatMap((text) => namesIn(text.slice(0, 4000))));
 
@@ -94,7 +89,7 @@ export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boole
     lastClosing: closings.slice(-1),
     remarks,
     thoughts,
-    answers: callsThat((past) => asksUser({ callId: '', name: nameOf(past), args: {} })),
+    answers: callsThat(isQuestion),
     reports: callsThat((past) => AGENT_TOOLS.includes(nameOf(past))),
     commands: [
       ...callsThat((past) => !onlyLooks(worked(past)) && !checks(worked(past))),
