@@ -23,12 +23,13 @@ const ROUNDS: Round[] = [
   ['reads', 0, 0.06],
   ['commands', 15, 0.12],
   ['reads', 24, 0.06],
-  ['sightings', 200, 0.04],
+  ['sightings', 300, 0.06],
   ['steps', 200, 0.08],
   ['reports', 100, 0.07],
   ['steps', 30, 0.1],
   ['remarks', 200, 0.08],
   ['earlier', 900, 0.12],
+  ['searches', 15, 0.05],
   ['closings', 220, 0.08],
   ['changed', 64, 0.03],
   ['reads', 56, 0.04],
@@ -42,7 +43,7 @@ const ROUNDS: Round[] = [
   ['earlier', 3000, 1],
   ['remarks', 200, 0.1],
   ['closings', 600, 0.15],
-  ['sightings', 400, 0.04],
+  ['sightings', 450, 0.04],
   ['documents', 1500, 0.25],
   ['steps', 30, 1],
   ['reports', 2500, 1],
@@ -83,7 +84,7 @@ export function allot(facts: LedgerFacts, room: Room, focus: string, count: Coun
       if (left < SHORTEST_LINE) break;
       const had = taken.get(fact) ?? { cost: 0, tokens: -1 };
       // A long quote takes the room that is left, as long as that is enough to be of use.
-      const tokens = Math.min(most, Math.max(LEAST_QUOTE, left + had.cost - 20));
+      const tokens = Math.min(most, Math.max(LEAST_QUOTE, Math.floor(left) + had.cost - 20));
       if (tokens <= had.tokens) continue;
       const text = fact.line(tokens, matches.get(fact));
       const line = text && itemOf(text);

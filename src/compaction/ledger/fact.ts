@@ -54,6 +54,7 @@ export function penFor(cwd: string, files: Iterable<string>, count: CountTokens)
 
 /** From this size on, a clipped message keeps its end too, which holds its question or conclusion. */
 const BOTH_ENDS = 140;
+const ONLY_LEAD_IN = /^(?:.{0,80}[:：] )?\[…\]$/;
 
 /** A fact that quotes a text. It has no line if the text is empty. */
 export function quoting({ at, turn }: Pick<Fact, 'at' | 'turn'>, label: string, read: () => string, pen: Pen): Fact {
@@ -69,7 +70,7 @@ export function quoting({ at, turn }: Pick<Fact, 'at' | 'turn'>, label: string, 
     const from = whole.lastIndexOf('\n', matchAt) + 1;
     const skips = from > 0 && clipped !== whole && !/```|~~~/.test(whole);
     const body = skips ? `${CUT_MARK} ${clip(whole.slice(from), tokens, pen.count)}` : clipped;
-    return body && body !== CUT_MARK ? `${label}${/^(?:```|~~~)/.test(body) ? '\n' : ''}${body}` : '';
+    return body && !ONLY_LEAD_IN.test(body) ? `${label}${/^(?:```|~~~)/.test(body) ? '\n' : ''}${body}` : '';
   };
   return { at, turn, text, line };
 }

@@ -1,4 +1,4 @@
-import { argumentsText, commandOf, hasFailed } from '../../events/calls';
+import { argumentsText, commandOf, hasFailed, isLookup } from '../../events/calls';
 import type { ChangedFile } from '../../store/index/chronicle';
 import type { Observations, PastCall, PastMessage } from '../history';
 import { AGENT_TOOLS, attemptsIn, checks, isQuestion, nameOf, onlyLooks } from './attempts';
@@ -20,6 +20,7 @@ export interface LedgerFacts {
   thoughts: Fact[];
   answers: Fact[];
   reports: Fact[];
+  searches: Fact[];
   /** Those that worked and did more than look. Builds and tests are the most needed. */
   commands: Fact[];
   /** The SQL that made the todos, where the session has no database to read them from. */
@@ -42,6 +43,7 @@ export interface LedgerInput {
   additions: Map<string, string>;
 }
 
+const OUTPUT_FILTER = /\s*(?:2>&1|\|\s*(?:tail|head|select-object)\b[^|;&\n]*)/gi;
 const MAX_REMARKS = 200;
 const LONG_CALL = 1500;
 const MAX_THOUGHTS = 4;
@@ -62,6 +64,9 @@ export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boole
   const callsThat = (test: (past: PastCall) => boolean) =>
     [...calls].flatMap(([past, fact]) => (test(past) ? fact : []));
   const worked = (past: PastCall) => (past.result?.command && !hasFailed(past.result) && commandOf(past.call)) || '';
+
+  const acting = told.filter((past) => !onlyLooks(worked(past)));
+  const distinct = new Set(new Map(acting.map((past) => [worked(past).replace(OUTPUT_FILTER, ''), past])).values());
 
   const said = (message: PastMessage) =>
     quoting(message, 'Said: ', () => (message.hasCalls ? findingsIn : plainProse)(message.text), pen);
@@ -90,11 +95,11 @@ export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boole
     remarks,
     thoughts,
     answers: callsThat(isQuestion),
+    searches: callsThat((past) => !past.result?.files && isLookup(past.call)),
     reports: callsThat((past) => AGENT_TOOLS.includes(nameOf(past))),
-    commands: [
-      ...callsThat((past) => !onlyLooks(worked(past)) && !checks(worked(past))),
-      ...callsThat((past) => checks(worked(past))),
-    ],
+    commands: [false, true].flatMap((isCheck) =>
+      callsThat((past) => distinct.has(past) && checks(worked(past)) === isCheck),
+    ),
     todos: callsThat((past) => tendsTodos(past) && /\binsert\b/i.test(argumentsText(past.call))),
     failures: callsThat((past) => failing.has(past)),
     ...fileFacts(

@@ -155,7 +155,7 @@ export function writeLedger(material: LedgerInput, options: LedgerOptions, count
         facts.changed,
       ),
       list('Read, with names in each:', facts.reads),
-      list('Named in output, and not opened:', facts.sightings),
+      list('Other files that commands, searches and reports named:', facts.sightings),
     ),
     section(
       'next_steps',

@@ -82,7 +82,7 @@ const NAMES_ERROR =
   /error\b|exception\b|\b(?:fail(?:ed|ure|s|ing)?|fatal|panic|denied|cannot|not found|no such)\b|[✗✘×]|错误|失败|异常|无法|找不到/i;
 const NO_ERRORS = /\b0 (?:errors?|fail\w*)|(?:errors?|fail\w*): 0\b/gi;
 const GIVES_RESULT =
-  /\bpassed: \d|\b\d+ (?:passed|passing|tests?|files? changed)\b|\bsucce(?:ss|eded)|^https?:\S+$|通过|成功/i;
+  /\bpassed: \d|\b\d+ (?:passed|passing|files? changed)\b|\bsucce(?:ss|eded)|^https?:\S+$|通过|成功/i;
 const LINE_TOKENS = 60;
 const MAX_LINES = 400;
 const LAST_LINES = 6;
@@ -105,7 +105,7 @@ export function gistOf(output: string, tokens: number, count: CountTokens, isVer
   const matching = (pattern: RegExp) =>
     places.filter((at) => pattern.test((lines[at] as string).slice(0, 300).replace(NO_ERRORS, '')));
   const order = isVerdict
-    ? [...matching(NAMES_ERROR), ...matching(GIVES_RESULT), ...places.slice(-LAST_LINES).reverse()]
+    ? [...matching(NAMES_ERROR), ...matching(GIVES_RESULT).reverse(), ...places.slice(-LAST_LINES).reverse()]
     : places;
   const taken = new Map<number, string>();
   let left = tokens;

@@ -11,7 +11,7 @@ import {
 } from '../../events/calls';
 import { resolveLogged } from '../../events/paths';
 import { asksUser, spokenIn } from '../../events/speech';
-import { CUT_MARK, clip } from '../clip';
+import { CUT_MARK, clip, FENCED } from '../clip';
 import type { PastCall } from '../history';
 import { AGENT_TOOLS, checks, onlyLooks } from './attempts';
 import { type Fact, type Pen, quoting } from './fact';
@@ -102,7 +102,11 @@ function agentLine(past: PastCall, tokens: number, pen: Pen): string {
   const { call, output, result } = past;
   const { name, agent_id: id, agent_type: type, description, prompt, message, mode } = fieldsOf(call.args);
   const quote = (text: string, room: number) => clip(pen.relative(text), Math.max(30, room), pen.count);
-  const report = () => quote(findingsIn(output.replace(/^(?:Agent .*agent_id.*|\[Turn \d+\])$/gm, '')), tokens);
+  const report = () => {
+    const whole = findingsIn(output.replace(/^(?:Agent .*agent_id.*|\[Turn \d+\])$/gm, ''));
+    // The code that it quotes can be read again, so that goes first.
+    return quote(whole.length > 4 * tokens ? whole.replace(FENCED, CUT_MARK) : whole, tokens);
+  };
   const agent = [textOf(type), 'agent', textOf(id ?? name)].filter(Boolean).join(' ');
   if (call.name === 'read_agent') return report() && `Report of ${agent}: ${report()}`;
   // A brief holds what the agent knew. A request to explore only asks, and the report answers it.
