@@ -7,6 +7,7 @@ import { providerOf } from '../../src/model/provider';
 import { holdSession } from '../../src/store/home/hold';
 import { withLog } from '../../src/store/home/log';
 import { ContextMeter } from '../../src/store/index/gauge';
+import { restoreSession } from '../../src/store/journal/change';
 import { append, call, eventsOf, prompt, turn } from '../support/events';
 import { sandbox } from '../support/sandbox';
 import { schemaFaults } from '../support/schema';
@@ -54,6 +55,17 @@ test('it starts at 80% while work goes on, and at 95% the request waits', async 
   );
   expect(schemaFaults(logged())).toEqual([]);
   expect(checkpointState(ref)).toEqual({ rows: [1], files: [1], count: 1 });
+});
+
+test('restoring an automatic compaction that kept steps gives back the log as it was before the summary', async () => {
+  const { ref, compactor, at } = await engine(work(17, { lines: 20 }));
+  await at(16_000);
+  append(ref, turn('Meanwhile'));
+  const before = fs.readFileSync(ref.log, 'utf8');
+  await compactor.close();
+  expect(contextText(ref)).toMatch(/<\/summary>[\s\S]*Finished step 17\.\nMeanwhile/);
+  await restoreSession(ref.home, ref.id);
+  expect(fs.readFileSync(ref.log, 'utf8')).toBe(before);
 });
 
 test('both levels are settings', async () => {

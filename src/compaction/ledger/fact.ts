@@ -49,7 +49,10 @@ export function penFor(cwd: string, files: Iterable<string>, count: CountTokens)
     const [here, there] = [displayPath(cwd, file), displayPath(elsewhere ?? '', file)];
     return here === file && there !== file ? `${ELSEWHERE}/${there}`.replace(/\/\.$/, '') : here;
   };
-  return { count, cwd, relative: relativeTo(cwd), path, elsewhere };
+  // Each round of choosing writes many of the same lines again.
+  const counts = new Map<string, number>();
+  const remembered = (text: string) => counts.get(text) ?? (counts.set(text, count(text)).get(text) as number);
+  return { count: remembered, cwd, relative: relativeTo(cwd), path, elsewhere };
 }
 
 /** From this size on, a clipped message keeps its end too, which holds its question or conclusion. */

@@ -108,8 +108,8 @@ export function writeLedger(material: LedgerInput, options: LedgerOptions, count
     `Turn ${turn}${asked.get(turn) ? `, "${quote(asked.get(turn) as string, HEADING_TOKENS, pen)}"` : ''}:`;
   const [overview, stands] = [overviewOf(typed, options, pen), standing(seen, options)];
   const budget = options.budget - FRAME_TOKENS - count(overview + stands);
-  const headingOf = (turn: number) => count(heading(turn)) + 1;
-  const lines = allot(facts, { budget, changed: options.changed, headingOf }, options.focus, count);
+  const headingOf = (turn: number) => pen.count(heading(turn)) + 1;
+  const lines = allot(facts, { budget, changed: options.changed, headingOf }, options.focus, pen.count);
 
   const list = (title: string, group: Fact[]) => {
     const given = group.flatMap((fact) => lines.get(fact) || []);
