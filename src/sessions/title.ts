@@ -69,7 +69,7 @@ function shortened(request: string): string {
 const SECRET =
   /\b(?:pass(?:word|wd|code)?|pwd|login|user(?:name)?|token|secret)\s*(?:is\b|[:=])|(?:密码|账号|用户名)\s*[是为:：]|\S@\S+\.\w|\[redacted\]/i;
 const COMMIT_SUBJECT =
-  /\bgit\b.*?\bcommit\b.*? -a?m\s*(?:"\$\(cat <<\s*'?\w+'?\s*|@?["']\s*)(?:\w+(?:\([^)]*\))?!?: )?([^"\n]+?)(?:'(?:\s|$)|["\n])/;
+  /\bgit [^;&|\n]{0,200}?\bcommit\b[^;&|\n]{0,60}? -a?m\s*(?:"\$\(cat <<\s*'?\w+'?\s*|@?["']\s*)(?:\w+(?:\([^)]*\))?!?: )?([^"\n]{1,200}?)(?:'(?:\s|$)|["\n])/;
 /** How many of a request's calls are read for the model's own name for the work. */
 const NAMING_CALLS = 30;
 const TITLE_TURNS = 200;
@@ -87,7 +87,9 @@ function modelsNameFor(calls: readonly FinishedCall[], read: ReadEntry): string 
     return fieldsOf(entry?.kind === 'callStart' && entry.call.args);
   };
   const commits = calls.filter((call) => call.command?.includes('git ') && !hasFailed(call)).slice(-NAMING_CALLS);
-  const subjects = commits.flatMap((call) => COMMIT_SUBJECT.exec(textOf(argsOf(call).command))?.[1] ?? []);
+  const subjects = commits.flatMap(
+    (call) => COMMIT_SUBJECT.exec(textOf(argsOf(call).command).slice(0, 4000))?.[1] ?? [],
+  );
   const intents: { call: FinishedCall; work: number }[] = [];
   for (const call of calls) {
     if (call.name === 'report_intent') intents.push({ call, work: 0 });

@@ -95,6 +95,7 @@ describe('the ledger', () => {
       ...work(3),
       prompt('Fix the totals'),
       ...call('view', { path: 'orders.js' }, code),
+      ...call('bash', { command: "sed -n '1,90p' tax.py" }, `${output(40)}\nclass TaxRule:\n  def rate_for(zip_code):`),
       reply('It rounds twice.', { reasoningText: thought }),
       ...call('edit', { path: 'total.js', old_str: 'x', new_str: 'const roundOnce = true;' }),
       ...BULK,
@@ -102,6 +103,7 @@ describe('the ledger', () => {
     expect(sectionOf(summary, 'important_files')).toMatch(
       /total\.js .*: roundOnce[\s\S]*orders\.js: parseOrder, 计算总价, splitLines/,
     );
+    expect(summary).toMatch(/tax\.py` → [^`]*with the names TaxRule, rate_for, zip_code/);
     expect(summary).toMatch(
       /Read orders\.js[\s\S]*Thought: The totals.*\n- Said: It rounds twice\.\n- Edited total\.js/,
     );

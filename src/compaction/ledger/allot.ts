@@ -31,7 +31,7 @@ const ROUNDS: Round[] = [
   ['remarks', 200, 0.07],
   ['steps', 30, 0.1],
   ['earlier', 900, 0.12],
-  ['searches', 15, 0.05],
+  ['lookups', 24, 0.06],
   ['closings', 220, 0.08],
   ['reports', 1500, 0.3],
   ['documents', 400, 0.12],

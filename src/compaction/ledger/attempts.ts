@@ -7,7 +7,8 @@ import type { PastCall } from '../history';
 
 const SETTING_UP = /^(?:cd|pushd|set-location|export|set|source|\.|echo|write-host|sleep|start-sleep|#.*)$/i;
 const LOOKING =
-  /^(?:cat|ls|dir|head|tail|sed|awk|grep|rg|find|wc|which|pwd|tree|stat|file|diff|test|type|ps|get-\w+|select-\w+|test-path|git (?:status|diff|log|show|branch|grep|ls-files|rev-parse))\b/i;
+  /^(?:cat|ls|dir|head|tail|sed|nl|awk|grep|rg|find|wc|which|pwd|tree|stat|file|diff|test|type|ps|get-\w+|select-\w+|test-path|git (?:status|diff|log|show|branch|grep|ls-files|rev-parse))\b/i;
+const PRINTING = /^(?:cat|head|tail|sed|nl|type|diff|get-content|git (?:diff|show))\b/i;
 const CHECKING =
   /\b(?:build|make|compile|check|lint|\w*test\w*|tsc|jest|mocha|rspec|mypy|ruff|eslint|clippy|vet|mvn|gradlew?|msbuild|invoke-pester)\b/i;
 /** A failure that is no build, test, edit or task counts as got past after this many more calls. */
@@ -31,6 +32,10 @@ const programsIn = (command: string): string[] =>
 
 /** Whether a command only looks at files or at the state of things. */
 export const onlyLooks = (command: string): boolean => programsIn(command).every((program) => LOOKING.test(program));
+
+/** Whether all that it does is to print files or diffs. */
+export const printsFile = (command: string): boolean =>
+  command !== '' && programsIn(command).every((program) => PRINTING.test(program));
 
 /** Whether it builds or tests. */
 export const checks = (command: string): boolean =>

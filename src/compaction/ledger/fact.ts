@@ -23,6 +23,8 @@ export interface Pen {
   path: (file: string) => string;
   /** A long folder outside `cwd` that holds several of the files. Their paths have `ELSEWHERE` for it. */
   elsewhere?: string;
+  /** The names that the user and the agent have lately used, which are those that they care about. */
+  spoken: ReadonlySet<string>;
 }
 
 /** Not a variable, which a shell would take for the root folder if it were pasted. */
@@ -38,7 +40,7 @@ function relativeTo(cwd: string): Pen['relative'] {
 }
 
 /** `files` are those that the ledger may name. */
-export function penFor(cwd: string, files: Iterable<string>, count: CountTokens): Pen {
+export function penFor(cwd: string, files: Iterable<string>, spoken: Pen['spoken'], count: CountTokens): Pen {
   const held = new Map<string, number>();
   for (const file of [...new Set(files)].filter((it) => !it.startsWith(`${cwd}/`) && displayPath(cwd, it) === it))
     for (const { index } of file.matchAll(/[\\/]/g))
@@ -52,7 +54,7 @@ export function penFor(cwd: string, files: Iterable<string>, count: CountTokens)
   // Each round of choosing writes many of the same lines again.
   const counts = new Map<string, number>();
   const remembered = (text: string) => counts.get(text) ?? (counts.set(text, count(text)).get(text) as number);
-  return { count: remembered, cwd, relative: relativeTo(cwd), path, elsewhere };
+  return { count: remembered, cwd, relative: relativeTo(cwd), path, elsewhere, spoken };
 }
 
 /** From this size on, a clipped message keeps its end too, which holds its question or conclusion. */

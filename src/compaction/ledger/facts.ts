@@ -1,10 +1,11 @@
 import { argumentsText, commandOf, hasFailed, isLookup } from '../../events/calls';
 import type { ChangedFile } from '../../store/index/chronicle';
 import type { Observations, PastCall, PastMessage } from '../history';
-import { AGENT_TOOLS, attemptsIn, checks, isQuestion, nameOf, onlyLooks } from './attempts';
+import { AGENT_TOOLS, attemptsIn, checks, isQuestion, nameOf, onlyLooks, printsFile } from './attempts';
 import { earlierFacts } from './earlier';
 import { type Fact, type Pen, quoting } from './fact';
-import { fileFacts, namesIn, PROSE_FILE } from './files';
+import { fileFacts } from './files';
+import { PROSE_FILE } from './names';
 import { findingsIn, plainProse } from './prose';
 import { sightingsOf } from './sightings';
 import { callFact } from './steps';
@@ -20,7 +21,8 @@ export interface LedgerFacts {
   thoughts: Fact[];
   answers: Fact[];
   reports: Fact[];
-  searches: Fact[];
+  /** Searches, and commands that printed a file. */
+  lookups: Fact[];
   /** Those that worked and did more than look. Builds and tests are the most needed. */
   commands: Fact[];
   /** The SQL that made the todos, where the session has no database to read them from. */
@@ -49,8 +51,6 @@ const LONG_CALL = 1500;
 const MAX_THOUGHTS = 4;
 /** A shorter one only announces its call. */
 const SHORTEST_THOUGHT = 100;
-/** How far back the names that the agent cares about are gathered. */
-const SPOKEN_STEPS = 40;
 
 /** `keptFrom` is where the kept steps begin. With `hasTodos`, the SQL that made the todo list says nothing more. */
 export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boolean, pen: Pen): LedgerFacts {
@@ -82,12 +82,6 @@ export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boole
     .slice(-MAX_THOUGHTS)
     .map(({ at, turn, text }) => quoting({ at: at - 0.5, turn }, 'Thought: ', () => plainProse(text), pen));
 
-  const words = [...seen.prompts.slice(-SPOKEN_STEPS), ...seen.messages.slice(-SPOKEN_STEPS), ...seen.thoughts].map(
-    ({ text }) => text,
-  );
-  const aims = told.slice(-SPOKEN_STEPS).flatMap((past) => (past.result?.files ? [] : argumentsText(past.call)));
-  const spoken = new Set([...words, ...aims].flatMap((text) => namesIn(text.slice(0, 4000))));
-
   return {
     steps: [...calls.values(), ...closings, ...remarks].sort((a, b) => a.at - b.at),
     closings,
@@ -95,7 +89,7 @@ export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boole
     remarks,
     thoughts,
     answers: callsThat(isQuestion),
-    searches: callsThat((past) => !past.result?.files && isLookup(past.call)),
+    lookups: callsThat((past) => (!past.result?.files && isLookup(past.call)) || printsFile(worked(past))),
     reports: callsThat((past) => AGENT_TOOLS.includes(nameOf(past))),
     commands: [false, true].flatMap((isCheck) =>
       callsThat((past) => distinct.has(past) && checks(worked(past)) === isCheck),
@@ -105,7 +99,6 @@ export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boole
     ...fileFacts(
       changed,
       [...seen.calls, ...seen.delegated].sort((a, b) => a.at - b.at),
-      spoken,
       pen,
     ),
     sightings: sightingsOf(seen.calls, pen),

@@ -10,6 +10,7 @@ import { allot } from './allot';
 import { LEDGER_MARK, NARRATIVE_TAG } from './earlier';
 import { ELSEWHERE, type Fact, type Pen, penFor } from './fact';
 import { factsOf, type LedgerFacts, type LedgerInput } from './facts';
+import { spokenNames } from './names';
 
 export interface LedgerOptions {
   budget: number;
@@ -99,7 +100,7 @@ export function writeLedger(material: LedgerInput, options: LedgerOptions, count
     ...material.changed.map(({ path }) => path),
     ...seen.calls.flatMap(({ result }) => result?.files ?? []),
   ];
-  const pen = penFor(cwd, files, count);
+  const pen = penFor(cwd, files, spokenNames(seen), count);
   const keptFrom = options.kept?.offset ?? Number.POSITIVE_INFINITY;
   const facts = factsOf(material, keptFrom, options.todos.length > 0, pen);
   const typed = seen.prompts.filter((prompt) => prompt.human);

@@ -36,7 +36,7 @@ export const plainProse = (text: string): string =>
       prose
         .replace(/^[ |:*_=-]{3,}$/gm, '')
         .replace(/^#{1,6} +(.*?)[:：]?$/gm, '$1:')
-        .replace(/(?<![\w/*])\*\*(?=[^\s*/])([^\n]*?[^\s/])\*\*(?![/*])/g, '$1')
+        .replace(/(?<![\w/*])\*\*(?=[^\s*/])([^\n]{0,300}?[^\s/])\*\*(?![/*])/g, '$1')
         .replace(/^\|(.*)\|$/gm, (_row, cells: string) => `- ${cells.trim().replace(/ {2,}/g, ' ')}`),
     ),
   );

@@ -13,14 +13,18 @@ import { resolveLogged } from '../../events/paths';
 import { asksUser, spokenIn } from '../../events/speech';
 import { CUT_MARK, clip, FENCED } from '../clip';
 import type { PastCall } from '../history';
-import { AGENT_TOOLS, checks, onlyLooks } from './attempts';
+import { AGENT_TOOLS, checks, onlyLooks, printsFile } from './attempts';
 import { type Fact, type Pen, quoting } from './fact';
-import { PROSE_FILE } from './files';
+import { NAME_TOKENS, PROSE_FILE, READ_LENGTH, rankedNames } from './names';
 import { asCode, findingsIn, gistOf, plainProse, tidy, withoutJson } from './prose';
 
 /** A longer command is a script or a text, which its description stands for. */
 const WHOLE_COMMAND = 700;
 const SCRIPT_TOKENS = 30;
+/** From this size on, the call that read or made a file gives the start of its text. */
+const CONTENT_TOKENS = 200;
+const LONG_OUTPUT = 800;
+const MAX_NAMES = 20;
 const LEADING_CD = /^\s*(?:cd|set-location|pushd)\s+(?:\/d\s+|-path\s+)?("[^"]*"|'[^']*'|[^\s;&]+)\s*(?:&&|;|\n)\s*/i;
 const MOVES = /(?:^|[\s;&(])(?:cd|set-location|pushd)\s/i;
 
@@ -51,10 +55,24 @@ function withOutput(head: string, past: PastCall, tokens: number, pen: Pen, isVe
   return `${head}${outcomeOf(past)}${gist && ` → ${gist}`}`;
 }
 
+/** Of a long file or diff that a command printed, its names say more than its first lines. */
+function withNames(head: string, past: PastCall, tokens: number, pen: Pen): string {
+  const text = past.output.slice(0, READ_LENGTH).replace(/^(?: *\d+[:\t]|[-+<>] ?)/gm, '');
+  if (outcomeOf(past) || text.length < LONG_OUTPUT) return '';
+  const names = rankedNames('', [{ text, weight: 1 }], pen.spoken).slice(0, Math.min(MAX_NAMES, tokens / NAME_TOKENS));
+  if (names.length < 3) return '';
+  const named = `with the names ${names.join(', ')}`;
+  return tokens < CONTENT_TOKENS
+    ? `${head} → text ${named}`
+    : `${withOutput(head, past, tokens / 2, pen)}\n(text ${named})`;
+}
+
 function commandLine(past: PastCall, tokens: number, pen: Pen): string {
   const { command, place } = commandFrom(past, pen);
   const ran = `${past.call.name === 'local_shell' ? 'The user ran' : 'Ran'}${place}`;
-  const told = (head: string) => withOutput(head, past, tokens, pen, !onlyLooks(command));
+  const told = (head: string) =>
+    (printsFile(command) && withNames(head, past, tokens, pen)) ||
+    withOutput(head, past, tokens, pen, !onlyLooks(command));
   if (command.length <= (checks(command) ? 2 : 1) * WHOLE_COMMAND) return told(`${ran} ${asCode(command)}`);
   const purpose = descriptionOf(past.call);
   if (purpose && tokens < SCRIPT_TOKENS) return told(`${ran} a long command, "${purpose}"`);
@@ -70,9 +88,6 @@ function firstLines(lines: readonly string[], tokens: number, pen: Pen): string 
   const shown = end < 0 ? lines : lines.slice(0, end);
   return [shown.length > 0 && asCode(shown.join('\n')), end > 0 && CUT_MARK].filter(Boolean).join(' ');
 }
-
-/** From this size on, the call that read or made a file gives the start of its text. */
-const CONTENT_TOKENS = 200;
 
 function fileLine(past: PastCall, files: string[], tokens: number, pen: Pen): string {
   const operation = fileOperationOf(past.call);
