@@ -6,7 +6,6 @@ import { mask } from '../base/text/mask';
 import { estimateTokens } from '../base/text/tokens';
 import type { NewEvent } from '../events/encode';
 import { titleOf } from '../events/summary-text';
-import { titleOfWork } from '../sessions/title';
 import { summarize } from '../store/catalog/summarize';
 import { checkpointBody, checkpointFileName, checkpointIndexText, checkpointTitle } from '../store/home/checkpoints';
 import { createSession } from '../store/home/create';
@@ -69,7 +68,7 @@ export async function draftHandoff(job: SummaryJob, log: Log, channel: Channel):
   if (narrative && 'failure' in narrative) notices.push(fallbackNotice(narrative.failure));
   const told = narrative && 'text' in narrative ? narrative : undefined;
   const summary = titled(
-    told?.title || titleOfWork(index, log.entryAt) || `Handoff from ${shortId(ref.id)}`,
+    told?.title || `Handoff from ${shortId(ref.id)}`,
     ledgerOf(found, {
       budget: budget.room,
       changed: budget.changed,
