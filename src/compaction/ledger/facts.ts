@@ -1,30 +1,41 @@
-import { formatLineCounts } from '../../base/text/format';
-import { inert } from '../../base/text/inert';
-import { argumentsText, commandOf, hasFailed, subjectOf } from '../../events/calls';
-import { displayPath, pathKey } from '../../events/paths';
-import { CHANGE_MARKS, type ChangedFile, turnsOf } from '../../store/index/chronicle';
-import type { ReadEntry } from '../../store/index/messages';
-import { citeTurns } from '../clip';
-import type { Observations, PastCall, TurnText } from '../history';
+import { argumentsText, commandOf, hasFailed, isLookup } from '../../events/calls';
+import type { ChangedFile } from '../../store/index/chronicle';
+import type { Observations, PastCall, PastMessage } from '../history';
+import { AGENT_TOOLS, attemptsIn, checks, isQuestion, nameOf, onlyLooks, printsFile } from './attempts';
 import { earlierFacts } from './earlier';
-import type { Fact } from './fact';
+import { type Fact, type Pen, quoting } from './fact';
+import { fileFacts } from './files';
+import { PROSE_FILE } from './names';
+import { findingsIn, plainProse } from './prose';
+import { sightingsOf } from './sightings';
+import { callFact } from './steps';
 
-export type FactGroup =
-  | 'lastMessage'
-  | 'steps'
-  | 'changed'
-  | 'failures'
-  | 'answers'
-  | 'userNotes'
-  | 'earlier'
-  | 'closings'
-  | 'reads'
-  | 'commands'
-  | 'reports'
-  | 'remarks';
-
-/** Each group from the least to the most needed, which is mostly from the oldest to the newest. */
-export type LedgerFacts = Record<FactGroup, Fact[]>;
+/** Each group runs from the least to the most needed, mostly from the oldest to the newest. A fact may be in several. */
+export interface LedgerFacts {
+  /** All messages and calls before the kept steps. */
+  steps: Fact[];
+  /** The last message of each turn, and the newest of those by itself. */
+  closings: Fact[];
+  lastClosing: Fact[];
+  remarks: Fact[];
+  thoughts: Fact[];
+  answers: Fact[];
+  reports: Fact[];
+  /** Searches, and commands that printed a file. */
+  lookups: Fact[];
+  /** Those that worked and did more than look. Builds and tests are the most needed. */
+  commands: Fact[];
+  /** The SQL that made the todos, where the session has no database to read them from. */
+  todos: Fact[];
+  failures: Fact[];
+  changed: Fact[];
+  reads: Fact[];
+  sightings: Fact[];
+  /** The calls that read or wrote a document, and the commands that hold a long text or script. */
+  documents: Fact[];
+  userNotes: Fact[];
+  earlier: Fact[];
+}
 
 export interface LedgerInput {
   seen: Observations;
@@ -32,102 +43,74 @@ export interface LedgerInput {
   changed: ChangedFile[];
   /** The lines that the user added to earlier summaries, by the id of each one's event. */
   additions: Map<string, string>;
-  read: ReadEntry;
 }
 
-/** Colour codes and blank lines are common in tool output, and only cost tokens. */
-const tidy = (text: string) =>
-  inert(text)
-    .replace(/[ \t]*\n\s*\n/g, '\n')
-    .trim();
+const OUTPUT_FILTER = /\s*(?:2>&1|\|\s*(?:tail|head|select-object)\b[^|;&\n]*)/gi;
+const MAX_REMARKS = 200;
+const LONG_CALL = 1500;
+const MAX_THOUGHTS = 4;
+/** A shorter one only announces its call. */
+const SHORTEST_THOUGHT = 100;
 
-function once(make: () => string): () => string {
-  let text: string | undefined;
-  return () => (text ??= make());
-}
+/** `keptFrom` is where the kept steps begin. With `hasTodos`, the SQL that made the todo list says nothing more. */
+export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boolean, pen: Pen): LedgerFacts {
+  const { seen, changed, additions } = material;
+  const isBefore = ({ at }: { at: number }) => at < keptFrom;
+  const { told, failing } = attemptsIn(seen.calls);
+  const tendsTodos = (past: PastCall) => nameOf(past) === 'sql' && /\btodo(?:s|_deps)\b/.test(argumentsText(past.call));
+  const calls = new Map(
+    told.filter((past) => isBefore(past) && !(hasTodos && tendsTodos(past))).map((past) => [past, callFact(past, pen)]),
+  );
+  const callsThat = (test: (past: PastCall) => boolean) =>
+    [...calls].flatMap(([past, fact]) => (test(past) ? fact : []));
+  const worked = (past: PastCall) => (past.result?.command && !hasFailed(past.result) && commandOf(past.call)) || '';
 
-const LONGEST_BODY = 100_000;
-const ends = (text: string) =>
-  text.length > LONGEST_BODY ? `${text.slice(0, LONGEST_BODY / 2)} … ${text.slice(-LONGEST_BODY / 2)}` : text;
-const bodyOf = (text: () => string) => once(() => tidy(ends(text())));
+  const acting = told.filter((past) => !onlyLooks(worked(past)));
+  const distinct = new Set(new Map(acting.map((past) => [worked(past).replace(OUTPUT_FILTER, ''), past])).values());
 
-const said = (message: TurnText): Fact => ({
-  turn: message.turn,
-  head: () => `Turn ${message.turn}`,
-  body: bodyOf(() => message.text),
-});
+  const said = (message: PastMessage) =>
+    quoting(message, 'Said: ', () => (message.hasCalls ? findingsIn : plainProse)(message.text), pen);
+  const closes = (at: number) => seen.messages[at + 1]?.turn !== seen.messages[at]?.turn;
+  const closings = seen.messages.filter((message, at) => isBefore(message) && closes(at)).map(said);
+  const remarks = seen.messages
+    .filter((message, at) => isBefore(message) && !closes(at))
+    .slice(-MAX_REMARKS)
+    .map(said);
+  // A thought comes before the message of its own reply.
+  const thoughts = seen.thoughts
+    .filter(({ text }, at, all) => Buffer.byteLength(text) >= SHORTEST_THOUGHT || at === all.length - 1)
+    .slice(-MAX_THOUGHTS)
+    .map(({ at, turn, text }) => quoting({ at: at - 0.5, turn }, 'Thought: ', () => plainProse(text), pen));
 
-function stepFact({ turn, call, cwd, result }: PastCall, output: () => string): Fact {
-  const subject = subjectOf(call, cwd);
-  const command = commandOf(call);
-  const status = !result
-    ? 'no result'
-    : result.exitCode
-      ? `exit ${result.exitCode}`
-      : hasFailed(result)
-        ? 'failed'
-        : 'ok';
-  // The subject is one line. What was written, or the rest of a long command, is part of the step too.
-  const isToldBySubject = command ? command.trim() === subject : argumentsText(call).length < subject.length + 200;
-  const given = isToldBySubject ? '' : `${command ?? argumentsText(call)}\n→ `;
   return {
-    turn,
-    head: () => `Turn ${turn}, ${call.name} \`${isToldBySubject ? subject : subject.slice(0, 80)}\` (${status})`,
-    body: bodyOf(() => given + output()),
-    headShare: 0.5,
-  };
-}
-
-function changedFact(file: ChangedFile, cwd: string): Fact {
-  const turns = turnsOf(file);
-  return {
-    turn: turns.at(-1) as number,
-    head: () => `${CHANGE_MARKS[file.kind]} ${displayPath(cwd, file.path)} (${citeTurns(turns, 3)})`,
-    body: () => formatLineCounts(file.added, file.removed),
-  };
-}
-
-const byTurn = (a: Fact, b: Fact) => a.turn - b.turn;
-
-export function factsOf({ seen, cwd, changed, additions, read }: LedgerInput): LedgerFacts {
-  const resultText = ({ result }: PastCall) => {
-    const entry = result && read(result);
-    return entry?.kind === 'callEnd' ? entry.text : '';
-  };
-  const output = (past: PastCall) => bodyOf(() => resultText(past));
-  const told = (outcome: PastCall): Fact => ({
-    turn: outcome.turn,
-    head: () => `Turn ${outcome.turn}, "${subjectOf(outcome.call, outcome.cwd)}"`,
-    body: output(outcome),
-  });
-  const changedKeys = new Set(changed.map((file) => pathKey(file.path)));
-  return {
-    lastMessage: seen.closings.slice(-1).map(said),
-    steps: seen.steps.map((step) => stepFact(step, () => resultText(step))),
-    changed: changed.map((file) => changedFact(file, cwd)).sort(byTurn),
-    failures: Array.from(seen.failures.values(), (failure) => ({
-      turn: failure.turn,
-      head: () =>
-        `Turn ${failure.turn}, ${failure.call.name} \`${subjectOf(failure.call, failure.cwd)}\`${failure.result?.exitCode ? ` (exit ${failure.result?.exitCode})` : ''}`,
-      body: output(failure),
-      headShare: failure.result?.exitCode ? 0.3 : 0.75,
-    })),
-    answers: seen.answers.map(told),
-    userNotes: seen.summaries.flatMap(({ turn, eventId }) =>
-      additions.has(eventId) ? said({ turn, text: additions.get(eventId) as string }) : [],
+    steps: [...calls.values(), ...closings, ...remarks].sort((a, b) => a.at - b.at),
+    closings,
+    lastClosing: closings.slice(-1),
+    remarks,
+    thoughts,
+    answers: callsThat(isQuestion),
+    lookups: callsThat((past) => (!past.result?.files && isLookup(past.call)) || printsFile(worked(past))),
+    reports: callsThat((past) => AGENT_TOOLS.includes(nameOf(past))),
+    commands: [false, true].flatMap((isCheck) =>
+      callsThat((past) => distinct.has(past) && checks(worked(past)) === isCheck),
     ),
-    earlier: earlierFacts(seen.summaries),
-    closings: seen.closings.slice(0, -1).map(said),
-    reads: [...seen.reads].flatMap(([key, { path, turn }]) =>
-      changedKeys.has(key) ? [] : { turn, head: () => `${displayPath(cwd, path)} (turn ${turn})` },
+    todos: callsThat((past) => tendsTodos(past) && /\binsert\b/i.test(argumentsText(past.call))),
+    failures: callsThat((past) => failing.has(past)),
+    ...fileFacts(
+      changed,
+      [...seen.calls, ...seen.delegated].sort((a, b) => a.at - b.at),
+      pen,
     ),
-    commands: Array.from(seen.commands.values(), (command) => ({
-      turn: command.turn,
-      head: () => `Turn ${command.turn}`,
-      body: () => subjectOf(command.call, command.cwd),
-      headShare: 1,
-    })),
-    reports: Array.from(seen.reports.values(), told),
-    remarks: seen.remarks.map(said),
+    sightings: sightingsOf(seen.calls, pen),
+    documents: callsThat(
+      ({ result }) =>
+        result?.files?.every((file) => PROSE_FILE.test(file)) ??
+        ((result?.call.length ?? 0) > LONG_CALL && Boolean(result?.command)),
+    ),
+    userNotes: seen.summaries.flatMap((summary) => {
+      const added = additions.get(summary.eventId)?.trim();
+      return added ? quoting(summary, '', () => added, { ...pen, relative: String }) : [];
+    }),
+    earlier: earlierFacts(seen.summaries, pen),
   };
 }
