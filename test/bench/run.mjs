@@ -12,6 +12,7 @@ const ALL = [
   'shapes',
   'gauge',
   'compaction',
+  'carry',
   'trim',
   'references',
   'agent',

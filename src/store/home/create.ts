@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { makePrivateDir, namesIn, writePrivate } from '../../base/files';
+import { makePrivateDir, namesIn, rename, writePrivate } from '../../base/files';
 import { encodeEvents, type NewEvent, sessionStart } from '../../events/encode';
 import type { Place } from '../../events/entry';
 import { checkpointIndexText } from './checkpoints';
@@ -44,7 +44,7 @@ export function publishSession(home: string, fill: (dir: string, ref: SessionRef
     makePrivateDir(path.join(dir, 'checkpoints'));
     makePrivateDir(path.join(dir, 'files'));
     fill(dir, ref);
-    fs.renameSync(dir, ref.dir);
+    rename(dir, ref.dir);
   } catch (error) {
     fs.rmSync(dir, { recursive: true, force: true });
     throw error;

@@ -20,7 +20,7 @@ export interface FixedPrompt {
 
 /** Says how large the next request will be. That is not the session's gauge: it has this engine's own prompt and tools. */
 export class ContextWindow {
-  /** Each turn puts a new map here. */
+  /** Each request puts a new map here. */
   thoughts: TurnThoughts = new Map();
   readonly #callIds = new Set<string>();
   /** The thoughts that went with the last request that the provider counted. */
