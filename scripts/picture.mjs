@@ -1,7 +1,7 @@
 // Draws the README's pictures from the real product: it runs `ctxdeck demo` in a terminal, and copies the cells.
 import fs from 'node:fs';
 import path from 'node:path';
-import { KEYS, Screen } from '../test/support/screen.mjs';
+import { Screen } from '../test/support/screen.mjs';
 import { svgOf } from './svg.mjs';
 
 const root = path.resolve(import.meta.dirname, '..');
@@ -16,11 +16,12 @@ async function draw(name, title, ...wanted) {
   fs.writeFileSync(path.join(root, `docs/${name}.svg`), svgOf(screen, title));
 }
 
-await draw('dashboard', 'The dashboard', /1 waiting/, /Last, every place/, /today/);
-screen.press(`:chronicle${KEYS.enter}`);
-await screen.waitFor('@@');
+await draw('dashboard', 'The dashboard', /1 waiting/, /token or a scope/, /today/);
+await screen.press('D').waitFor('@@');
+await screen.press('}').waitFor('ACCESS_SECONDS');
+// Syntax colour comes from another thread.
 await new Promise((resolve) => setTimeout(resolve, 1000));
-await draw('diff', 'The net diff of a file', /refreshToken/);
+await draw('diff', 'The net diff of a file', /ACCESS_SECONDS/);
 screen.press('$');
 await draw('usage', 'What it cost', /Repository/);
 await screen.close();

@@ -4,8 +4,9 @@ import path from 'node:path';
 import type { Environment } from '../base/environment';
 import { recordConsent } from '../model/consent';
 import { withoutSecrets } from '../model/secrets';
+import type { SessionRef } from '../store/home/layout';
 import { PROJECT } from './project';
-import { SCENES } from './script';
+import { SCENES, WAITING } from './script';
 import { startScriptedModel } from './server';
 import { SESSIONS } from './sessions';
 import { writeFiles, writeSession } from './store';
@@ -15,8 +16,10 @@ export interface Demo {
   /** It leads only to the throwaway folder and the scripted model. */
   environment: Environment;
   sessionId: string;
-  /** Prompts for that session, in order. The first one's edits ask for leave. */
+  /** Prompts for that session, in order. */
   script: string[];
+  /** Another session, and the prompt after which it waits for the user. */
+  waiting: { ref: SessionRef; prompt: string };
   /** Ends the model and removes the folder. Close the runners first. */
   stop(): void;
 }
@@ -34,6 +37,7 @@ export async function startDemo(base: Environment, { pace = 1 } = {}): Promise<D
 
   const [home, cwd] = [path.join(root, 'home'), path.join(root, 'api')];
   writeFiles(cwd, PROJECT);
+  writeFiles(root, { 'config/settings.yaml': 'budget: 300\n' });
   const refs = SESSIONS.map((session) => writeSession(home, cwd, session));
   for (const ref of refs) recordConsent(ref, { baseUrl: model.url });
   const inherited = Object.entries(withoutSecrets(base.variables)).filter(([name]) => !/^COPILOT_/i.test(name));
@@ -49,6 +53,7 @@ export async function startDemo(base: Environment, { pace = 1 } = {}): Promise<D
     environment: { home, cwd, cacheDir: path.join(root, 'cache'), configDir: path.join(root, 'config'), variables },
     sessionId: refs[0]?.id as string,
     script: Object.keys(SCENES),
+    waiting: { ref: refs[1] as SessionRef, prompt: WAITING.prompt },
     stop,
   };
 }

@@ -80,6 +80,18 @@ export const SCENES: Record<string, ScriptLine[]> = {
   ],
 };
 
+/** The prompt of the session that waits for the user, the question that follows it, and the reply to any answer. */
+export const WAITING = {
+  prompt: 'Good. Release it.',
+  asks: {
+    text: 'The export is ready. One thing is yours to decide.',
+    calls: [
+      { name: 'ask_user', args: { question: 'Release as 2.4.0, or as a beta?', choices: ['2.4.0', 'A beta first'] } },
+    ],
+  },
+  thanks: { text: 'Noted. This is the demo, so nothing is released.' },
+};
+
 /** For whatever the user types. */
 export function improvise(prompt: string): ScriptLine[] {
   const isChinese = /\p{Script=Han}/u.test(prompt);

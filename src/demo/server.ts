@@ -6,7 +6,8 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fieldsOf, listOf, textOf } from '../base/fields';
 import { estimateTokens } from '../base/text/tokens';
-import { improvise, NARRATIVE, SCENES, type ScriptLine } from './script';
+import { improvise, NARRATIVE, SCENES, type ScriptLine, WAITING } from './script';
+import { billFor } from './story';
 
 const PAUSE_MS = 1100;
 const WORD_MS = 75;
@@ -26,6 +27,10 @@ class Actor {
   next(messages: unknown[]): ScriptLine {
     const last = fieldsOf(messages.at(-1));
     const prompt = contentOf(last.content);
+    // This session runs beside the other, so it must not take that one's lines.
+    if (last.role === 'user' && prompt.startsWith(WAITING.prompt)) return WAITING.asks;
+    if (last.role === 'tool' && contentOf(fieldsOf(messages.at(-2)).content) === WAITING.asks.text)
+      return WAITING.thanks;
     if (last.role === 'user' && !prompt.includes('<summary>'))
       this.#lines = [
         ...(Object.entries(SCENES).find(([start]) => prompt.startsWith(start))?.[1] ??
@@ -51,12 +56,23 @@ export async function startScriptedModel(pace: number): Promise<{ url: string; c
       function: { name, arguments: JSON.stringify(args) },
     }));
     const ending = { index: 0, finish_reason: calls.length > 0 ? 'tool_calls' : 'stop' };
-    const usage = { prompt_tokens: estimateTokens(JSON.stringify(body)), completion_tokens: estimateTokens(text) };
+    const { inputTokens, outputTokens, cacheReadTokens, copilotUsage } = billFor(
+      estimateTokens(JSON.stringify(body)),
+      estimateTokens(text),
+    );
+    const bill = {
+      usage: {
+        prompt_tokens: inputTokens,
+        completion_tokens: outputTokens,
+        prompt_tokens_details: { cached_tokens: cacheReadTokens },
+      },
+      copilot_usage: { total_nano_aiu: copilotUsage.totalNanoAiu },
+    };
     await pause(isSummary ? SUMMARY_MS : PAUSE_MS);
     if (!body.stream) {
       const whole = {
         choices: [{ ...ending, message: { role: 'assistant', content: text, tool_calls: toolCalls } }],
-        usage,
+        ...bill,
       };
       return void response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(whole));
     }
@@ -67,7 +83,7 @@ export async function startScriptedModel(pace: number): Promise<{ url: string; c
       send({ choices: [{ index: 0, delta: { content } }] });
       await pause(WORD_MS);
     }
-    send({ choices: [{ ...ending, delta: { tool_calls: toolCalls } }], usage });
+    send({ choices: [{ ...ending, delta: { tool_calls: toolCalls } }], ...bill });
     response.end('data: [DONE]\n\n');
   }
 

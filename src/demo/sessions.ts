@@ -24,8 +24,8 @@ export const SESSIONS: DemoSession[] = [
           'Each route goes through `requireScope`, which checks a **15-minute** access token.\n\n| Scope | Methods |\n|---|---|\n| `read` | GET |\n| `write` | POST, PATCH |\n| `admin` | DELETE |\n\nNothing renews a token, so clients sign in again four times an hour.',
         )
         .ask('Do the tests pass before we start? Then write a plan.')
-        .run('npm test', testOutput())
-        .run('npm test -- --sequence.shuffle', testOutput())
+        .run('Run the tests', 'npm test', testOutput())
+        .run('Run them in random order', 'npm test -- --sequence.shuffle', testOutput())
         .plan(
           '# Refresh tokens\n\n- [x] Read the present flow\n- [x] Run the tests\n- [ ] Store hashed refresh tokens\n- [ ] Return one from `issueTokens`\n- [ ] Check every route\n',
         )
@@ -43,12 +43,13 @@ export const SESSIONS: DemoSession[] = [
         .view('src/routes/invoices.ts')
         .create('src/export.ts', (PROJECT['src/export.ts'] as string).replace("'\\ufeff' + ", ''))
         .run(
+          'Test the export',
           'npm test -- export',
           '✗ keeps accented names\n  expected "Zoë"\n  received "ZoÃ«"\n\nTests: 1 failed, 4 passed',
           1,
         )
         .edit('src/export.ts', '=> rows.map(', "=> '\\ufeff' + rows.map(")
-        .run('npm test -- export', 'Tests: 5 passed')
+        .run('Test the export', 'npm test -- export', 'Tests: 5 passed')
         .say(
           'Excel reads UTF-8 only after a byte-order mark, so `toCsv` now starts with one. Cells with commas, quotes or line breaks are quoted.',
         ),
@@ -70,7 +71,7 @@ export const SESSIONS: DemoSession[] = [
           '已经改好了：\n\n- `codes.take` 在读取的同时删除验证码，所以**无法重复使用**。\n- 比较时用 `safeEqual`，避免时序攻击。\n\n**注意：**发送接口还没有限流。',
         )
         .ask('限流下次再做。先跑一下测试。')
-        .run('npm test', testOutput())
+        .run('Run the tests', 'npm test', testOutput())
         .say('36 个测试全部通过。'),
   },
   {
@@ -86,7 +87,7 @@ export const SESSIONS: DemoSession[] = [
           '  response.status(204).end();',
           "  await audit(request, 'order.deleted', order.id);\n  response.status(204).end();",
         )
-        .run('npm test', testOutput())
+        .run('Run the tests', 'npm test', testOutput())
         .say('All six resources now audit their writes.')
         .compact(
           'Auditing every write',
@@ -109,6 +110,7 @@ export const SESSIONS: DemoSession[] = [
           'Two test files use the same queue name, `deliveries`, and run in parallel.',
         )
         .run(
+          'Repeat the webhook tests',
           'npm test -- webhooks --repeat 50',
           '✗ /webhooks writes the audit trail\n  expected 1 delivery, received 2\n\nTests: 4 failed, 296 passed',
           1,
@@ -141,7 +143,11 @@ export const SESSIONS: DemoSession[] = [
       story
         .ask('订单列表接口很慢，帮我看看原因。')
         .view('src/routes/orders.ts', 'src/routes/products.ts')
-        .run('psql -f explain-orders.sql', 'Seq Scan on orders  (rows=412903)\nExecution Time: 840.2 ms')
+        .run(
+          '查看查询计划',
+          'psql -f explain-orders.sql',
+          'Seq Scan on orders  (rows=412903)\nExecution Time: 840.2 ms',
+        )
         .create('migrations/014-orders-owner.sql', 'CREATE INDEX CONCURRENTLY orders_owner ON orders (owner_id, id);\n')
         .say('查询在做全表扫描。加上 `(owner_id, id)` 联合索引后，按游标分页可以直接走索引。'),
   },
@@ -178,7 +184,7 @@ export const SESSIONS: DemoSession[] = [
       story
         .ask('The image is 1.2 GB. Make it smaller.')
         .edit('Dockerfile', 'FROM node:22\nRUN npm install', 'FROM node:22-slim\nRUN npm ci --omit=dev')
-        .run('docker image ls acme-api', 'REPOSITORY   SIZE\nacme-api     214MB')
+        .run('Check the size of the image', 'docker image ls acme-api', 'REPOSITORY   SIZE\nacme-api     214MB')
         .say('It is **214 MB** now, from a slim base and no development packages.'),
   },
   {

@@ -12,6 +12,18 @@ export const LIMIT = 14_000;
 const SYSTEM_TOKENS = 500;
 const TOOL_TOKENS = 800;
 
+/** A made-up price, with a cache that holds all but the newest part of the input. */
+export function billFor(inputTokens: number, outputTokens: number) {
+  const cacheReadTokens = Math.max(0, inputTokens - 1200);
+  const totalNanoAiu = 1e6 * (inputTokens - 0.9 * cacheReadTokens + 5 * outputTokens);
+  return {
+    inputTokens,
+    outputTokens,
+    cacheReadTokens,
+    copilotUsage: { totalNanoAiu: Math.round(totalNanoAiu), tokenDetails: [] },
+  };
+}
+
 /** Writes the events of a made-up session, with counts that fit its text. */
 export class Story {
   readonly drafts: NewEvent[] = [];
@@ -28,7 +40,7 @@ export class Story {
 
   #reply(text: string, calls: Parameters<typeof events.callStart>[0][] = []): this {
     const outputTokens = estimateTokens(text + JSON.stringify(calls));
-    const reply = { text, reasoning: '', calls, inputTokens: this.#tokens, outputTokens };
+    const reply = { text, reasoning: '', calls, ...billFor(this.#tokens, outputTokens) };
     this.#tokens += outputTokens;
     return this.#add(...events.replyEvents(reply, MODEL, { limit: LIMIT, toolTokens: TOOL_TOKENS }));
   }
@@ -65,10 +77,10 @@ export class Story {
     return this.#call('create', args, { ok: true, text: `Created file ${args.path}.` });
   }
 
-  run(command: string, output: string, exitCode = 0): this {
+  run(description: string, command: string, output: string, exitCode = 0): this {
     return this.#call(
       'bash',
-      { command },
+      { command, description },
       { ok: true, text: `${output}\n<exited with exit code ${exitCode}>`, exitCode },
     );
   }

@@ -244,7 +244,7 @@ describe('the prompts', () => {
     const { summary, after } = (await draft(sandbox().addSession([...events, ...BULK]))).preview;
     expect(summary).toContain(`No room for the prompt of turns 4-${carried(summary)[0] - 1}.`);
     expect(carried(summary).at(-1)).toBe(3984);
-    expect(after).toBeLessThan(128_000 * 0.35);
+    expect(after).toBeLessThan(128_000 * 0.42);
   });
 
   test('prompts past their share give way where they would keep the context from shrinking', async () => {

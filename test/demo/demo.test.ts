@@ -16,7 +16,7 @@ test('the demo edits and compacts with the real agent, and touches nothing of th
   const real = await startProvider();
   Object.assign(box.variables, real.variables);
   const before = treeOf(box.root);
-  const { environment, sessionId, script, stop } = await startDemo(box.environment, { pace: 0 });
+  const { environment, sessionId, script, waiting, stop } = await startDemo(box.environment, { pace: 0 });
   const runners = new Runners(environment, { allowAll: true });
   onTestFinished(() => runners.close().then(stop));
   const sessions = readCatalog(environment);
@@ -28,6 +28,8 @@ test('the demo edits and compacts with the real agent, and touches nothing of th
 
   const ref = sessionRef(environment.home, sessionId);
   const runner = runners.open(ref);
+  const asking = runners.open(waiting.ref);
+  const asked = asking.submit(waiting.prompt);
   const started = [];
   for (const prompt of script) {
     expect([await runner.submit(prompt), runner.state.failure]).toEqual(['done', undefined]);
@@ -38,6 +40,12 @@ test('the demo edits and compacts with the real agent, and touches nothing of th
   expect(fs.readFileSync(`${environment.cwd}/src/auth.ts`, 'utf8')).toContain('await createRefreshToken');
   expect(dataOf(ref, 'tool.execution_complete').filter(({ success }) => !success)).toEqual([]);
   expect(dataOf(ref, 'tool.execution_complete').at(-1).result.content).toContain('never store a token in plain text');
+
+  asking.answer({ text: '2.4.0' });
+  expect([await asked, dataOf(waiting.ref, 'assistant.message').at(-1).content]).toEqual([
+    'done',
+    expect.stringContaining('Noted'),
+  ]);
 
   const other = runners.open(sessionRef(environment.home, sessions[2].id));
   expect(await other.submit('验证码在哪里？')).toBe('done');

@@ -25,7 +25,7 @@ test('a session that Copilot has resumed is in use before its first prompt, and 
     expect((await box.run([change, id, '--yes'])).stderr).toContain('is in use by copilot');
 
   process.kill(-copilot.process.pid, 'SIGKILL');
-  await deck.waitFor('· closed');
+  await deck.waitFor(' closed ╮');
   expect((await box.run(['delete', id, '--yes'])).exitCode).toBe(0);
 });
 

@@ -86,7 +86,7 @@ test.each([
   expect(treeOf(home)).toEqual(before);
 });
 
-test('a connection that is broken or out of date is reported, and connect mends it', () => {
+test('a connection that is broken or out of date is reported, and connect mends it', async () => {
   const { home, file, connect } = store();
   expect(connectionProblems(home)).toEqual([]);
   connect();
@@ -100,6 +100,7 @@ test('a connection that is broken or out of date is reported, and connect mends 
       expect.stringContaining(words),
     ),
   );
+  expect((await sandbox().run(['doctor', '--home', home])).stdout).toContain('is out of date');
   connect();
   expect(connectionProblems(home)).toEqual([]);
 });

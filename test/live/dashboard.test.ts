@@ -45,6 +45,8 @@ test('two dashboards show a question, the first answer wins, and Copilot outlast
   await one.press(KEYS.escape).waitFor('Enter shows its question');
   await two.close('SIGKILL');
   await one.press(KEYS.enter).waitFor('2  lite');
+  // For a second after the other dashboard's answer, a key is taken to be meant for that question.
+  await new Promise((resolve) => setTimeout(resolve, 1000));
   one.press('2');
   await until(() => /User responded: (?:db=)?lite/.test(model.requests.at(-1).text));
   await one.close('SIGKILL');

@@ -46,7 +46,7 @@ test('of the damaged samples, each shows its messages, those that need it are re
   expect((await box.json(['doctor', '--fix', '--yes'])).repaired.sort()).toEqual(ids);
   expect(samples.filter(({ ref }, at) => JSON.stringify(treeOf(ref.dir)) !== JSON.stringify(trees[at]))).toEqual(due);
   expect(samples.flatMap(missing)).toEqual([]);
-  expect(await box.json(['doctor'])).toEqual({ checked: 62, sessions: [] });
+  expect(await box.json(['doctor'])).toEqual({ checked: 62, sessions: [], connection: [] });
 
   for (const id of ids) await restoreSession(box.home, id);
   expect(samples.map(({ ref }) => treeOf(ref.dir))).toEqual(trees);

@@ -46,7 +46,7 @@ test('those that wait come first, then those that run, then the rest by day, and
   );
   await screen
     .press('z')
-    .waitFor(/Name +Repository +Branch +Model +Turns +Size +Context[^$]*busy +project +gpt-4\.1 +1 +\d+ KB/);
+    .waitFor(/Name +Repository +Branch +Model +Turns +Size +Cost +Context[^$]*busy +project +gpt-4\.1 +1 +\d+ KB/);
   screen.resize(40, 10);
   await screen.waitFor(() => /1 waiting .* 1 working .* 1 idle/.test(screen.lines[0]));
 });

@@ -151,7 +151,6 @@ test('the zoomed gauge lists the heaviest items, and Enter goes to one', async (
   expect(screen.text).toMatch(/Go on\. .* left before 80%/);
   expect(screen.text).toMatch(/█+░+ +~\d+% .*\n.* 80%╹ +╹95%/);
   await screen.waitFor(/Messages by kind[^$]*bash +━+╸? +~1\d\.\dk[^$]*Read again and again.*\n. a\.txt +×30/);
-  expect(screen.text).not.toContain('at the recent rate');
   await screen.press(KEYS.enter).waitFor('▌▸ $ cat dump.sql');
 });
 

@@ -6,7 +6,7 @@ const PAUSE_MS = 1500;
 
 export async function demo({ environment: own, flags }: Invocation<{ theme?: string }>): Promise<void> {
   assertTerminal();
-  const { environment, sessionId, script } = await startDemo(own);
+  const { environment, sessionId, script, waiting } = await startDemo(own);
   const { parts } = await openDashboard(
     environment,
     { resume: sessionId, allowAll: true, theme: flags.theme },
@@ -17,6 +17,7 @@ export async function demo({ environment: own, flags }: Invocation<{ theme?: str
     'warning',
   );
   const runner = await parts.prompting.runner();
+  void (await parts.prompting.load()).runners.open(waiting.ref).submit(waiting.prompt);
   for (const prompt of script) {
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
     if ((await runner.submit(prompt)) !== 'done') return;

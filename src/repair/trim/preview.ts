@@ -1,10 +1,11 @@
 /** A trim's plan in words, for the command line and the dashboard alike. */
 import { formatTokens, plural } from '../../base/text/format';
+import { KEPT_RESULTS } from '../../store/index/old-results';
 import type { TrimPlan } from './plan';
 
-export const WHAT_STAYS = `Every prompt, reply and call stays, and so do the last few results, your answers, sub-agents' reports and skills. The model gets a short note for each cleared result, and the log keeps the text.`;
+export const WHAT_STAYS = `Every prompt, reply and call stays, and so do the last ${KEPT_RESULTS} results, your answers, sub-agents' reports and skills. The model gets a short note for each cleared result, and the log keeps the text.`;
 
-export const NOTHING_TO_TRIM = `There is nothing to trim: the window has no long result before its last few.`;
+export const NOTHING_TO_TRIM = `There is nothing to trim: the window has no long result before its last ${KEPT_RESULTS}.`;
 
 export const describeTrim = ({ before, after }: TrimPlan): string =>
   `~${formatTokens(before)} → ~${formatTokens(after)} tokens`;
