@@ -1,3 +1,4 @@
+import os from 'node:os';
 import path from 'node:path';
 
 // DAYS_AHEAD=365 runs the tests, and what they start, on that day, to find any that depends on the date.
@@ -9,6 +10,8 @@ export default {
     include: ['test/**/*.test.ts'],
     env: { TZ: 'UTC', CLOCK_SHIFT_MS: String(shift) },
     execArgv: shift ? ['--require', path.join(import.meta.dirname, 'test/support/clock.cjs')] : [],
+    // Most tests wait for a process, so one worker would leave two cores half idle.
+    maxWorkers: Math.max(2, os.availableParallelism() - 1),
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { requireAssertions: true },

@@ -17,7 +17,7 @@ async function draw(name, title, ...wanted) {
 }
 
 await draw('dashboard', 'The dashboard', /1 waiting/, /token or a scope/, /today/);
-await screen.press('D').waitFor('@@');
+await screen.press('D').waitFor('REFRESH_DAYS');
 await screen.press('}').waitFor('ACCESS_SECONDS');
 // Syntax colour comes from another thread.
 await new Promise((resolve) => setTimeout(resolve, 1000));

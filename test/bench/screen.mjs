@@ -102,7 +102,7 @@ async function conversation(bench, { home, sessions }, at) {
     (text) => text.split(userNeedle).length > 2 && !text.includes('Searching') && text.includes(' ↓ '),
   );
   await act('heaviest items', KEYS.escape + command('context'), 'Heaviest in the window');
-  await act('a diff', command('diff'), /@@|in order/);
+  await act('a diff', command('diff'), / \d+ [+-] |in order/);
   await act('chronicle by turn', 't', /Turn \d+ /);
   await act('checkpoints', KEYS.escape + command('session checkpoints'), 'fork from here');
   await act('compaction preview', `${KEYS.escape}c`, 'e edit');

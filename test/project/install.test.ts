@@ -54,7 +54,7 @@ test.each(Object.keys(WAYS))(
       await screen.waitFor(/█+░+/);
       expect(screen.cellAt('Free Space').getBgColor()).toBe(231);
       await screen.press('P').waitFor('in progress');
-      await screen.press(KEYS.escape, `:context${KEYS.enter}`).waitFor('▪');
+      await screen.press(KEYS.escape, `:context${KEYS.enter}`).waitFor('Heaviest in the window');
       expect((await screen.press('q').exited).exitCode).toBe(0);
       const { stdout, stderr } = await execa(node, [bin, 'search', 'in_progress', '--tools', '--json'], {
         env: box.variables,
