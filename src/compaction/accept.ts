@@ -3,6 +3,7 @@ import path from 'node:path';
 import { UserError } from '../base/errors';
 import { formatTokens } from '../base/text/format';
 import type { NewEvent } from '../events/encode';
+import { compactionUsage } from '../events/usage';
 import { bytesToAppend } from '../store/home/append';
 import { checkpointsDir } from '../store/home/checkpoints';
 import type { SessionRef } from '../store/home/layout';
@@ -83,6 +84,7 @@ export function commitCompaction(
       preCompactionTokens: Math.round(before),
       postCompactionTokens: Math.round(after),
       customInstructions: focus || undefined,
+      compactionTokensUsed: preview.usage && compactionUsage(preview.usage),
       trigger,
     },
   };

@@ -119,6 +119,7 @@ export async function draftCompaction(job: SummaryJob, log: Log, channel: Channe
       source: chosen === told ? 'model' : 'ledger',
       notice: notices.join(' ') || undefined,
       focus,
+      usage: narrative?.usage,
       basis: {
         cut,
         guard: guardAt(ref.log, cut),

@@ -1,5 +1,6 @@
 import { UserError } from '../base/errors';
 import { formatTokens } from '../base/text/format';
+import type { CallUsage } from '../events/usage';
 import type { Provider } from '../model/provider';
 import type { CacheFolders } from '../store/cache';
 import type { SessionRef } from '../store/home/layout';
@@ -43,6 +44,8 @@ export interface CompactionPreview {
   /** Why the summary is less than was asked for. Show it. */
   notice?: string;
   focus: string;
+  /** What asking a model for it has cost. */
+  usage?: CallUsage;
   /** For `revisePreview` and `acceptCompaction`. */
   basis: {
     /** The size of the log that was read, and a hash of its end. */

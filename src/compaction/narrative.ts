@@ -3,9 +3,12 @@ import { UserError } from '../base/errors';
 import { mask } from '../base/text/mask';
 import type { CountTokens } from '../base/text/tokens';
 import { titleOf } from '../events/summary-text';
+import type { CallUsage } from '../events/usage';
+import { callUsageOf, together } from '../events/usage';
 import { classifyFailure } from '../model/failure';
 import { languageModel } from '../model/language-model';
 import type { Provider } from '../model/provider';
+import { UsageMeter } from '../model/usage';
 import type { Message } from '../store/index/messages';
 import { clip } from './clip';
 import { transcriptParts } from './transcript';
@@ -23,7 +26,7 @@ export interface NarrativeRequest {
   onPart(part: number, parts: number): void;
 }
 
-export type Narrative = { text: string; title: string } | { failure: string };
+export type Narrative = ({ text: string; title: string } | { failure: string }) & { usage?: CallUsage };
 
 /** Other models count more tokens for the same text than o200k_base does. */
 const WINDOW_SHARE = 0.75;
@@ -75,25 +78,29 @@ export async function writeNarrative(request: NarrativeRequest, count: CountToke
   const room = Math.max(500, Math.floor(WINDOW_SHARE * window) - INSTRUCTION_TOKENS - budget - count(focus));
   const parts = transcriptParts(messages, room, count);
   let notes = { text: '', title: '' };
+  let usage: CallUsage | undefined;
   for (const [at, part] of parts.entries()) {
     const late = AbortSignal.timeout(timeoutMs);
     try {
       onPart(at + 1, parts.length);
-      const { text, finishReason } = await generateText({
+      const { text, finishReason, response } = await generateText({
         model: languageModel(provider),
         system: instructions(budget),
         prompt: promptFor(part, notes.text, focus).toWellFormed(),
         maxRetries: 0,
         abortSignal: AbortSignal.any([signal, late]),
       });
+      const meter = new UsageMeter(provider.type === 'anthropic');
+      meter.push(response.body);
+      usage = together(usage, callUsageOf({ ...meter.usage, model: provider.model }));
       if (['length', 'content-filter', 'error'].includes(finishReason))
-        return { failure: "The model's answer was cut off." };
+        return { usage, failure: "The model's answer was cut off." };
       const answer = readAnswer(mask(text));
       notes = { title: answer.title, text: clip(answer.text, budget, count) };
     } catch (error) {
-      if (late.aborted || signal.aborted) return { failure: 'The model did not answer in time.' };
-      return { failure: error instanceof UserError ? error.message : classifyFailure(error, provider).message };
+      if (late.aborted || signal.aborted) return { usage, failure: 'The model did not answer in time.' };
+      return { usage, failure: error instanceof UserError ? error.message : classifyFailure(error, provider).message };
     }
   }
-  return notes;
+  return { ...notes, usage };
 }

@@ -5,6 +5,7 @@ import type { Compacted } from '../compaction/accept';
 import { acceptCompaction, acceptInFork } from '../compaction/accept';
 import type { CompactionPreview } from '../compaction/job';
 import { previewCompaction, revisePreview } from '../compaction/preview';
+import { together } from '../events/usage';
 import type { Link } from '../live/link';
 import type { SessionRef } from '../store/home/layout';
 import type { Operator } from './operator';
@@ -26,8 +27,8 @@ async function revise(
   }
   const { copilotSummary } = await import('../agent/engines/copilot/summary');
   return operator.wait('Copilot is summarising', async ({ signal }) => {
-    const summary = await copilotSummary(operator.environment, ref, { focus: preview.focus, signal });
-    return revisePreview(preview, summary, 'external');
+    const { summary, usage } = await copilotSummary(operator.environment, ref, { focus: preview.focus, signal });
+    return revisePreview({ ...preview, usage: together(preview.usage, usage) }, summary, 'external');
   });
 }
 

@@ -12,6 +12,7 @@ import type { Turn } from '../store/index/fold';
 import { IndexFold } from '../store/index/fold';
 import type { Reading } from '../store/index/readings';
 import { SessionIndex } from '../store/index/session-index';
+import type { Timeline } from '../store/index/timeline';
 import type { JournalEntry } from '../store/journal/entries';
 import { entriesOf } from '../store/journal/entries';
 
@@ -29,11 +30,15 @@ const SLICE_MS = 8;
 /** Enough for the sessions that are live at one time. */
 const KEPT = 40;
 
+/** A resume may name the folder without its repository. */
+const placeIn = ({ places, cwd }: Timeline) =>
+  places.findLast((place) => place.repository && place.cwd === cwd) ?? places.at(-1);
+
 async function foldFile(file: string): Promise<{ readings: Reading[]; place?: Place }> {
   const readings: Reading[] = [];
   const fold = new IndexFold({ readings: (reading) => readings.push(reading) });
   await withLog(file, (log) => inSlices(log.entries(), SLICE_MS, (entry) => fold.push(entry)));
-  return { readings, place: fold.timeline.places.at(-1) };
+  return { readings, place: placeIn(fold.timeline) };
 }
 
 /** The copies in an entry that hold events which are not in the store: a whole log, or its end. */
@@ -69,7 +74,7 @@ export class SourceReader {
     const source: Source = {
       readings: index?.list('readings') ?? [],
       trashed: [],
-      place: index?.timeline.places.at(-1),
+      place: index && placeIn(index.timeline),
       createdAt,
     };
     let later = source.readings;

@@ -1,8 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { append, eventsOf, paid, prompt, reply, setTimes, turn } from '../support/events';
+import { sessionRef } from '../../src/store/home/layout';
+import { append, call, eventsOf, paid, prompt, reply, setTimes, turn } from '../support/events';
+import { startProvider } from '../support/providers';
 import { sandbox } from '../support/sandbox';
+import { schemaFaults } from '../support/schema';
 
 const paidTurn = (text, credits, more?) => [prompt(text), paid(credits, more), reply('Done.')];
 const creditsBy = ({ rows }) => Object.fromEntries(rows.map(({ key, credits }) => [key, credits]));
@@ -95,4 +98,25 @@ test('a database that cannot be read is named, and the logs still count', async 
   expect(stderr).toContain('session-store.db cannot be read');
   expect(JSON.parse(stdout).total.credits).toBe(1);
   expect(eventsOf(ref)).toHaveLength(6);
+});
+
+test('the built-in engine counts its own calls, and a summary that a model helped with, also once that is restored', async () => {
+  const box = sandbox();
+  const model = await startProvider(() => ({ text: `Done. ${'Much was said. '.repeat(400)}`, credits: 1 }));
+  Object.assign(box.variables, model.variables);
+  const { id } = await box.json(['-p', 'One']);
+  append(
+    sessionRef(box.home, id),
+    Array.from({ length: 30 }, () => [
+      prompt('Look'),
+      paid(0),
+      ...call('view', { path: 'a' }, 'a line\n'.repeat(900)),
+    ]).flat(),
+  );
+  await box.json(['compact', id, '--yes']);
+  expect(schemaFaults(eventsOf(sessionRef(box.home, id)))).toEqual([]);
+  const served = model.requests.length;
+  expect([served > 1, (await box.json(['usage'])).total.credits]).toEqual([true, served]);
+  await box.json(['restore', id]);
+  expect((await box.json(['usage'])).total.credits).toBe(served);
 });

@@ -111,7 +111,10 @@ test('Copilot’s summary changes nothing, and its own compaction gets a checkpo
   await box.send('remember the pandas');
   await box.engine.release();
   const before = treeOf(box.home);
-  expect(await copilotSummary(box.environment, box.ref, { focus: 'bamboo' })).toContain('Scripted summary.');
+  expect(await copilotSummary(box.environment, box.ref, { focus: 'bamboo' })).toMatchObject({
+    summary: expect.stringContaining('Scripted summary.'),
+    usage: { model: 'gpt-4.1' },
+  });
   expect(box.model.requests.at(-1).text).toMatch(/pandas.*bamboo/s);
   expect(treeOf(box.home)).toEqual(before);
   expect(fs.readdirSync(path.join(box.environment.cacheDir, 'copilot-summaries'))).toEqual([]);

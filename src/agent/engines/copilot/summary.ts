@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { Environment } from '../../../base/environment';
 import { Cancelled, codeOf, UserError } from '../../../base/errors';
 import { makePrivateDir } from '../../../base/files';
+import type { CallUsage } from '../../../events/usage';
 import { dropAbandonedCopies, summaryCopiesDir } from '../../../store/catalog/forget';
 import { type SessionRef, sessionRef } from '../../../store/home/layout';
 import { withLog } from '../../../store/home/log';
@@ -49,7 +50,7 @@ async function compactCopy(environment: Environment, copy: SessionRef, { focus =
     const result = withLog(copy.log, (log) => [...log.entries(from)]).findLast(
       (entry) => entry.kind === 'compactionEnd',
     );
-    if (result?.ok && result.summary.trim()) return result.summary;
+    if (result?.ok && result.summary.trim()) return result;
     throw new UserError(`Copilot wrote no summary. ${result?.error || said}`.trim());
   } finally {
     signal?.removeEventListener('abort', copilot.kill);
@@ -65,7 +66,7 @@ export async function copilotSummary(
   environment: Environment,
   ref: SessionRef,
   request: SummaryRequest = {},
-): Promise<string> {
+): Promise<{ summary: string; usage?: CallUsage }> {
   const copy = sessionRef(await scratchHome(environment), ref.id);
   try {
     makePrivateDir(copy.dir);
