@@ -2,6 +2,8 @@
 export interface Budget {
   /** The ledger and the kept steps together. */
   room: number;
+  /** The ledger keeps this much of that, however large the other parts are. */
+  leastLedger: number;
   /** What the kept steps may take of that. */
   kept: number;
   /** The list of changed files may grow past the room, up to this. */
@@ -39,11 +41,12 @@ export function budgetFor({ limit, used, floor, startAt, history }: Window): Bud
   const usual = clamp(0.08 * limit, 1500, 8800);
   // Where the fixed cost all but rules that share out, a thinner summary would only be worse.
   const spare = SHRUNK_WINDOW * limit - floor;
-  const wanted = used >= mark && spare >= 0.4 * usual ? Math.min(usual, spare) : usual;
+  const wanted = used >= mark && spare >= 0.2 * usual ? Math.min(usual, spare) : usual;
   const room = clamp(Math.min(wanted, 0.4 * history), LEAST_ROOM, Math.max(LEAST_ROOM, 0.3 * total));
   return {
     total,
     room,
+    leastLedger: (wanted < usual ? 0.3 : 0.55) * room,
     kept: Math.floor(Math.min(0.25 * room, 0.15 * (used - floor))),
     changed: clamp(Math.min(0.05 * limit, 0.2 * total), room / 2, 12_000),
     narrative: clamp(Math.min(0.2 * usual, 0.15 * total), 150, 1500),

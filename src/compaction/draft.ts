@@ -21,7 +21,6 @@ const LEAST_GAIN_ON_SUMMARY = 0.1;
 const SHRUNK_SHARE = 0.9;
 /** Long pastes are clipped where, kept whole, they would leave more than this share of the messages. */
 const PASTES_GIVE_WAY = 0.75;
-const LEAST_LEDGER_SHARE = 0.55;
 
 const stepTokens = (items: readonly ContextItem[]) =>
   items.reduce((sum, { kind, estimate }) => sum + (kind === 'summary' ? 0 : estimate), 0);
@@ -90,7 +89,7 @@ export async function draftCompaction(job: SummaryJob, log: Log, channel: Channe
   const compose = (title: string, narrative?: string) => {
     // All else comes out of the ledger's room as far as it can, so that the whole stays near that size.
     const others = count(narrative ?? '') + count(notes) + sizes.whole + kept.tokens / factor;
-    const room = Math.max(LEAST_LEDGER_SHARE * budget.room, budget.room - others);
+    const room = Math.max(budget.leastLedger, budget.room - others);
     const ledger = ledgerOf(found, { budget: room, changed: budget.changed, focus, narrative, kept });
     const verbatim = joinSections(promptsSection(carried, promptRoom(count(ledger) + count(notes)), count), notes);
     const summary = titled(title, ledger, verbatim);

@@ -25,10 +25,17 @@ export default async function commands(bench) {
     await time('list QUERY', ['list', 'stale', 'cahce']);
     await time('completion of a name', ['__complete', '--', 'show', 'Gia']);
     for (const reading of ['show', 'context', 'chronicle', 'checkpoints', 'doctor']) await time(reading, [reading, id]);
+    await time('chronicle --diff', ['chronicle', id, '--diff']);
     await time('search, first ever', ['search', userNeedle], { runs: 1 });
     await fillIndexes(bench, home, userNeedle);
     await time('search', ['search', userNeedle]);
     await time('search --tools', ['search', userNeedle, '--tools']);
+    await time('usage, first', ['usage'], { runs: 1 });
+    await time('usage', ['usage']);
+    await time('usage --by turn', ['usage', id, '--by', 'turn']);
+    await time('trim', ['trim', id, '--yes'], { after: () => restore().catch(() => {}) });
+    await time('fork --light', ['fork', id, '--light', '--yes'], { after: removeNew });
+    await time('connect', ['connect', '--yes'], { after: () => run('disconnect', '--yes') });
     await time('rename', ['rename', name, 'Other', '--yes'], { after: restore });
     await time('delete', ['delete', id, '--yes'], { after: restore });
     await time('restore', ['restore', id], { before: () => run('delete', id, '--yes') });

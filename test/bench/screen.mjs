@@ -105,6 +105,7 @@ async function conversation(bench, { home, sessions }, at) {
   await act('a diff', command('diff'), / \d+ [+-] |in order/);
   await act('chronicle by turn', 't', /Turn \d+ /);
   await act('checkpoints', KEYS.escape + command('session checkpoints'), 'fork from here');
+  await act('trim preview', `${KEYS.escape}T`, /old result|nothing to trim/);
   await act('compaction preview', `${KEYS.escape}c`, 'e edit');
   await act('timeline with its preview', KEYS.escape + command('rewind'), 'removes 1 turn');
   screen.press(KEYS.escape, KEYS.tab, 'G');

@@ -97,3 +97,12 @@ test('a budget shows its share, and alerts once at 80% and once at 100%', async 
   spend(13);
   await again.waitFor('This month has used 100%');
 });
+
+test('a log with a wild date counts in the total, and not today', async () => {
+  const box = sandbox();
+  setTimes(box.addSession(paidTurn('then', 7)), Date.parse('0099-01-01T00:00Z'));
+  const deck = await dashboard(box);
+  await deck.waitFor('today 0');
+  await deck.press('$').waitFor('all time');
+  expect(deck.text).toContain('7 credits');
+});

@@ -45,7 +45,7 @@ export const startOfDay = (time: number): number => new Date(time).setHours(0, 0
 
 export function formatDate(time: number): string {
   const date = new Date(time);
-  return `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())}`;
+  return `${String(date.getFullYear()).padStart(4, '0')}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())}`;
 }
 
 export const formatDateTime = (time: number): string => `${formatDate(time)} ${formatClock(time)}`;

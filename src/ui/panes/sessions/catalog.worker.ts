@@ -1,4 +1,5 @@
 import type { Environment } from '../../../base/environment';
+import { explain } from '../../../base/errors';
 import type { Settings } from '../../../base/settings/settings';
 import { notify, serve, yieldToScreen } from '../../../base/threads';
 import { providerOf } from '../../../model/provider';
@@ -196,7 +197,9 @@ async function startUsage({ budget }: Settings): Promise<UsageWatch> {
       if (text) notify<CatalogNotice>({ kind: 'alert', text });
     },
   });
-  void usage.run();
+  usage
+    .run()
+    .catch((error) => notify<CatalogNotice>({ kind: 'alert', text: `Usage is no longer counted: ${explain(error)}` }));
   return usage;
 }
 

@@ -1,7 +1,7 @@
 import { formatDate, startOfDay } from '../../../base/text/format';
 import { parseMoment } from '../../../base/text/quantity';
 import type { UsageRow } from '../../../usage/report';
-import { byCost, partsOf, rowsBy, totalOf, turnRows, UNKNOWN_KEY } from '../../../usage/report';
+import { byCost, partsOf, rowsBy, totalOf, turnRows } from '../../../usage/report';
 import type { Spend } from '../../../usage/spends';
 import { daysOf, type UsageTable } from '../../../usage/table';
 import type { Period, SessionCosts, TurnCost, UsageReport } from './figures';
@@ -47,7 +47,7 @@ export function reportOf(table: UsageTable, period: Period, nameOf: (id: string)
   const isWanted = isIn(period);
   const sessions = Array.from(table.sessions(), (it) => ({ ...it, days: it.days.filter(([day]) => isWanted(day)) }));
   const [days, dearest] = [
-    rowsBy('day', sessions).filter(({ key }) => key !== UNKNOWN_KEY),
+    rowsBy('day', sessions).filter(({ key }) => /^\d{4}-/.test(key)),
     rowsBy('session', sessions),
   ];
   const timeOf = (row?: UsageRow) => (row ? parseMoment(row.key, 0) : startOfDay(Date.now()));
