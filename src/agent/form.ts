@@ -10,6 +10,9 @@ export interface FormField {
   /** Only its choices are allowed. */
   isClosed: boolean;
   isRequired: boolean;
+  /** As it would be typed. It stands for an empty answer. */
+  preset?: string;
+  range?: { least?: number; most?: number };
 }
 
 export const plainField = (choices: readonly string[], isClosed = false): FormField => ({
@@ -39,8 +42,31 @@ export function fieldsIn(schema: unknown, isClosed: boolean): FormField[] {
     const choices = choicesIn(type === 'array' ? fieldsOf(field.items) : field);
     const title = [optionalText(field.title) ?? (all.length > 1 && name), field.description].filter(textOf).join(': ');
     const isRequired = all.length === 1 || listOf(required).includes(name);
-    return { name, title, type, choices, isClosed: isClosed && choices.length > 0, isRequired };
+    const preset =
+      type === 'boolean' && field.default !== undefined ? (field.default ? 'yes' : 'no') : field.default?.toString();
+    const [least, most] = [field.minimum, field.maximum].map((it) => (typeof it === 'number' ? it : undefined));
+    return {
+      name,
+      title,
+      type,
+      choices,
+      isClosed: isClosed && choices.length > 0,
+      isRequired,
+      preset,
+      range: { least, most },
+    };
   });
+}
+
+export function wantedBy({ type, range: { least, most } = {} }: FormField): string {
+  const kinds = {
+    string: 'your answer',
+    boolean: 'yes or no',
+    array: 'your answers, with commas between',
+    number: 'a number',
+    integer: 'a whole number',
+  };
+  return kinds[type] + (least === undefined ? '' : ` from ${least}`) + (most === undefined ? '' : ` up to ${most}`);
 }
 
 /** What a typed text means for a field. It throws if the field cannot take it. */
@@ -53,8 +79,13 @@ export function valueFor(field: FormField, typed: string): unknown {
     return /^[yt]/i.test(text);
   }
   if (type !== 'string') {
-    if (text && (type === 'integer' ? Number.isInteger : Number.isFinite)(Number(text))) return Number(text);
-    throw new UserError(`"${name}" takes ${type === 'integer' ? 'a whole number' : 'a number'}.`);
+    const [value, { least = Number.NEGATIVE_INFINITY, most = Number.POSITIVE_INFINITY } = {}] = [
+      Number(text),
+      field.range,
+    ];
+    if (text && (type === 'integer' ? Number.isInteger : Number.isFinite)(value) && value >= least && value <= most)
+      return value;
+    throw new UserError(`"${name}" takes ${wantedBy(field)}.`);
   }
   const chosen = choices.find(({ value }) => value === text) ?? choices.find(({ label }) => label === text);
   if (isClosed && !chosen)
@@ -72,7 +103,7 @@ export function fillForm(fields: readonly FormField[], text: string): Fields {
     throw new UserError(`This question has several fields. Answer with a JSON object: ${example}`);
   return Object.fromEntries(
     fields.flatMap((field) => {
-      const typed = String(given[field.name] ?? '');
+      const typed = String(given[field.name] ?? '') || field.preset;
       if (!typed && field.isRequired) throw new UserError(`"${field.name}" needs an answer.`);
       return typed ? [[field.name, valueFor(field, typed)]] : [];
     }),

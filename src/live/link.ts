@@ -1,6 +1,9 @@
 import { EventEmitter } from 'node:events';
 import { UserError } from '../base/errors';
 import { fieldsOf, optionalText, positive } from '../base/fields';
+import { listSome } from '../base/text/format';
+import { oneLine } from '../base/text/inert';
+import { mask } from '../base/text/mask';
 import type { SessionRef } from '../store/home/layout';
 import type { ContextUse } from '../store/index/gauge';
 import { firstOf } from '../store/index/models';
@@ -72,6 +75,26 @@ export class Link extends EventEmitter<{ change: []; event: [LiveEvent] }> {
     } catch (error) {
       throw this.missing.includes(method) ? new UserError(describeMissing([method])) : error;
     }
+  }
+
+  /** The commands that run in the background, in words. Empty if there are none. */
+  get background(): string {
+    return listSome(
+      (this.state?.background ?? []).map(({ command }) => `\`${oneLine(mask(command), 60)}\``),
+      3,
+    );
+  }
+
+  /** Ends the turn or, if none is running, the commands in the background. It gives what to tell the user. */
+  async stop(): Promise<string> {
+    const { background } = this;
+    if (!this.state?.isBusy) {
+      if (!background) throw new UserError('No turn is running in this session.');
+      await this.request('stop', { tasks: this.state?.background?.map(({ id }) => id) });
+      return `Stopped ${background}.`;
+    }
+    await this.request('stop', {});
+    return `Stopped the turn.${this.background && ` Still running in the background: ${this.background}. Stop again to end that.`}`;
   }
 
   /** The figures of Copilot's own `/context`. Undefined if it has none yet, or cannot give them. */

@@ -39,7 +39,8 @@ export interface Requests {
   send(params: { prompt: string; attachments: Fields[]; isSteering: boolean }): string;
   /** False if the prompt has left the queue. */
   withdraw(params: { messageId: string }): boolean;
-  stop(params: object): unknown;
+  /** Ends these background commands or, without any, the turn. */
+  stop(params: { tasks?: string[] }): unknown;
   context(params: object): unknown;
   compact(params: { focus: string }): unknown;
   /** Both are false if someone else has answered first. */
@@ -55,6 +56,8 @@ export interface PartState {
   /** The requests that this Copilot has no method for. */
   missing: Method[];
   isBusy?: boolean;
+  /** The commands that outlast their turn, such as one that was running at a steer. */
+  background?: { id: string; command: string }[];
   isCompacting?: boolean;
   queue?: Queued[];
 }

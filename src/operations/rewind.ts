@@ -1,6 +1,7 @@
 import type { PlannedFile, RewindChoice, RewindPlan, Rewound } from '../rewind/plan';
 import { applyRewind, assertIdle, planRewind } from '../rewind/rewind';
 import { capturedTurns } from '../store/captures/records';
+import { otherHolderOf, SessionInUse } from '../store/home/hold';
 import type { SessionRef } from '../store/home/layout';
 import { readSnapshots } from '../store/home/snapshots';
 import { recoverSession } from '../store/journal/change';
@@ -19,7 +20,11 @@ export interface RewindWishes {
 /** A plan has to start from a whole session that no one is writing to. */
 export async function prepareRewind(operator: Operator, ref: SessionRef): Promise<void> {
   const interrupted = interruptedChange(ref);
-  if (operator.isDryRun) return interrupted && operator.warn(interrupted.text);
+  if (operator.isDryRun) {
+    const holder = otherHolderOf(ref);
+    if (holder !== undefined) operator.warn(new SessionInUse(ref, holder).message);
+    return interrupted && operator.warn(interrupted.text);
+  }
   await operator.release(ref.id);
   assertIdle(ref);
   if (!interrupted) return;

@@ -8,7 +8,7 @@ import type { SessionIndex } from '../store/index/session-index';
 
 /** Whether a session may have changes that its log does not show. */
 export const hasUnloggedChanges = (ref: SessionRef): boolean =>
-  [capturesDir(ref), ...Object.values(snapshotDirs(ref))].some((dir) => fs.existsSync(dir));
+  [capturesDir(ref), ...snapshotDirs(ref)].some((dir) => fs.existsSync(dir));
 
 /** All that a session has changed: the logged edits first. It can be gone through once. */
 export async function readChanges(index: SessionIndex, log: Log): Promise<Iterable<Change>> {

@@ -32,7 +32,7 @@ export function headerRow({ attention, storeCount }: Listing, notes: readonly Ro
   const total = rowOf([attention ? `  ${plural(storeCount, 'session')}` : '', 'muted']);
   const forms = [[...name, ...counts(true), ...total], [...name, ...counts(true)], counts(true), counts(false)];
   for (const note of [...notes, []]) {
-    const left = forms.find((form) => widthOf(form) + widthOf(note) < width);
+    const left = forms.find((form) => widthOf(form) + widthOf(note) + 1 < width);
     if (left) return spread(left, note, width - 1);
   }
   return counts(false);

@@ -80,7 +80,9 @@ export class SourceReader {
     let later = source.readings;
     for (const entry of entriesOf(this.folders.home, id).reverse())
       for (const { file, isWhole } of logsIn(this.folders.home, entry)) {
-        const { readings, place } = await kept(this.#trashed, `${file} ${entry.time}`, () => foldFile(file));
+        const { readings: all, place } = await kept(this.#trashed, `${file} ${entry.time}`, () => foldFile(file));
+        // The steps that a compaction kept are still in the log.
+        const readings = entry.action === 'compact' ? all.filter(({ kind }) => kind === 'compaction') : all;
         // The end of a log goes on from the counters of what came before it.
         const from = isWhole ? 0 : (readings[0]?.time ?? Number.POSITIVE_INFINITY);
         later = [...later.filter(({ time }) => time < from), ...readings];

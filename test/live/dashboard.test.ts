@@ -30,8 +30,9 @@ test('two dashboards show a question, the first answer wins, and Copilot outlast
   await until(() => model.requests.at(-1).text.includes('Afterwards no, now'));
   expect(log()).not.toContain('"abort"');
   // Copilot holds its queue while a command runs in the background.
-  fs.rmSync(path.join(box.project, 'began'));
-  await until(() => log().includes('system.notification'));
+  await one.waitFor('● in the background: `touch began');
+  await one.press(KEYS.ctrl('x')).waitFor('Stopped `touch began');
+  await one.waitForNo('in the background');
 
   await enter(
     one,
@@ -64,7 +65,9 @@ test('in a long home, after a No to permissions, it follows /restart, /clear and
   await deck.waitFor(LIVE);
   await deck.press('o').waitFor(/open in copilot \d+, on \/dev\//);
   await deck.press(command('undo')).waitFor('Go back in a fork?');
-  await deck.press('n').waitForNo('Go back in a fork?');
+  await deck.press('y').waitFor('removes 1 turn');
+  await deck.press(KEYS.escape).waitForNo('(fork)');
+  await deck.waitFor(LIVE);
 
   fs.rmSync(path.join(home, 'extensions/ctxdeck-permissions'), { recursive: true });
   const [{ token }] = addressesIn(home);
@@ -77,6 +80,8 @@ test('in a long home, after a No to permissions, it follows /restart, /clear and
   await deck.press(KEYS.ctrl('x')).waitFor('Stopped the turn');
 
   await copilot.waitForNo('1. Yes');
+  // Copilot drops what is typed while it is still ending the turn.
+  await new Promise((resolve) => setTimeout(resolve, 2000));
   await enter(copilot, '/clear');
   const next = await until(() => addressesIn(home).find((address) => address.id !== id));
   await deck.waitForNo(LIVE);

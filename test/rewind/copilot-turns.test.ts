@@ -4,6 +4,8 @@ import { structuredPatch } from 'diff';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { asBytes, parseHunks, reverseHunks } from '../../src/rewind/history/hunks';
+import { sessionRef } from '../../src/store/home/layout';
+import { readSnapshots } from '../../src/store/home/snapshots';
 import { append, call, turn } from '../support/events';
 import { sandbox, treeOf } from '../support/sandbox';
 import { workbench } from './support';
@@ -167,4 +169,16 @@ test("a diff in Copilot's form reverses to the exact bytes", () => {
 
 test('a reversed line ends as the line that replaced it did', () => {
   expect(reverseHunks('a\r\nb\nD\n', parseHunks(['@@ -2,2 +2,2 @@', ' b', '-d', '+D']))).toBe('a\r\nb\nd\n');
+});
+
+test("a fork, and a fork of that, still have the changes that only Copilot's snapshots know", async () => {
+  const box = sandbox();
+  const { id } = box.addRecorded('1.0.102-tools');
+  const changesOf = async (session) => (await box.run(['chronicle', session, '--by-turn'])).stdout;
+  const fork = await box.json(['fork', (await box.json(['fork', id, '--yes'])).id, '--yes']);
+  expect(readSnapshots(sessionRef(box.home, fork.id)).map(({ eventId }) => eventId)).toEqual(
+    readSnapshots(sessionRef(box.home, id)).map(({ eventId }) => eventId),
+  );
+  expect(readSnapshots(sessionRef(box.home, id))).not.toEqual([]);
+  expect(await changesOf(fork.id)).toEqual(await changesOf(id));
 });

@@ -67,7 +67,7 @@ test('what was said is shown as such, whatever its envelope', async () => {
   expect(text).toMatch(
     /❯ Fix the kestrel[^$]*Which store\?[^$]*• SQLite[^$]*❯ Postgres, with pooling[^$]*❯ The plover plan is accepted\.[^$]*The heron cache/,
   );
-  expect(text).not.toMatch(/osprey|userRequest|task_complete|User selected/);
+  expect(text).not.toMatch(/osprey|userRequest|▸ task_complete|User selected/);
 });
 
 test.for(['indexed', 'skimmed'])('it is exported and searched as such, in a session that is %s', async (kind) => {

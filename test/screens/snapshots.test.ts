@@ -46,6 +46,8 @@ function store() {
     {
       id,
       name: 'release',
+      // No other session here records its limit, so its share does not depend on which is indexed first.
+      model: 'gpt-4o',
       cwd: '/home/dev/web',
     },
   );

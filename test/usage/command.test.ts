@@ -117,6 +117,7 @@ test('the built-in engine counts its own calls, and a summary that a model helpe
   expect(schemaFaults(eventsOf(sessionRef(box.home, id)))).toEqual([]);
   const served = model.requests.length;
   expect([served > 1, (await box.json(['usage'])).total.credits]).toEqual([true, served]);
+  const before = await box.json(['usage']);
   await box.json(['restore', id]);
-  expect((await box.json(['usage'])).total.credits).toBe(served);
+  expect(await box.json(['usage'])).toEqual(before);
 });

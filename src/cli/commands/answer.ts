@@ -74,10 +74,10 @@ export async function answer({ environment, args, flags }: Invocation<{ question
 export function stop({ environment, args, flags }: Invocation): Promise<void> {
   return withConnected(environment, args[0] as string, async (link) => {
     const { id } = link.ref;
-    if (!link.state?.isBusy) return report(flags, { id, stopped: false }, `No turn is running in ${shortId(id)}.`);
-    const text = `A turn is running in "${summarize(link.ref).name}" (${shortId(id)}).`;
+    if (!link.state?.isBusy && !link.background)
+      return report(flags, { id, stopped: false }, `No turn is running in ${shortId(id)}.`);
+    const text = `${link.state?.isBusy ? 'A turn' : link.background} is running in "${summarize(link.ref).name}" (${shortId(id)}).`;
     if (!(await confirm(flags, { text, json: { id }, question: 'Stop it?' }))) return;
-    await link.request('stop', {});
-    await report(flags, { id, stopped: true }, 'Stopped.');
+    await report(flags, { id, stopped: true }, await link.stop());
   });
 }

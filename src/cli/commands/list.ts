@@ -9,7 +9,7 @@ import { readIndexedCatalog } from '../../store/catalog/indexer';
 import { type SessionSummary, shareOf, statusOf } from '../../store/catalog/summary';
 import { sessionsDir, shortId } from '../../store/home/layout';
 import type { LimitSources } from '../../store/index/models';
-import { limitOf, loggedLimitOf } from '../../store/index/models';
+import { limitOf, withStoreLimit } from '../../store/index/models';
 import { storeLimits } from '../../store/index/store-limits';
 import { isEmptySession } from '../../ui/panes/sessions/listing';
 import { percent, placeText } from '../../ui/text/status';
@@ -52,9 +52,7 @@ export async function list({
   const recorded = storeLimits(environment, false);
   const all = catalog
     .filter((summary) => !flags.here || isIn(summary, environment.cwd))
-    .map((it) =>
-      it.loggedLimit?.source === 'log' ? it : { ...it, loggedLimit: loggedLimitOf(it, {}, recorded) ?? it.loggedLimit },
-    );
+    .map((it) => withStoreLimit(it, recorded));
   const matches = query ? (await import('../../sessions/fuzzy')).matchSessions(all, query) : undefined;
   const here = { folder: environment.cwd, branch: placeOf(environment.cwd).branch };
   const sessions = sortSessions(

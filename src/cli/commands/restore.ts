@@ -52,7 +52,7 @@ async function restoreOne(home: string, id: string, isDryRun?: boolean): Promise
   if (isDryRun) {
     const entry = nextToRestore(home, id);
     const text = entry
-      ? `Would restore "${entry.sessionName}" (it was ${entry.label}).`
+      ? `Would restore "${entry.sessionName}", as before it was ${entry.label}.`
       : 'There is nothing to restore.';
     return { json: { dryRun: true, id, action: entry?.action ?? null }, text };
   }

@@ -25,6 +25,14 @@ async function readQueue(service: Service): Promise<void> {
   });
 }
 
+async function readTasks(service: Service): Promise<void> {
+  const tasks = listOf((await service.call('tasks.list').catch(() => undefined))?.tasks).map(fieldsOf);
+  const running = tasks.filter(
+    ({ type, status, executionMode }) => type === 'shell' && status === 'running' && executionMode !== 'sync',
+  );
+  service.update({ background: running.map(({ id, command }) => ({ id: textOf(id), command: textOf(command) })) });
+}
+
 function turnFollower(service: Service): (event: Required<SessionEvent>) => void {
   /** Autopilot pauses between its rounds, and the turn goes on. */
   let isAutopilot = false;
@@ -58,6 +66,8 @@ function turnFollower(service: Service): (event: Required<SessionEvent>) => void
         return service.tell({ kind: 'error', text: textOf(data.message) });
       case 'pending_messages.modified':
         return void readQueue(service);
+      case 'session.background_tasks_changed':
+        return void readTasks(service);
       case 'assistant.idle':
       case 'session.idle':
         if (data.aborted || !isAutopilot) endTurn(data.aborted === true);
@@ -95,7 +105,14 @@ const handlersOf = (service: Service): Partial<Record<Method, Handler>> => ({
       return item !== undefined && (await service.call('queue.removeAt', { id: item.id })).removed === true;
     },
   },
-  stop: { needs: ['abort'], run: () => service.call('abort', { reason: 'user_initiated' }) },
+  stop: {
+    needs: ['abort'],
+    async run({ tasks }) {
+      if (!tasks) await service.call('abort', { reason: 'user_initiated' });
+      for (const id of listOf(tasks)) await service.call('tasks.cancel', { id: textOf(id) });
+      await readTasks(service);
+    },
+  },
   context: {
     needs: ['metadata.contextInfo'],
     run: async () =>

@@ -20,6 +20,7 @@ import { isInheritable, recordSources, SESSION_FOLDER, sourcesOf } from './inher
 import { CAPTURES, CHOICES, CONSENTS, LOG_FILE, type SessionRef } from './layout';
 import { lightLines, replacedUpTo } from './light-copy';
 import { withLog } from './log';
+import { inheritSnapshots } from './snapshots';
 import { changeWorkspace } from './workspace';
 
 const COPY_BYTES = 4 << 20;
@@ -168,6 +169,7 @@ export function copySession(source: SessionRef, options: ForkOptions = {}): Sess
       const from = path.join(source.dir, name);
       if (fs.existsSync(from)) fs.cpSync(from, path.join(dir, name), { recursive: true, verbatimSymlinks: true });
     }
+    if (!options.isLight) inheritSnapshots(source, dir);
     if (options.database) {
       fs.rmSync(path.join(dir, 'session.db-wal'), { force: true });
       writePrivate(path.join(dir, 'session.db'), options.database);

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { type Fields, fieldsOf, listOf, optionalText, parseJson, positive, textOf } from '../../base/fields';
 import { namesIn, readText } from '../../base/files';
@@ -28,10 +29,25 @@ export interface Snapshot {
 }
 
 /** 1.0.102 keeps both images of each file that a turn touched. 1.0.40 keeps, at each prompt, the files that differ from git. */
-export const snapshotDirs = (ref: SessionRef) => ({
-  byTurn: path.join(ref.dir, 'rewind-file-snapshots'),
-  byGit: path.join(ref.dir, 'rewind-snapshots'),
-});
+const [BY_TURN, BY_GIT] = ['rewind-file-snapshots', 'rewind-snapshots'];
+/** A fork has those of its sources here, each under its id. Copilot would take them for turns that it can rewind. */
+const INHERITED = path.join('ctxdeck', 'snapshots');
+
+export function snapshotDirs({ dir }: SessionRef): string[] {
+  const inherited = namesIn(path.join(dir, INHERITED)).map((id) => path.join(dir, INHERITED, id));
+  return [...inherited, dir].flatMap((root) => [path.join(root, BY_GIT), path.join(root, BY_TURN)]);
+}
+
+/** Gives the fork in `dir` what undo needs of the turns that Copilot ran in its source. */
+export function inheritSnapshots(source: SessionRef, dir: string): void {
+  for (const from of source.flat ? [] : snapshotDirs(source).filter((it) => fs.existsSync(it))) {
+    const owner = path.basename(path.dirname(from));
+    fs.cpSync(from, path.join(dir, INHERITED, owner, path.basename(from)), {
+      recursive: true,
+      mode: fs.constants.COPYFILE_FICLONE,
+    });
+  }
+}
 
 const indexFile = (dir: string) => path.join(dir, 'index.json');
 const readIndex = (dir: string): Fields => fieldsOf(parseJson(readText(indexFile(dir)) ?? ''));
@@ -109,8 +125,7 @@ function readByGit(dir: string): Snapshot[] {
 
 export function readSnapshots(ref: SessionRef): Snapshot[] {
   if (ref.flat) return [];
-  const { byTurn, byGit } = snapshotDirs(ref);
-  return [...readByGit(byGit), ...readByTurn(byTurn)];
+  return snapshotDirs(ref).flatMap((dir) => (dir.endsWith(BY_GIT) ? readByGit(dir) : readByTurn(dir)));
 }
 
 /** What Copilot's rewind data becomes without these turns: each index that changes, and the copies that only they used. */
@@ -118,7 +133,7 @@ export function snapshotsWithout(
   ref: SessionRef,
   eventIds: ReadonlySet<string>,
 ): { file: string; text: string; unused: string[] }[] {
-  return Object.values(snapshotDirs(ref)).flatMap((dir) => {
+  return snapshotDirs(ref).flatMap((dir) => {
     const index = readIndex(dir);
     const all = listOf(index.snapshots).map(fieldsOf);
     const kept = all.filter((snapshot) => !eventIds.has(textOf(snapshot.eventId)));

@@ -114,3 +114,9 @@ export const onModel = (logged: { model?: string; loggedLimit?: Limit }, model: 
   model,
   loggedLimit: logged.model === model ? logged.loggedLimit : undefined,
 });
+
+/** A session with the limit that the store's other logs now give for its model, unless its own log has one. */
+export const withStoreLimit = <T extends ModelInUse & { loggedLimit?: Limit }>(session: T, store: RecordedLimits): T =>
+  session.loggedLimit?.source === 'log'
+    ? session
+    : { ...session, loggedLimit: loggedLimitOf(session, {}, store) ?? session.loggedLimit };

@@ -172,4 +172,6 @@ export function remarksOn({ entry, fork, left }: Restored): string[] {
 
 /** What a restore did, in a sentence or two. */
 export const describeRestored = (restored: Restored): string =>
-  [`Restored "${restored.entry.sessionName}" (it was ${restored.entry.label}).`, ...remarksOn(restored)].join(' ');
+  [`Restored "${restored.entry.sessionName}", as before it was ${restored.entry.label}.`, ...remarksOn(restored)].join(
+    ' ',
+  );

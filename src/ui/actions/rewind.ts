@@ -1,6 +1,7 @@
 import { UserError } from '../../base/errors';
 import { formatLineCounts, plural } from '../../base/text/format';
 import type { Marked } from '../../base/text/roles';
+import { deleteSessions } from '../../operations/delete';
 import { prepareRewind, rewindSession } from '../../operations/rewind';
 import { describeCut, describeRedone, describeRewound } from '../../rewind/describe';
 import { filesIn, type PlannedFile, type RewindChoice, type RewindPlan, type Scope, scopeOf } from '../../rewind/plan';
@@ -119,33 +120,38 @@ async function previewAndApply(
   ref: SessionRef,
   turn: number | 'last',
   only?: string,
-): Promise<void> {
+): Promise<boolean> {
   const review = (plan: RewindPlan) => dialogs.ask<RewindChoice>((answer) => choiceDialog(plan, answer));
   const rewound = await rewindSession(operator, ref, { turn, only }, review);
-  if (!rewound) return;
+  if (!rewound) return false;
   operator.changes.push([ref.id]);
   if (rewound.prompt !== undefined) {
     prompting.draftOf(ref.id).restoreUndone(rewound.prompt);
     if (viewer.session?.ref.id === ref.id) focus.moveTo('prompt', false);
   }
   status.say(`${describeRewound(rewound)} /redo takes it back.`, rewound.left.length > 0 ? 'warning' : 'ok');
+  return true;
 }
 
-/** The shown session or, if another program has it open, a fork of it. Undefined if the user wants no fork. */
-async function sessionToRewind({ viewer, dialogs, operator }: Needs): Promise<SessionRef | undefined> {
+/** Goes back in the shown session or, if another program has it open, in a fork. `goBack` says whether it did. */
+async function inOwnSession(
+  { viewer, dialogs, operator }: Needs,
+  goBack: (ref: SessionRef) => Promise<boolean>,
+): Promise<void> {
   const { ref } = viewer.current;
   const holder = otherHolderOf(ref);
-  if (holder === undefined) return ref;
+  if (holder === undefined) return void (await goBack(ref));
   const text = `This session is in use by process ${holder}, which would not see a change to its log. A fork can go back, but its files are the same ones, and that process may still be working on them.`;
-  if (!(await dialogs.confirm('Go back in a fork?', 'fork', plain(text)))) return undefined;
+  if (!(await dialogs.confirm('Go back in a fork?', 'fork', plain(text)))) return;
   const { forkSession } = await import('../../operations/fork');
-  return (await viewer.show((await forkSession(operator, ref)) as SessionRef)).ref;
+  const fork = (await viewer.show((await forkSession(operator, ref)) as SessionRef)).ref;
+  if (await goBack(fork)) return;
+  // Otherwise the next prompt would go to a fork that no one wanted.
+  await viewer.show(ref);
+  await deleteSessions(operator, [fork.id], async () => true);
 }
 
-export async function undo(needs: Needs): Promise<void> {
-  const ref = await sessionToRewind(needs);
-  if (ref) await previewAndApply(needs, ref, 'last');
-}
+export const undo = (needs: Needs): Promise<void> => inOwnSession(needs, (ref) => previewAndApply(needs, ref, 'last'));
 
 /** The turns, with what going back to the selected one would do. That is worked out once the selection rests. */
 function chooseTurn(
@@ -206,24 +212,25 @@ function chooseTurn(
   });
 }
 
-export async function openTimeline(needs: Needs, given: string): Promise<void> {
+export const openTimeline = (needs: Needs, given: string): Promise<void> =>
+  inOwnSession(needs, (ref) => goBackTo(needs, ref, given));
+
+async function goBackTo(needs: Needs, ref: SessionRef, given: string): Promise<boolean> {
   const { viewer, operator } = needs;
-  const ref = await sessionToRewind(needs);
-  if (!ref) return;
   const turns = await viewer.current.thread().call('turns', ref);
   if (turns.length === 0) throw new UserError('There is nothing to undo: this session has no turns.');
   await prepareRewind(operator, ref);
   const turn = given
     ? turnNumbered(turns, given)
     : await chooseTurn(needs, ref, 'Go back to before which turn?', turns);
-  if (turn) await previewAndApply(needs, ref, turn.number);
+  return turn !== undefined && previewAndApply(needs, ref, turn.number);
 }
 
 /** Without a turn, the user chooses among those that changed the file. */
 export async function revertFile(needs: Needs, path: string, given?: number): Promise<void> {
   const { viewer } = needs;
   const { ref, thread } = viewer.current;
-  if (given !== undefined) return previewAndApply(needs, ref, given, path);
+  if (given !== undefined) return void (await previewAndApply(needs, ref, given, path));
   const [changes, all] = await Promise.all([thread().call('changesTo', ref, path), thread().call('turns', ref)]);
   const turns = [...new Set(changes.flatMap(({ turn }) => all[turn - 1] ?? []))];
   const turn =

@@ -1,4 +1,4 @@
-import { explain, UserError } from '../../../base/errors';
+import { explain } from '../../../base/errors';
 import type { Fields } from '../../../base/fields';
 import { mask } from '../../../base/text/mask';
 import type { Link } from '../../../live/link';
@@ -11,6 +11,8 @@ import { LiveTurn } from './turn';
 export interface LiveState {
   isBusy: boolean;
   isCompacting: boolean;
+  /** The commands that run in the background, in words. */
+  background: string;
   /** Copilot's own queue. */
   queue: string[];
   question?: Question;
@@ -65,7 +67,13 @@ export class LiveEngine implements Engine {
     const open = pending.find(({ id }) => id === this.#question?.id) ?? pending[0];
     if (open?.id !== this.#question?.id) this.#question = open && liveQuestion(open, this.host.cwd());
     const { isBusy = false, isCompacting = false, queue = [] } = state;
-    return { isBusy, isCompacting, queue: queue.map(({ text }) => text), question: this.#question };
+    return {
+      isBusy,
+      isCompacting,
+      background: this.link.background,
+      queue: queue.map(({ text }) => text),
+      question: this.#question,
+    };
   }
 
   /** The turn that is running is the one that `runTurn` is following. */
@@ -121,11 +129,6 @@ export class LiveEngine implements Engine {
     if (!messageId || !(await this.link.request('withdraw', { messageId }))) return false;
     this.#handedOver.delete(messageId);
     return true;
-  }
-
-  async stop(): Promise<void> {
-    if (!this.link.state?.isBusy) throw new UserError('No turn is running in this session.');
-    await this.link.request('stop', {});
   }
 
   /** The session is that Copilot's, so there is nothing to give up. */

@@ -45,8 +45,8 @@ export const disconnect = (needs: Needs): Promise<void> => change(needs, 'discon
 
 export async function stop({ prompting, status }: Needs): Promise<void> {
   const [runner, { links }] = [await prompting.runner(), await prompting.load()];
-  if (runner.live) await runner.live.stop();
-  else if (runner.state.isRunning) await runner.cancel();
+  if (runner.live) return status.say(await runner.live.link.stop());
+  if (runner.state.isRunning) await runner.cancel();
   else if (otherHolderOf(runner.ref) === undefined) throw new UserError('No turn is running in this session.');
   else throw new UserError(`This session is not connected. ${howToConnect(links.of(runner.ref.id), '/')}`);
   status.say('Stopped the turn.');

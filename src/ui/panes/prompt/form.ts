@@ -1,5 +1,5 @@
 import type { Question } from '../../../agent/engine';
-import { type FormField, valueFor } from '../../../agent/form';
+import { type FormField, valueFor, wantedBy } from '../../../agent/form';
 import { UserError } from '../../../base/errors';
 import { visible, visibleLine } from '../../../base/text/inert';
 import { bodyOf, plain } from '../../dialogs/dialog';
@@ -20,11 +20,11 @@ export function describeFields(question: Question): string {
 function askField(dialogs: Dialogs, { detail = '' }: Question, field: FormField): Promise<string | undefined> {
   const input = new Editor();
   const choices = field.choices.map(({ label }) => `- ${label}`);
-  const hint = field.type === 'array' ? 'your answers, with commas between' : 'your answer';
+  const ifEmpty = field.preset ? `, or Enter for ${visibleLine(field.preset)}` : field.isRequired ? '' : ', or nothing';
   return dialogs.ask((answer) => ({
     title: visibleLine(field.title || 'Your answer'),
     input,
-    placeholder: field.isRequired ? hint : `${hint}, or nothing`,
+    placeholder: wantedBy(field) + ifEmpty,
     body: bodyOf(plain(visible([detail, ...choices].join('\n')))),
     isSmall: true,
     bindings: [
@@ -32,7 +32,7 @@ function askField(dialogs: Dialogs, { detail = '' }: Question, field: FormField)
         keys: ['enter'],
         label: 'answer',
         run() {
-          const text = input.text.trim();
+          const text = input.text.trim() || (field.preset ?? '');
           if (text) valueFor(field, text);
           else if (field.isRequired) throw new UserError('Type an answer, or go back with Esc.');
           answer(text);

@@ -96,8 +96,8 @@ export function promptKeys(needs: KeyNeeds): Command[] {
       scope: 'prompt',
       keys: ['ctrl+x'],
       label: 'stop',
-      description: "Stop a connected Copilot's turn",
-      when: isLiveTurn,
+      description: "Stop a connected Copilot's turn, or else its commands in the background",
+      when: () => isLiveTurn() || Boolean(prompting.state?.live?.background),
       run: lazily(() => import('./connection'), needs)('stop'),
     },
     {

@@ -86,7 +86,12 @@ function heightIn(needs: KeyNeeds, column: Size): number {
 function statusOf({ state, compaction, queue }: Prompting): Row {
   if (state?.question)
     return rowOf(['◐ waiting for your answer', 'warning'], [` · ${oneLine(summaryOf(state.question), 40)}`, 'muted']);
-  if (!state?.isRunning && !state?.live?.isBusy) return rowOf([state?.failure ?? '', 'error']);
+  if (!state?.isRunning && !state?.live?.isBusy) {
+    const background = state?.live?.background;
+    return rowOf(
+      state?.failure || !background ? [state?.failure ?? '', 'error'] : [`● in the background: ${background}`, 'ok'],
+    );
+  }
   const doing = state.status ?? (state.compaction?.isBlocking ? `compacting: ${compaction}` : 'working');
   return rowOf([`● ${doing}`, 'ok'], [queue.length > 0 ? ` · ${plural(queue.length, 'prompt')} queued` : '', 'muted']);
 }

@@ -125,7 +125,7 @@ export class QuestionDialogs {
     const ways: Binding[] = question.id
       ? [
           { keys: ['tab', 'escape', 'ctrl+c'], label: 'later', run: later },
-          { keys: ['ctrl+x'], label: 'stop the turn', run: () => runner.live?.stop() },
+          { keys: ['ctrl+x'], label: 'stop the turn', run: () => runner.live?.link.stop() },
         ]
       : [
           { keys: ['tab'], label: 'later', run: later },

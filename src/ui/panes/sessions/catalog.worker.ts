@@ -14,6 +14,8 @@ import type { SessionSummary } from '../../../store/catalog/summary';
 import { byRecency, statusOf } from '../../../store/catalog/summary';
 import type { SessionRef } from '../../../store/home/layout';
 import type { Status } from '../../../store/index/activity';
+import { withStoreLimit } from '../../../store/index/models';
+import { storeLimits } from '../../../store/index/store-limits';
 import type { Tally } from '../../../usage/report';
 import { totalOf } from '../../../usage/report';
 import type { Glance, UsageWatch } from '../../../usage/watch';
@@ -109,11 +111,16 @@ function attentionOf(): Attention {
 
 function listingOf(filter: Filter, start: number, end: number): Listing {
   const { rows, sessionCount, emptyCount } = arrange(filter);
+  const recorded = storeLimits(environment, false);
   return {
     start,
     rows: rows.slice(start, end).map((row) => {
       const summary = live.catalog.summaries.get(row.id);
-      return { ...row, summary, isFinished: summary && looks.hasFinished(summary) };
+      return {
+        ...row,
+        summary: summary && withStoreLimit(summary, recorded),
+        isFinished: summary && looks.hasFinished(summary),
+      };
     }),
     total: rows.length,
     sessionCount,
