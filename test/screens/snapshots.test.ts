@@ -58,8 +58,8 @@ function store() {
 
 /** The keys that lead to each screen from the one before, and what shows that it is whole. */
 const SCREENS = [
-  ['sessions', '', /waiting for permission[^$]*turn 1\/1/],
-  ['table', 'z', (text) => text.includes('Repository') && !/ {2}… /.test(text)],
+  ['sessions', '', /today[^$]*waiting for permission[^$]*turn 1\/1/],
+  ['table', 'z', (text) => text.match(/k tok/g)?.length === 4 && !/ {2}… /.test(text)],
   ['conversation', `z:resume 2783da1b${KEYS.enter}${KEYS.shiftTab}`, /3 files[^$]*answers only/],
   ['diff', `D${KEYS.down}`, /hunk 1\//],
   ['context', `${KEYS.shiftTab}z`, /Heaviest in the window/],
@@ -69,7 +69,9 @@ const SCREENS = [
 ];
 
 const isLoaded = (text) =>
-  !/loading…|Counting…|Reading…|Indexing…|indexing \d|searching…|so far…|… turns|╭ [0-9a-f]{8} /.test(text);
+  !/loading…|Counting…|Reading…|Indexing…|indexing \d|searching…|so far…|… turns|╭ [0-9a-f]{8} |turn \d+ · [\d-]+ [\d:]+ │/.test(
+    text,
+  );
 const settled = async (screen) => {
   for (let before = ''; before !== screen.text; await new Promise((resolve) => setTimeout(resolve, 150)))
     before = screen.text;
