@@ -58,8 +58,8 @@ function store() {
 
 /** The keys that lead to each screen from the one before, and what shows that it is whole. */
 const SCREENS = [
-  ['sessions', '', /today[^$]*waiting for permission[^$]*turn 1\/1/],
-  ['table', 'z', (text) => text.match(/k tok/g)?.length === 4 && !/ {2}… /.test(text)],
+  ['sessions', '', /today[\s\S]*waiting for permission[^$]*turn 1\/1/],
+  ['table', 'z', (text) => text.match(/k tok/g)?.length === 5 && !/ {2}… /.test(text)],
   ['conversation', `z:resume 2783da1b${KEYS.enter}${KEYS.shiftTab}`, /3 files[^$]*answers only/],
   ['diff', `D${KEYS.down}`, /hunk 1\//],
   ['context', `${KEYS.shiftTab}z`, /Heaviest in the window/],

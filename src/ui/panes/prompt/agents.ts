@@ -71,7 +71,8 @@ export function startAgents(needs: AgentNeeds, drafts: Drafts, options: WorkOpti
     } catch (error) {
       status.fail(error);
     }
-    shell.requestPaint();
+    // The others' rows come from their logs.
+    if (link.ref.id === viewer.session?.ref.id) shell.requestPaint();
   }
 
   const links = new Links(environment.home, onLinkChange);
