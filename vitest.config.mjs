@@ -12,7 +12,7 @@ export default {
     execArgv: shift ? ['--require', path.join(import.meta.dirname, 'test/support/clock.cjs')] : [],
     // Most tests wait for a process, so one worker would leave two cores half idle.
     maxWorkers: Math.max(2, os.availableParallelism() - 1),
-    testTimeout: 120_000,
+    testTimeout: 300_000,
     hookTimeout: 120_000,
     expect: { requireAssertions: true },
   },

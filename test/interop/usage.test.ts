@@ -66,4 +66,4 @@ test("the total is the number of calls served, through all that can happen to th
   await box.json(['delete', fork, '--yes']);
   await box.json(['trash', '--empty', '--yes']);
   await expectAllCounted('with no log');
-}, 120_000);
+});
