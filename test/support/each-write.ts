@@ -1,11 +1,9 @@
 import os from 'node:os';
 
 const LANES = Math.min(4, os.availableParallelism());
-/** Each trial starts a process or two. EVERY_WRITE=1 leaves none out, which takes some minutes more. */
-const [DENSE_UP_TO, STRIDE] = [4, process.env.EVERY_WRITE ? 1 : 3];
 
 /**
- * Tries a fault at the first few writes and then at every third, a few at a time, and gives the first number at which the command met none.
+ * Tries a fault at write 1, 2, 3 and so on, a few at a time, and gives the first number at which the command met none.
  * `openLane` sets up what one lane needs, and gives its trial. A trial resolves to whether the fault happened.
  */
 export async function atEachWrite(openLane: () => Trial | Promise<Trial>): Promise<number> {
@@ -14,8 +12,7 @@ export async function atEachWrite(openLane: () => Trial | Promise<Trial>): Promi
   const runLane = async () => {
     const trial = await openLane();
     while (next < end) {
-      const n = next;
-      next += n < DENSE_UP_TO ? 1 : STRIDE;
+      const n = next++;
       if (!(await trial(n))) end = Math.min(end, n);
     }
   };
