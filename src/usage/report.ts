@@ -27,9 +27,9 @@ export interface SessionDays {
   days: readonly DayRow[];
 }
 
-export const UNKNOWN_KEY = '(unknown)';
+const UNKNOWN_KEY = '(unknown)';
 /** What was undone, and sums that a log gives for several turns together. */
-export const NO_TURN = '(no one turn)';
+const NO_TURN = '(no one turn)';
 
 /** Dearest first: by credits, then by premium requests, then by tokens. */
 export const byCost = (a: Tally, b: Tally): number =>

@@ -57,7 +57,8 @@ export class UsageWatch {
       await this.#survey(only);
       const hasRested = await this.#countSome();
       if (this.#counted.length > 0 || this.#day !== formatDate(Date.now())) await this.#tell();
-      if (Date.now() >= this.#saveAt || (hasRested && this.#touched.size === 0)) {
+      // The table is written whole, so it waits while sessions keep changing.
+      if (Date.now() >= this.#saveAt || (hasRested && !only?.length)) {
         this.table.save(this.#due.size === 0);
         this.#saveAt = Date.now() + SAVE_EVERY_MS;
       }

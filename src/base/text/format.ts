@@ -13,10 +13,12 @@ export function formatBytes(bytes: number): string {
   return bytes < 1e9 ? `${(bytes / 1e6).toFixed(1)} MB` : `${(bytes / 1e9).toFixed(2)} GB`;
 }
 
+export const DAY_MS = 86_400_000;
+
 const AGE_UNITS = [
-  ['y', 365 * 86_400_000],
-  ['mo', 30 * 86_400_000],
-  ['d', 86_400_000],
+  ['y', 365 * DAY_MS],
+  ['mo', 30 * DAY_MS],
+  ['d', DAY_MS],
   ['h', 3_600_000],
   ['m', 60_000],
 ] as const;

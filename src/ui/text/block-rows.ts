@@ -1,4 +1,4 @@
-import { formatClock, formatDateTime } from '../../base/text/format';
+import { DAY_MS, formatClock, formatDateTime } from '../../base/text/format';
 import { oneLine } from '../../base/text/inert';
 import type { Marked, Role } from '../../base/text/roles';
 import { textWidth } from '../../base/text/width';
@@ -15,7 +15,6 @@ const DIFF_ROLES: Record<string, Role> = { '+': 'added', '-': 'removed', '@': 't
 const MAX_LINE_LENGTH = 4000;
 /** A call's record and its reply are not stamped at one moment. */
 const CLOCKS_APART_MS = 1000;
-const DAY_MS = 86_400_000;
 
 function passageRows({ text, format, role }: Passage, width: number, { highlight }: BlockContext): Row[] {
   switch (format) {

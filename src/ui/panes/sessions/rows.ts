@@ -1,5 +1,6 @@
 import type { Settings } from '../../../base/settings/settings';
 import {
+  DAY_MS,
   formatAge,
   formatBytes,
   formatDuration,
@@ -31,7 +32,6 @@ export interface RowNeeds {
 
 type SessionRow = PickerRow & { summary: SessionSummary };
 
-const DAY_MS = 86_400_000;
 const MATCH_LEAD = 10;
 const LIVE_GROUPS = { waiting: 'Needs you', working: 'Running', idle: 'Open' };
 /** A name keeps this many columns before its place gets any. */

@@ -1,4 +1,4 @@
-import { monthName } from '../../../base/text/format';
+import { DAY_MS, monthName } from '../../../base/text/format';
 import { parseMoment } from '../../../base/text/quantity';
 import { CALLS } from '../../../events/usage';
 import { formatAmount, measureOf, UNKNOWN, USAGE_COLUMNS } from '../../../usage/format';
@@ -9,7 +9,6 @@ import type { Row } from '../../text/row';
 import { piece, rowOf, space } from '../../text/row';
 import type { UsageReport } from './figures';
 
-const DAY_MS = 86_400_000;
 const SCALE_COLUMNS = 8;
 const MAX_BAR_COLUMNS = 7;
 const DATE_COLUMNS = 8;
