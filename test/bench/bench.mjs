@@ -15,7 +15,6 @@ export const median = (values) => percentile(values, 0.5);
 
 /** What each benchmark gets. All of its files are under one scratch folder. */
 export class Bench {
-  #stores = new Map();
   root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'deck-bench-')));
   variables = {
     HOME: this.root,
@@ -28,8 +27,8 @@ export class Bench {
   };
 
   /** `home` is a store that the user gave, for the benchmarks that measure any store. It is only read. */
-  constructor({ seed, runs, home, scales, baseline }) {
-    Object.assign(this, { seed, runs, home, baseline });
+  constructor({ seed, runs, home, scales, baseline, stores }) {
+    Object.assign(this, { seed, runs, home, baseline, stores });
     // The usual size is 200 sessions and a 5 MB log.
     this.sizes = scales.split(',').map((scale) => ({ scale, sessions: 200 * scale, megabytes: 5 * scale }));
   }
@@ -47,12 +46,12 @@ export class Bench {
       this.seed,
       ...giants.flatMap((size) => ['--giant', String(size)]),
     ];
-    if (!this.#stores.has(String(args))) {
-      const home = this.folder('home');
+    const home = path.resolve(this.stores ?? this.root, `store-${this.seed}-${sessions}-${giants.join('-')}`);
+    if (!fs.existsSync(`${home}.json`)) {
       const { stdout } = await execa(process.execPath, [path.join(ROOT, 'test/support/make-store.mjs'), home, ...args]);
-      this.#stores.set(String(args), { home, ...JSON.parse(stdout) });
+      fs.writeFileSync(`${home}.json`, stdout);
     }
-    return this.#stores.get(String(args));
+    return { home, ...JSON.parse(fs.readFileSync(`${home}.json`, 'utf8')) };
   }
 
   /** The executable of the first release, built from its commit unless `--baseline` names a built checkout. */

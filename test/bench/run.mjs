@@ -1,4 +1,4 @@
-// npm run bench -- [NAME...] [--seed S] [--runs N] [--scales 1,10,100] [--home DIR] [--baseline DIR]
+// npm run bench -- [NAME...] [--seed S] [--runs N] [--scales 1,10,100] [--home DIR] [--baseline DIR] [--stores DIR]
 // Each NAME is a file in this folder whose default export takes a Bench (see bench.mjs).
 import os from 'node:os';
 import { parseArgs } from 'node:util';
@@ -29,6 +29,7 @@ const { values, positionals } = parseArgs({
     runs: { type: 'string', default: '5' },
     baseline: { type: 'string' },
     home: { type: 'string' },
+    stores: { type: 'string' },
     scales: { type: 'string', default: '1,10,100' },
   },
 });
