@@ -72,7 +72,7 @@ export function commitCompaction(
   const { title, summary, before, after, focus, basis } = preview;
   const row = nextCheckpoint(ref, title, basis.lastCheckpoint);
   const { edits, stored } = checkpointEdits(ref, row, summary);
-  const id = randomUUID();
+  const id = preview.usage?.id ?? randomUUID();
   const completion: NewEvent = {
     id,
     type: 'session.compaction_complete',

@@ -2,6 +2,7 @@ import { checkpointTitle } from '../store/home/checkpoints';
 import type { Log } from '../store/home/log';
 import { todoListOf } from '../store/home/notes';
 import { limitOf, onModel } from '../store/index/models';
+import { recordSummaryUsage } from '../store/unlogged-spend';
 import { ASSUMED_LIMIT, type Budget, budgetFor } from './budget';
 import type { Progress, SummaryJob } from './job';
 import { earlierLength } from './ledger/earlier';
@@ -51,7 +52,7 @@ export const ledgerOf = (
 /** The model's part, if the job has a provider. */
 export async function narrativeOf(
   { index, use, limit, scale }: Survey,
-  { provider, focus, timeoutMs, limits, window }: SummaryJob,
+  { ref, provider, focus, timeoutMs, limits, window }: SummaryJob,
   log: Log,
   budget: number,
   { report, hurry }: Channel,
@@ -68,6 +69,7 @@ export async function narrativeOf(
       budget,
       timeoutMs,
       signal: hurry,
+      onUsage: (usage) => recordSummaryUsage(ref, usage),
       onPart: (part, parts) =>
         report({
           stage: 'model',

@@ -1,10 +1,10 @@
 import { UserError } from '../base/errors';
 import { formatTokens } from '../base/text/format';
-import type { CallUsage } from '../events/usage';
 import type { Provider } from '../model/provider';
 import type { CacheFolders } from '../store/cache';
 import type { SessionRef } from '../store/home/layout';
 import { shortId } from '../store/home/layout';
+import type { SummaryUsage } from '../store/unlogged-spend';
 
 export interface Progress {
   stage: 'reading' | 'writing' | 'model';
@@ -45,7 +45,7 @@ export interface CompactionPreview {
   notice?: string;
   focus: string;
   /** What asking a model for it has cost. */
-  usage?: CallUsage;
+  usage?: SummaryUsage;
   /** For `revisePreview` and `acceptCompaction`. */
   basis: {
     /** The size of the log that was read, and a hash of its end. */

@@ -3,13 +3,14 @@ import { UserError } from '../base/errors';
 import { mask } from '../base/text/mask';
 import type { CountTokens } from '../base/text/tokens';
 import { titleOf } from '../events/summary-text';
-import type { CallUsage } from '../events/usage';
-import { callUsageOf, together } from '../events/usage';
+import { callUsageOf } from '../events/usage';
 import { classifyFailure } from '../model/failure';
 import { languageModel } from '../model/language-model';
 import type { Provider } from '../model/provider';
 import { UsageMeter } from '../model/usage';
 import type { Message } from '../store/index/messages';
+import type { SummaryUsage } from '../store/unlogged-spend';
+import { withCall } from '../store/unlogged-spend';
 import { clip } from './clip';
 import { transcriptParts } from './transcript';
 
@@ -24,9 +25,11 @@ export interface NarrativeRequest {
   timeoutMs: number;
   signal: AbortSignal;
   onPart(part: number, parts: number): void;
+  /** After each request, with all that was used so far. */
+  onUsage(usage: SummaryUsage): void;
 }
 
-export type Narrative = ({ text: string; title: string } | { failure: string }) & { usage?: CallUsage };
+export type Narrative = ({ text: string; title: string } | { failure: string }) & { usage?: SummaryUsage };
 
 /** Other models count more tokens for the same text than o200k_base does. */
 const WINDOW_SHARE = 0.75;
@@ -74,11 +77,11 @@ function readAnswer(answer: string): { text: string; title: string } {
 
 /** Asks the model, with no tools, for what the log cannot tell by its structure. It never throws for the model's sake. */
 export async function writeNarrative(request: NarrativeRequest, count: CountTokens): Promise<Narrative> {
-  const { provider, messages, focus, window, budget, timeoutMs, signal, onPart } = request;
+  const { provider, messages, focus, window, budget, timeoutMs, signal, onPart, onUsage } = request;
   const room = Math.max(500, Math.floor(WINDOW_SHARE * window) - INSTRUCTION_TOKENS - budget - count(focus));
   const parts = transcriptParts(messages, room, count);
   let notes = { text: '', title: '' };
-  let usage: CallUsage | undefined;
+  let usage: SummaryUsage | undefined;
   for (const [at, part] of parts.entries()) {
     const late = AbortSignal.timeout(timeoutMs);
     try {
@@ -92,7 +95,8 @@ export async function writeNarrative(request: NarrativeRequest, count: CountToke
       });
       const meter = new UsageMeter(provider.type === 'anthropic');
       meter.push(response.body);
-      usage = together(usage, callUsageOf({ ...meter.usage, model: provider.model }));
+      usage = withCall(usage, callUsageOf({ ...meter.usage, model: provider.model }));
+      onUsage(usage);
       if (['length', 'content-filter', 'error'].includes(finishReason))
         return { usage, failure: "The model's answer was cut off." };
       const answer = readAnswer(mask(text));

@@ -66,10 +66,6 @@ export function callUsageOf(usage: Fields): CallUsage {
   };
 }
 
-/** Calls that were made for one purpose, as one record. */
-export const together = (earlier: CallUsage | undefined, later: CallUsage | undefined): CallUsage | undefined =>
-  earlier && later ? { ...later, amounts: sum(earlier.amounts, later.amounts) } : (later ?? earlier);
-
 /** The way back from `callUsageOf`, for the event that ends a compaction. */
 export function compactionUsage({ model, amounts }: CallUsage): Fields {
   const [requestCount, inputTokens, cacheReadTokens, cacheWriteTokens, outputTokens, totalNanoAiu] = amounts.map(

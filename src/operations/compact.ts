@@ -5,9 +5,9 @@ import type { Compacted } from '../compaction/accept';
 import { acceptCompaction, acceptInFork } from '../compaction/accept';
 import type { CompactionPreview } from '../compaction/job';
 import { previewCompaction, revisePreview } from '../compaction/preview';
-import { together } from '../events/usage';
 import type { Link } from '../live/link';
 import type { SessionRef } from '../store/home/layout';
+import { recordSummaryUsage, withCall } from '../store/unlogged-spend';
 import type { Operator } from './operator';
 import type { SummaryWishes } from './summary';
 import { editSummary, summarise } from './summary';
@@ -27,8 +27,10 @@ async function revise(
   }
   const { copilotSummary } = await import('../agent/engines/copilot/summary');
   return operator.wait('Copilot is summarising', async ({ signal }) => {
-    const { summary, usage } = await copilotSummary(operator.environment, ref, { focus: preview.focus, signal });
-    return revisePreview({ ...preview, usage: together(preview.usage, usage) }, summary, 'external');
+    const written = await copilotSummary(operator.environment, ref, { focus: preview.focus, signal });
+    // It is set at once, since the call stays paid for if this summary is refused.
+    if (written.usage) recordSummaryUsage(ref, (preview.usage = withCall(preview.usage, written.usage)));
+    return revisePreview(preview, written.summary, 'external');
   });
 }
 

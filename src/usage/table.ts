@@ -12,6 +12,7 @@ import { statQuietly } from '../store/home/stamp';
 import { writeTimeOf } from '../store/index/cursor';
 import type { Turn } from '../store/index/fold';
 import { entryDirsOf, journalledIds } from '../store/journal/entries';
+import { unloggedDir, unloggedFile, unloggedIds } from '../store/unlogged-spend';
 import type { DatabaseSession } from './database';
 import type { Source, SourceReader } from './sources';
 import type { Spend } from './spends';
@@ -19,7 +20,7 @@ import { spendsOf, withRows } from './spends';
 
 const CACHE_NAME = 'usage';
 /** The stamp of a session that has nothing in the store or the trash. */
-const NO_LOG = '  ';
+const NO_LOG = '   ';
 
 /** What one model took on one local day. */
 export type DayRow = [day: string, model: string, gaps: number, amounts: Amounts];
@@ -74,6 +75,7 @@ export class UsageTable {
   #byMark?: Map<string, Set<string>>;
   readonly #unsavedCalls = new Map<string, DatabaseSession>();
   #databaseStamp: string;
+  #unloggedAt?: number;
   #reader?: SourceReader;
   #isSaved = true;
 
@@ -95,6 +97,11 @@ export class UsageTable {
   /** Compares the table with the store, or with these sessions of it. It gives those to `count`, the last written first. */
   async survey(only?: Iterable<string>, checksDatabase = true): Promise<{ id: string; writtenAt: number }[]> {
     const { home } = this.folders;
+    const unlogged = new Set(unloggedIds(home));
+    const unloggedAt = statQuietly(unloggedDir(home))?.mtimeMs;
+    // A summary that is turned down changes nothing in its session.
+    if (only && unloggedAt !== this.#unloggedAt) only = [...only, ...unlogged];
+    this.#unloggedAt = unloggedAt;
     const refs = new Map(
       (only ? [...only].flatMap((id) => locateSession(home, id) ?? []) : listSessions(home)).map((ref) => [
         ref.id,
@@ -103,14 +110,15 @@ export class UsageTable {
     );
     const journalled = new Set(journalledIds(home));
     const stale = new Map<string, number>();
-    for (const id of new Set(only ?? [...refs.keys(), ...journalled, ...this.#rows.keys()])) {
+    for (const id of new Set(only ?? [...refs.keys(), ...journalled, ...unlogged, ...this.#rows.keys()])) {
       const ref = refs.get(id);
       const log = ref && statQuietly(ref.log);
       const entries = journalled.has(id) ? entryDirsOf(home, id).map((dir) => statQuietly(dir)?.mtimeMs ?? 0) : [];
-      const stamp = `${log?.size ?? ''} ${log ? writeTimeOf(log) : ''} ${entries}`;
+      const record = unlogged.has(id) ? statQuietly(unloggedFile(home, id)) : undefined;
+      const stamp = `${log?.size ?? ''} ${log ? writeTimeOf(log) : ''} ${entries} ${record?.mtimeMs ?? ''}`;
       if (stamp === (this.#rows.get(id)?.[0] ?? NO_LOG)) continue;
       this.#stamps.set(id, stamp);
-      stale.set(id, Math.max(log?.mtimeMs ?? (ref ? 0 : Date.now()), ...entries));
+      stale.set(id, Math.max(log?.mtimeMs ?? (ref ? 0 : Date.now()), record?.mtimeMs ?? 0, ...entries));
     }
     if (checksDatabase && databaseStamp(home) !== this.#databaseStamp) {
       await this.#readDatabase();

@@ -88,6 +88,21 @@ test('forks, undo, redo and the trash leave the total as it is', async () => {
   ])
     expect(await after(...change), change[0]).toBe(15);
   expect((await box.run(['usage', '--by', 'session'])).stdout).toContain('(in the trash)');
+
+  const tables = () =>
+    Promise.all(['day', 'repo', 'session'].map(async (by) => creditsBy(await box.json(['usage', '--by', by]))));
+  const before = await tables();
+  expect(await after('trash', '--empty')).toBe(15);
+  expect(await tables()).toEqual(before);
+  for (const change of [
+    ['undo', id],
+    ['trash', '--empty'],
+    ['delete', id],
+    ['trash', '--empty'],
+  ])
+    expect(await after(...change), change[0]).toBe(15);
+  expect(await tables()).toEqual(before);
+  expect(fs.readFileSync(path.join(box.home, `ctxdeck/spend/${id}.json`), 'utf8')).not.toMatch(/One|Done/);
 });
 
 test('a database that cannot be read is named, and the logs still count', async () => {
@@ -120,4 +135,11 @@ test('the built-in engine counts its own calls, and a summary that a model helpe
   const before = await box.json(['usage']);
   await box.json(['restore', id]);
   expect(await box.json(['usage'])).toEqual(before);
+
+  // A handoff's summary, and one that is turned down, are in no log.
+  await box.json(['handoff', id, '--yes']);
+  await box.run(['compact', id], { input: 'n\n' });
+  await box.json(['trash', '--empty', '--yes']);
+  expect(model.requests.length - served).toBe(2 * (served - 1));
+  expect((await box.json(['usage'])).total.credits).toBe(model.requests.length);
 });

@@ -8,6 +8,7 @@ import { forgetDestroyedText } from '../../store/catalog/forget';
 import { shortId } from '../../store/home/layout';
 import { isInterrupted, type JournalEntry } from '../../store/journal/entries';
 import type { CommonFlags, Invocation } from '../invocation';
+import { withProgress } from '../operator';
 import { confirm, report, table } from '../output';
 
 const remarkOn = (entry: JournalEntry) =>
@@ -49,7 +50,8 @@ async function empty(environment: Environment, flags: CommonFlags): Promise<void
   const preview = unused.length > 0 ? `${text}\nFiles saved for undo that no session needs: ${sizeOf(unused)}.` : text;
   const needsYes = entries.length > 0 || unused.length > 0 || flags.dryRun;
   if (needsYes && !(await confirm(flags, { text: preview, json, question: 'Destroy all of this for good?' }))) return;
-  destroyEntries(home, entries);
+  const { keepingSpend } = await import('../../usage/trashed');
+  await withProgress('Emptying the trash', () => keepingSpend(home, entries, () => destroyEntries(home, entries)));
   const collected = collectBlobs(home);
   forgetDestroyedText(environment);
   const kept = listTrash(home);
