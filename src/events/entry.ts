@@ -75,6 +75,8 @@ export type EntryBody =
       text: string;
       detail: string;
       exitCode?: number;
+      /** The user, a rule or a hook did not let it run. */
+      isRefused?: true;
       byUser: boolean;
       model?: string;
       images: Attachment[];

@@ -77,9 +77,11 @@ function prompt(data: Fields): EntryBody {
 const ASKED_VERBS: Record<string, string> = { shell: 'Run', write: 'Edit', read: 'Read', url: 'Fetch' };
 
 function permissionAsked(data: Fields): EntryBody {
-  const { fullCommandText, fileName, path, url, toolName, kind, toolCallId } = fieldsOf(data.permissionRequest);
+  const { fullCommandText, fileName, path, url, toolName, extensionName, kind, toolCallId } = fieldsOf(
+    data.permissionRequest,
+  );
   const file = textOf(fileName ?? path);
-  const subject = textOf(fullCommandText ?? url ?? toolName) || (file ? baseName(file) : textOf(kind));
+  const subject = textOf(fullCommandText ?? url ?? toolName ?? extensionName) || (file ? baseName(file) : textOf(kind));
   return {
     kind: 'permissionAsked',
     requestId: textOf(data.requestId),
@@ -104,6 +106,7 @@ function callEnd(data: Fields): EntryBody {
     text,
     detail: textOf(result.detailedContent),
     exitCode: Number.isInteger(exitCode) ? (exitCode as number) : undefined,
+    isRefused: /^(?:rejected|denied)$/.test(textOf(fieldsOf(data.error).code)) || undefined,
     byUser: data.isUserRequested === true,
     model: optionalText(data.model),
     images: listOf(result.binaryResultsForLlm).map(attachmentOf),

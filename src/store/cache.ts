@@ -7,7 +7,7 @@ import { fieldsOf, parseJson } from '../base/fields';
 import { writePrivate } from '../base/files';
 
 /** In the name of each store's folder, so that all that an earlier version cached can be found and removed. */
-const CACHE_VERSION = 7;
+const CACHE_VERSION = 8;
 const STORE_FOLDER = /^store-[0-9a-f]+(?:-v(\d+))?$/;
 /** Replaced each time that the caches are emptied. */
 const EMPTIED = 'emptied';

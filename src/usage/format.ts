@@ -19,9 +19,21 @@ const figure = (value: number | null, format: (value: number) => string, isShort
   value === null ? UNKNOWN : (isShort ? '≥' : '') + format(value);
 
 const MEASURES = [
-  { unit: 'credits', short: 'cr', of: (tally: Tally) => Number(creditsOf(tally)), format: formatAmount },
-  { unit: 'premium', short: 'req', of: ({ amounts }: Tally) => Number(amounts[PREMIUM]), format: formatAmount },
-  { unit: 'tokens', short: 'tok', of: tokensIn, format: formatTokens },
+  {
+    unit: 'credits',
+    short: 'cr',
+    gap: 'lacksCost',
+    of: (tally: Tally) => Number(creditsOf(tally)),
+    format: formatAmount,
+  },
+  {
+    unit: 'premium',
+    short: 'req',
+    gap: 'lacksCost',
+    of: ({ amounts }: Tally) => Number(amounts[PREMIUM]),
+    format: formatAmount,
+  },
+  { unit: 'tokens', short: 'tok', gap: 'lacksTokens', of: tokensIn, format: formatTokens },
 ] as const;
 
 /** The best measure that the records have: credits, else premium requests, else tokens. */
@@ -30,9 +42,9 @@ export const measureOf = (tally: Tally) => MEASURES.find(({ of }) => of(tally) >
 /** In a few characters. Empty if nothing is known. */
 export function costText(tally: Tally | undefined): string {
   if (!tally) return '';
-  const { short, of, format } = measureOf(tally) ?? MEASURES[0];
+  const { short, gap, of, format } = measureOf(tally) ?? MEASURES[0];
   if (short === 'cr' && creditsOf(tally) === null) return '';
-  return `${figure(of(tally), format, short === 'tok' ? tally.lacksTokens : tally.lacksCost)} ${short}`;
+  return `${figure(of(tally), format, tally[gap])} ${short}`;
 }
 
 /** The columns of every table of usage, on screen and on the command line. */

@@ -23,7 +23,7 @@ test('two dashboards show a question, the first answer wins, and Copilot outlast
   await until(() => fs.existsSync(path.join(box.project, 'began')));
 
   await enter(one, 'Afterwards');
-  await two.waitFor('1 prompt queued');
+  await Promise.all([one.waitFor('1 prompt queued'), two.waitFor('1 prompt queued')]);
   await one.press(KEYS.up).waitForNo('prompt queued');
   await one.waitFor('❯ Afterwards');
   one.press(' no, now', KEYS.ctrl('s'));
@@ -50,6 +50,17 @@ test('two dashboards show a question, the first answer wins, and Copilot outlast
   await new Promise((resolve) => setTimeout(resolve, 1000));
   one.press('2');
   await until(() => /User responded: (?:db=)?lite/.test(model.requests.at(-1).text));
+
+  // Going back in a form keeps what was typed.
+  const properties = { host: { type: 'string', title: 'Host' }, user: { type: 'string', title: 'User' } };
+  await enter(one, call('ask_user', { message: 'Where?', requestedSchema: { properties } }));
+  await one.waitFor(/│ User +│[^$]*r write an answer/);
+  await one.press('r').waitFor('╭ Host');
+  await one.press('db.local', KEYS.enter).waitFor('╭ User');
+  await one.press('ad', KEYS.escape).waitFor(/╭ Host[^$]*db\.local/);
+  await one.press(KEYS.enter).waitFor('╭ User');
+  one.press('min', KEYS.enter);
+  await until(() => /db\.local.*admin/s.test(model.requests.at(-1).text));
   await one.close('SIGKILL');
   await enter(copilot, 'Still here');
   await until(() => model.requests.at(-1).text.includes('Still here'));

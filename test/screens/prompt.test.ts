@@ -36,7 +36,7 @@ test.for(['builtin', 'copilot'])(
     expect(model.requests.at(-1).messages.at(-1).text).toContain('不要 touch that');
     expect(await screen.press('y').waitFor('│ 19')).toMatch(/● \$ Do the job +running 0:\d\d.*\n.*│ 16/);
     box.write('go', '');
-    await screen.waitFor('All done.');
+    expect(await screen.waitFor('All done.')).toMatch(/\$ Do the job +refused/);
     expect(fs.readdirSync(box.project).sort()).toEqual(['go', 'right']);
   },
 );

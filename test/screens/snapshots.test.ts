@@ -66,6 +66,7 @@ const SCREENS = [
   ['search', 'zfcalc', / hits? /],
   ['dialog', `${KEYS.escape}r`, /to what\?/],
   ['help', `${KEYS.escape}?`, /Keys and commands/],
+  ['usage', `${KEYS.escape}$`, (text) => text.includes('Repository') && !text.includes('counting')],
 ];
 
 const isLoaded = (text) =>

@@ -30,6 +30,7 @@ export interface ToolResult {
   /** For display only. */
   detail?: string;
   exitCode?: number;
+  isRefused?: true;
   edited?: { path: string; kind: 'create' | 'edit' };
 }
 

@@ -86,8 +86,8 @@ export function activityByTurn(index: SessionIndex, changes: Iterable<Change>): 
 
 export const UNSEEN_CHANGES = 'Commands may have changed more files.';
 
-export const outcomeOf = ({ ok, exitCode }: Pick<FinishedCall, 'ok' | 'exitCode'>): string =>
-  exitCode === undefined ? (ok ? 'ran' : 'failed') : `exit ${exitCode}`;
+export const outcomeOf = ({ ok, exitCode, isRefused }: Pick<FinishedCall, 'ok' | 'exitCode' | 'isRefused'>): string =>
+  exitCode === undefined ? (ok ? 'ran' : isRefused ? 'refused' : 'failed') : `exit ${exitCode}`;
 
 export function turnNumbered(turns: readonly Turn[], given: string): Turn {
   const turn = turns[Number(given) - 1];

@@ -56,6 +56,7 @@ export interface FinishedCall extends Span {
   call: Span;
   ok: boolean;
   exitCode?: number;
+  isRefused?: true;
   isAgent?: true;
   /** The start of a shell command, on one line. */
   command?: string;
@@ -266,7 +267,7 @@ export class IndexFold {
   #addResult(result: EntryOf<'callEnd'>, paired: PairedCall | undefined): void {
     const { calls, changes } = this.#sinks;
     const { turn, cwd } = this.timeline;
-    const { offset, length, ok, exitCode, agent } = result;
+    const { offset, length, ok, exitCode, isRefused, agent } = result;
     if (changes)
       for (const { path, kind, diff } of editsOf(paired?.call, result, cwd)) {
         const source = { call: paired?.span, result: { offset, length } };
@@ -285,6 +286,7 @@ export class IndexFold {
       call: paired.span,
       ok,
       exitCode,
+      isRefused,
       isAgent: agent ? true : undefined,
       command: command ? excerptOf(command) : undefined,
       description: excerptOf(descriptionOf(call)) || undefined,

@@ -13,6 +13,7 @@ import type { TurnContext } from './turn-context';
 
 const REFUSED: ToolResult = {
   ok: false,
+  isRefused: true,
   text: 'Permission was refused, so this was not done. Do not try it another way.',
 };
 const CANCELLED: ToolResult = { ok: false, text: 'The user cancelled the turn before this ran.' };
@@ -42,7 +43,8 @@ export class CallRunner {
     if (typeof said === 'object') return { ok: true, text: `User responded: ${mask(said.text)}` };
     const answer = permission ? await this.#ask(call, permission) : 'once';
     if (signal.aborted) return CANCELLED;
-    if (typeof answer === 'object') return { ok: false, text: `The user refused this, and said: ${mask(answer.text)}` };
+    if (typeof answer === 'object')
+      return { ...REFUSED, text: `The user refused this, and said: ${mask(answer.text)}` };
     if (answer === 'no') return REFUSED;
     const command = commandOf(call);
     const save = () => (file ? this.capture.beforeFiles([file]) : this.capture.beforeCommand(command ?? ''));

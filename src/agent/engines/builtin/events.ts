@@ -79,11 +79,16 @@ export function replyEvents(reply: Reply & Usage, model: string, figures: Figure
 export const callStart = (call: ToolCall): NewEvent =>
   draft('tool.execution_start', { toolCallId: call.callId, toolName: call.name, arguments: loggedArguments(call) });
 
-export const callEnd = ({ callId }: ToolCall, { ok, text, detail, exitCode, edited }: ToolResult): NewEvent =>
+export const callEnd = (
+  { callId }: ToolCall,
+  { ok, text, detail, exitCode, edited, isRefused }: ToolResult,
+): NewEvent =>
   draft('tool.execution_complete', {
     toolCallId: callId,
     success: ok,
-    ...(ok ? { result: { content: text, detailedContent: detail } } : { error: { message: text, code: 'failure' } }),
+    ...(ok
+      ? { result: { content: text, detailedContent: detail } }
+      : { error: { message: text, code: isRefused ? 'rejected' : 'failure' } }),
     shellExecution: exitCode === undefined ? undefined : { exitCode },
     fileEdits: edited && [edited],
   });

@@ -44,8 +44,8 @@ export class LiveEngine implements Engine {
   #question?: Question;
   /** The prompts that Copilot has taken from here and not yet logged, by its ids for them. */
   readonly #handedOver = new Map<string, string>();
-  /** So that a question does not come back while its answer is on the way. */
-  readonly #answering = new Set<string | undefined>();
+  /** So that a question does not come back before Copilot has said that it is over. */
+  readonly #answered = new Set<string | undefined>();
   #turn?: LiveTurn;
 
   constructor(
@@ -62,7 +62,7 @@ export class LiveEngine implements Engine {
   /** Undefined while no prompt could be sent. A question stays the same object for as long as it is open. */
   get state(): LiveState | undefined {
     const { state } = this.link;
-    const pending = this.link.pending.filter(({ id }) => !this.#answering.has(id));
+    const pending = this.link.pending.filter(({ id }) => !this.#answered.has(id));
     if (!state || !this.link.can('send')) return undefined;
     const open = pending.find(({ id }) => id === this.#question?.id) ?? pending[0];
     if (open?.id !== this.#question?.id) this.#question = open && liveQuestion(open, this.host.cwd());
@@ -113,13 +113,12 @@ export class LiveEngine implements Engine {
   }
 
   answer(question: Question, answer: Answer): void {
-    this.#answering.add(question.id);
-    void answerLive(this.link, question, answer)
-      .catch((error) => this.host.onFailure(explain(error)))
-      .finally(() => {
-        this.#answering.delete(question.id);
-        this.host.onChange();
-      });
+    this.#answered.add(question.id);
+    answerLive(this.link, question, answer).catch((error) => {
+      this.#answered.delete(question.id);
+      this.host.onFailure(explain(error));
+      this.host.onChange();
+    });
     this.host.onChange();
   }
 

@@ -84,12 +84,13 @@ async function send(needs: Needs, how: 'submit' | 'steer'): Promise<void> {
   const typed = editor.text;
   const text = typed.trimEnd();
   if (!text) return;
+  const { composer } = await prompting.load();
   const slash = isCommandLine(text)
     ? parseCommand(prompting.commands, text, 'To send it as a prompt, begin with a space.')
     : undefined;
   const runner = slash ? undefined : await runnerToSendOn(needs);
   if (!slash && !runner) return;
-  (await prompting.load()).composer.history.push(text);
+  composer.history.push(text);
   draft.removeSent(typed);
   prompting.onInput();
   if (slash) await run(status, slash.command, slash.argument);

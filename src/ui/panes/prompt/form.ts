@@ -17,8 +17,12 @@ export function describeFields(question: Question): string {
   return [...titles.map(visible), ...choices].join('\n');
 }
 
+/** What has been typed for each field of an open question, so that going back loses none of it. */
+const inputs = new WeakMap<FormField, Editor>();
+
 function askField(dialogs: Dialogs, { detail = '' }: Question, field: FormField): Promise<string | undefined> {
-  const input = new Editor();
+  const input = inputs.get(field) ?? new Editor();
+  inputs.set(field, input);
   const choices = field.choices.map(({ label }) => `- ${label}`);
   const ifEmpty = field.preset ? `, or Enter for ${visibleLine(field.preset)}` : field.isRequired ? '' : ', or nothing';
   return dialogs.ask((answer) => ({
@@ -42,13 +46,14 @@ function askField(dialogs: Dialogs, { detail = '' }: Question, field: FormField)
   }));
 }
 
-/** Asks for each field in turn, and gives the text that `fillForm` reads. Undefined if the user goes back. */
+/** Asks for each field in turn, and gives the text that `fillForm` reads. Undefined if the user goes back from the first. */
 export async function askForm(dialogs: Dialogs, question: Question): Promise<string | undefined> {
+  const { fields = [] } = question;
   const given: [name: string, text: string][] = [];
-  for (const field of question.fields ?? []) {
+  for (let field = fields[0]; field; field = fields[given.length]) {
     const text = await askField(dialogs, question, field);
-    if (text === undefined) return undefined;
-    given.push([field.name, text]);
+    if (text !== undefined) given.push([field.name, text]);
+    else if (!given.pop()) return undefined;
   }
   return given.length > 1 ? JSON.stringify(Object.fromEntries(given)) : given[0]?.[1];
 }

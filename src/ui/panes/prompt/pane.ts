@@ -93,7 +93,10 @@ function statusOf({ state, compaction, queue }: Prompting): Row {
     );
   }
   const doing = state.status ?? (state.compaction?.isBlocking ? `compacting: ${compaction}` : 'working');
-  return rowOf([`● ${doing}`, 'ok'], [queue.length > 0 ? ` · ${plural(queue.length, 'prompt')} queued` : '', 'muted']);
+  // Copilot holds its queue for as long as a command runs in the background.
+  const behind = state.live?.background ? ` behind ${state.live.background}` : '';
+  const queued = queue.length > 0 ? ` · ${plural(queue.length, 'prompt')} queued${behind}` : '';
+  return rowOf([`● ${doing}`, 'ok'], [queued, 'muted']);
 }
 
 const planRow = (plan: PlanProgress | undefined): Row =>

@@ -130,6 +130,8 @@ export class Prompting {
   load(): Promise<Agents> {
     this.#loading ??= import('./agents').then(({ startAgents }) => {
       this.#loaded = startAgents(this.needs, this.#drafts, this.options);
+      // Keys that came first are waiting for this, and need the session's runner before the next frame.
+      this.#loaded.sync();
       this.needs.shell.requestPaint();
       return this.#loaded;
     });

@@ -172,7 +172,7 @@ export class UsageView {
       box.show({ title, status, rows: indented([rowOf([text, 'muted'])]) });
       return;
     }
-    const rows = indented([totalRow(this.turns?.session ?? report.total)]);
+    const rows = indented([totalRow(this.turns?.session ?? report.total, width - 2)]);
     const chartRows = height < 16 || this.turns ? 0 : Math.min(14, Math.round(height / 4));
     if (chartRows > 0) {
       const chart = dayChart(report, { width: width - 2, height: chartRows });
