@@ -45,13 +45,18 @@ const isLive = (log: fs.Stats | undefined) => Date.now() - (log?.mtimeMs ?? 0) <
 const checkpointsStamp = (ref: SessionRef, names: readonly string[]) =>
   names.map((name) => writeTimeOf(statQuietly(path.join(checkpointsDir(ref), name)))).join();
 
+const SUMMARY_LINE = / (\d+) \d+ summary\t([^\n]*)/g;
+
 /** What checkpoint files say that the log's summaries do not, as lines of messages. */
 export function checkpointLines(ref: SessionRef, messages: string, compactions: readonly Compaction[]): string[] {
-  return [...(ref.flat ? [] : checkpointFiles(ref))].flatMap(([number, name]) => {
+  const files = ref.flat ? [] : [...checkpointFiles(ref)];
+  const summaries = new Map(
+    Array.from(files.length > 0 ? messages.matchAll(SUMMARY_LINE) : [], ([, offset, text]) => [Number(offset), text]),
+  );
+  return files.flatMap(([number, name]) => {
     const text = flatten(withoutSummaryTags(mask(readText(path.join(checkpointsDir(ref), name)) ?? '')));
     const logged = compactions.findLast(({ checkpoint }) => checkpoint === number);
-    const start = logged ? `\n${messages}`.indexOf(`\n${logged.turn} ${logged.offset} `) : -1;
-    if (!text || (start >= 0 && messages.slice(start, messages.indexOf('\n', start)).includes(text))) return [];
+    if (!text || (logged && summaries.get(logged.offset)?.includes(text))) return [];
     const last = messageIn(messages.slice(messages.lastIndexOf('\n', messages.length - 2) + 1) || '0 0 0 summary\t');
     return messageLine({ ...(logged ?? last), kind: 'summary', text });
   });

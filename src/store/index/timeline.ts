@@ -38,6 +38,8 @@ export class Timeline {
   open: OpenCall[] = [];
   readonly #bodies = new WeakMap<OpenCall, ToolCall>();
   #asked: ToolCall[] = [];
+  /** How many open calls have each id. Where results are missing or skipped, `open` is too long to search for each new one. */
+  #openIds?: Map<string, number>;
 
   /** For entries from the middle of a log. */
   static at(turn: number, cwd: string): Timeline {
@@ -66,7 +68,7 @@ export class Timeline {
     else if (entry.kind === 'callStart') this.#open(entry.call, entry);
     else if (entry.kind === 'callEnd') {
       const at = this.#indexOf(entry.callId, entry, true);
-      const [open] = at < 0 ? [] : this.open.splice(at, 1);
+      const open = at < 0 ? undefined : this.#close(at);
       return open && { ...open, call: this.callOf(open, read) };
     }
     return undefined;
@@ -84,8 +86,28 @@ export class Timeline {
     if (cwd && !agent && !isSame) this.places.push({ cwd, gitRoot, repository, branch, offset });
   }
 
+  #ids(): Map<string, number> {
+    if (!this.#openIds) {
+      this.#openIds = new Map();
+      for (const { callId } of this.open) this.#count(callId, 1);
+    }
+    return this.#openIds;
+  }
+
+  #count(callId: string, change: 1 | -1): void {
+    const count = (this.#ids().get(callId) ?? 0) + change;
+    if (count > 0) this.#ids().set(callId, count);
+    else this.#ids().delete(callId);
+  }
+
+  #close(at: number): OpenCall {
+    this.#count((this.open[at] as OpenCall).callId, -1);
+    return this.open.splice(at, 1)[0] as OpenCall;
+  }
+
   /** A sub-agent may use an id of the main agent's. Not every one of its events is marked as its own. */
   #indexOf(callId: string, { agent }: Entry, isLoose: boolean): number {
+    if (!this.#ids().has(callId)) return -1;
     const own = this.open.findLastIndex((open) => open.callId === callId && open.isAgent === Boolean(agent));
     return own < 0 && isLoose ? this.open.findLastIndex((open) => open.callId === callId) : own;
   }
@@ -103,7 +125,8 @@ export class Timeline {
     if (known) known.span = spanOf(entry);
     else {
       // Some servers give each call the same id.
-      if (reply && at >= 0) this.open.splice(at, 1);
+      if (reply && at >= 0) this.#close(at);
+      this.#count(call.callId, 1);
       this.open.push(open);
       this.#asked.push(call);
     }
