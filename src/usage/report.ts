@@ -3,7 +3,7 @@ import type { Amounts } from '../events/usage';
 import { INPUT, NANO, NOTHING, OUTPUT, PREMIUM, sum } from '../events/usage';
 import type { Spend } from './spends';
 import { GAPS } from './spends';
-import type { DayRow, UsageTable } from './table';
+import type { SessionDays, UsageTable } from './table';
 import { daysOf } from './table';
 
 export type Grouping = 'day' | 'month' | 'session' | 'model' | 'repo' | 'turn';
@@ -19,12 +19,6 @@ export interface UsageRow extends Tally {
   key: string;
   /** What the key stands for, if it is an id or a number. */
   name?: string;
-}
-
-export interface SessionDays {
-  id: string;
-  repository: string;
-  days: readonly DayRow[];
 }
 
 const UNKNOWN_KEY = '(unknown)';
@@ -110,7 +104,7 @@ export async function sessionsSince(
   since: number | undefined,
   only?: string,
 ): Promise<SessionDays[]> {
-  const all = [...table.sessions()].filter(({ id }) => (only ?? id) === id);
+  const all = table.sessions().filter(({ id }) => (only ?? id) === id);
   if (since === undefined) return all;
   const firstDay = formatDate(since);
   const cut = since > startOfDay(since) ? all.filter(({ days }) => days.some(([day]) => day === firstDay)) : [];

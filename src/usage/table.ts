@@ -36,6 +36,12 @@ type SessionRow = [
   days: DayRow[],
 ];
 
+export interface SessionDays {
+  id: string;
+  repository: string;
+  days: readonly DayRow[];
+}
+
 interface Saved {
   /** Days are local, so the rows hold for one time zone. */
   zone: string;
@@ -86,8 +92,13 @@ export class UsageTable {
     this.#databaseStamp = isUsable ? saved.database : '';
   }
 
-  *sessions(): Generator<{ id: string; repository: string; days: readonly DayRow[] }> {
-    for (const [id, [, , , repository, days]] of this.#rows) yield { id, repository, days };
+  /** With `firstDay`, only those that have spent since. */
+  sessions(firstDay?: string): SessionDays[] {
+    const found: SessionDays[] = [];
+    this.#rows.forEach((row, id) => {
+      if (!firstDay || row[4].some((day) => day[0] >= firstDay)) found.push({ id, repository: row[3], days: row[4] });
+    });
+    return found;
   }
 
   daysOf(id: string): readonly DayRow[] | undefined {

@@ -94,7 +94,8 @@ export class UsageWatch {
     await this.table.settle();
     const now = Date.now();
     const monthStart = new Date(startOfDay(now)).setDate(1);
-    const since = (time: number) => totalOf(this.table.sessions(), formatDate(time));
+    const recent = this.table.sessions(formatDate(monthStart));
+    const since = (time: number) => totalOf(recent, formatDate(time));
     const isCounted = [...this.#due.values()].every((writtenAt) => writtenAt < monthStart);
     const spent = isCounted ? { today: since(now), month: since(monthStart) } : undefined;
     this.host.onChange({ spent, remaining: this.#due.size }, this.#counted);

@@ -57,7 +57,7 @@ async function bringUpToDate(usage: UsageTable): Promise<void> {
 async function sessionNamed(environment: Environment, usage: UsageTable, given: string): Promise<string> {
   const { findSession, pickSession, resolveSession } = await import('../../store/catalog/resolve');
   const gone = () =>
-    [...usage.sessions()].map(({ id }) => ({ id, name: entriesOf(environment.home, id).at(-1)?.sessionName ?? id }));
+    usage.sessions().map(({ id }) => ({ id, name: entriesOf(environment.home, id).at(-1)?.sessionName ?? id }));
   return (
     (await findSession(environment, given)) ??
     pickSession(gone(), given) ??

@@ -189,7 +189,8 @@ export class LiveCatalog {
 
   #tick(): void {
     // A process that is killed leaves its lock, and nothing on disk changes.
-    for (const id of new Set([...this.openIds, ...this.catalog.checkOpenSessions()])) this.refresh(id);
+    for (const id of new Set([...this.openIds, ...this.catalog.checkOpenSessions()]))
+      if (Date.now() - (this.#changedAt.get(id) ?? 0) >= TICK_MS) this.refresh(id);
     if (this.remaining > 0) return;
     const { home } = this.environment;
     const { summaries } = this.catalog;
