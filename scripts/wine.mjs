@@ -183,6 +183,48 @@ test('the subcommands read, change and restore a session', async () => {
   assert.doesNotMatch(await text('trash'), /熊猫|commands/);
 });
 
+test('a session is trimmed, and its spend outlasts the trash', async () => {
+  const { work, write, json, text, session } = project('trim');
+  write('long.txt', 'Something for a trim to clear.\n'.repeat(100));
+  const asked = model.requests.length;
+  await work(...Array.from({ length: 14 }, () => ['view', { path: 'long.txt' }]));
+  const { id } = await session();
+  const { before, after } = await json('trim', id, '--yes');
+  assert.ok(after < before);
+  assert.match(await text('search', '--tools', 'a trim to clear'), /trim/);
+  await json('delete', id, '--yes');
+  await json('trash', '--empty', '--yes');
+  assert.equal((await json('usage', id)).total.calls, model.requests.length - asked);
+});
+
+test('connect names this Node and ctxdeck, whose MCP server recalls, and disconnect leaves the same bytes', async () => {
+  const { work, json, run, session } = project('connect');
+  await work();
+  const [settings, own] = [path.join(home, 'settings.json'), '\ufeff{\r\n  // 我的\r\n  "theme": "dark"\r\n}\r\n'];
+  fs.writeFileSync(settings, own);
+  await json('connect', '--permissions', '--yes');
+  const { command, args } = JSON.parse(fs.readFileSync(path.join(home, 'mcp-config.json'), 'utf8')).mcpServers.ctxdeck;
+  assert.deepEqual([command, args[0]], [onWindows(node), onWindows(bin)]);
+  assert.doesNotMatch((await run('doctor')).stdout, /connect/i);
+
+  const hello = { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'wine', version: '1' } };
+  const requests = [
+    { id: 1, method: 'initialize', params: hello },
+    { id: 2, method: 'tools/call', params: { name: 'recall', arguments: { query: 'pandas' } } },
+  ].map((request) => `${JSON.stringify({ jsonrpc: '2.0', ...request })}\n`);
+  // Only a Windows program can give another a pipe.
+  const client = `const server = child_process.spawn(${JSON.stringify(command)}, ${JSON.stringify(args)});
+    server.stdout.on('data', (data) => /Mind the pandas/.test(data) && (console.log('re' + 'called'), server.kill()));
+    server.stdin.write(${JSON.stringify(requests.join(''))});`;
+  const agent = new Screen('wine', [node, '-e', client], {
+    env: { ...env, COPILOT_AGENT_SESSION_ID: (await session()).id },
+  });
+  await agent.waitFor('recalled').finally(() => agent.close());
+
+  await json('disconnect', '--yes');
+  assert.equal(fs.readFileSync(settings, 'utf8'), own);
+});
+
 test(
   'commands run in PowerShell 7, whatever lies in the project, and undo takes them back',
   withPowerShell,

@@ -7,7 +7,7 @@ import * as table from '../../src/base/process-table';
 import { isOwner } from '../../src/base/processes';
 import { withSlashes } from '../../src/workspace/glob';
 import { workbench } from '../agent/support';
-import { turn } from '../support/events';
+import { call, prompt, reply, turn } from '../support/events';
 import { sandbox } from '../support/sandbox';
 
 test('on Windows the shell is a PowerShell 7 that starts, or else the older one, and never the project’s', () => {
@@ -96,3 +96,25 @@ test('without /proc, an owner keeps its old lock, and so does one whose start th
   expect([isOwner(owner, lock), isOwner(hidden, lock), isOwner(process.pid, lock)]).toEqual([true, true, false]);
   expect(ask).toHaveBeenCalledOnce();
 });
+
+test.runIf(process.platform === 'linux')(
+  'no change replaces a log that ctxdeck itself has open, which Windows refuses',
+  async () => {
+    const box = sandbox();
+    const reading = (at) => [
+      prompt(`Read ${at}`),
+      ...call('view', { path: `${at}.ts` }, 'a line\n'.repeat(900)),
+      reply('Read.'),
+    ];
+    const { id, log } = box.addSession(Array.from({ length: 30 }, (_, at) => reading(at)).flat());
+    fs.writeFileSync(log, fs.readFileSync(log, 'utf8').replace('\n', '\nnot an event\n'));
+    box.variables.NODE_OPTIONS = `--require ${path.join(import.meta.dirname, 'busy-rename.cjs')}`;
+    const before = fs.readFileSync(log, 'utf8');
+    for (const change of [['doctor', '--fix'], ['trim'], ['compact'], ['undo'], ['delete']]) {
+      await box.json([...change, id, '--yes']);
+      expect(fs.existsSync(log) && fs.readFileSync(log, 'utf8'), change[0]).not.toBe(before);
+      await box.json(['restore', id]);
+      expect(fs.readFileSync(log, 'utf8'), change[0]).toBe(before);
+    }
+  },
+);

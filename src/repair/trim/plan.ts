@@ -14,6 +14,7 @@ import { itemLabel } from '../../store/index/gauge';
 import { isImage, type Message } from '../../store/index/messages';
 import { oldResults } from '../../store/index/old-results';
 import { type SessionIndex, withIndex } from '../../store/index/session-index';
+import type { Edit } from '../../store/journal/commit';
 import { commit } from '../../store/journal/commit';
 import { guardAt } from '../../store/journal/log-tail';
 import { type Cut, clearedMessage, clearingOf, isTrimmable, sentOf } from './clearings';
@@ -121,19 +122,29 @@ export const assertAsPlanned = (ref: SessionRef, { size, guard }: TrimPlan['basi
 };
 
 /** Plans afresh and writes, as one change that can be restored. Call it inside `changeSession`. */
-export const trimNow = (folders: CacheFolders, ref: SessionRef, target: TrimTarget, basis?: TrimPlan['basis']) =>
-  withIndex(folders, ref, async (index, log): Promise<TrimPlan> => {
+export async function trimNow(
+  folders: CacheFolders,
+  ref: SessionRef,
+  target: TrimTarget,
+  basis?: TrimPlan['basis'],
+): Promise<TrimPlan> {
+  const { plan, edit } = await withIndex(folders, ref, async (index, log): Promise<{ plan: TrimPlan; edit?: Edit }> => {
     assertUtf8(ref, log);
     if (basis) assertAsPlanned(ref, basis, log.size);
     const rewrites = await rewritesFor(target, index, log);
     const plan = await planOf(ref, rewrites, index, log);
     const at = rewrites[0]?.item.offset;
-    if (at === undefined) return plan;
+    if (at === undefined) return { plan };
     // By the log's own clock, which need not agree with this machine's.
     const until = index.context.anchors.reduce((latest, { time }) => Math.max(latest, time), index.facts.lastEventAt);
     const bytes = trimmedTail(log, rewrites, until);
-    commit(ref, 'trim', `trimmed of ${plural(rewrites.length, target.kind === 'old' ? 'result' : 'item')}`, [
-      { kind: 'tail', path: ref.log, size: log.size, at, bytes, onNewTurns: 'keep', inPlace: true },
-    ]);
-    return plan;
+    return {
+      plan,
+      edit: { kind: 'tail', path: ref.log, size: log.size, at, bytes, onNewTurns: 'keep', inPlace: true },
+    };
   });
+  // Only now, since Windows does not replace a file that is open.
+  if (edit)
+    commit(ref, 'trim', `trimmed of ${plural(plan.cleared.length, target.kind === 'old' ? 'result' : 'item')}`, [edit]);
+  return plan;
+}
