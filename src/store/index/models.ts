@@ -1,6 +1,6 @@
 /**
  * Prompt limits on Copilot's default tier, for logs that record none. The first match wins. A model that is priced in
- * two tiers has the size at which its price rises. docs/context.md names the sources.
+ * two tiers has the size at which its price rises. docs/reference.md names the sources.
  */
 const PROMPT_LIMITS: [RegExp, number][] = [
   [/^claude-.*-1m\b/, 936_000],

@@ -11,12 +11,13 @@ import { statQuietly } from '../home/stamp';
 import type { ActivityFold } from './activity';
 import type { ContextFold, Overhead } from './context';
 import { LogCursor, writeTimeOf } from './cursor';
-import type { Facts, IndexItems, ListName, MessageText, Sinks } from './fold';
+import type { Facts, IndexItems, ListName, MessageText } from './fold';
 import { IndexFold, wordsOf } from './fold';
 import type { ContextUse, HeavyItem } from './gauge';
 import { ContextMeter } from './gauge';
 import type { Section } from './index-file';
-import { indexFile, messageIn, messageLine, readHead, readSection, writeIndexFile } from './index-file';
+import { indexFile, readHead, writeIndexFile } from './index-file';
+import { emptyLists, LISTS, sinksOf } from './lists';
 import type { Message } from './messages';
 import { loggedLimitOf } from './models';
 import { neighbourOverhead } from './neighbours';
@@ -25,25 +26,11 @@ import { spanOf, type Timeline } from './timeline';
 import type { WindowParts } from './window-parts';
 import { windowParts } from './window-parts';
 
-const LISTS: readonly ListName[] = [
-  'messages',
-  'turns',
-  'starts',
-  'changes',
-  'calls',
-  'compactions',
-  'flaws',
-  'readings',
-  'levels',
-];
 /** A shorter log is read again whole if it changed while no one watched, which also catches an edit in its middle. */
 const RESUMED_BYTES = 500_000;
 /** A save rewrites the whole file, so while a log is being written it waits until this share of the log is new. */
 const UNSAVED_SHARE = 0.002;
 const LIVE_MS = 60_000;
-/** Unsaved items are packed into bytes this many at a time, which takes a fraction of their memory. */
-const PACKED_ITEMS = 500;
-const PARSED_BYTES = 50_000;
 /** So much of a key is enough to know it by, and more than its vendor's prefix. */
 const TELLING_KEY_LENGTH = 20;
 
@@ -57,49 +44,6 @@ interface SavedIndex {
   masked: number[];
 }
 
-/** One list of an index: the part in the file, and the items since. */
-class List<Item> {
-  section: Section = [0, 0, 0];
-  /** All of them, once someone has asked. */
-  items?: Item[];
-  #packed: Buffer[] = [];
-  #texts: string[] = [];
-
-  constructor(private readonly isText: boolean) {}
-
-  readonly add = (item: Item): void => {
-    const text = this.isText ? messageLine(item as MessageText) : `${JSON.stringify(item)},\n`;
-    // A slice of an entry's text would keep all of that alive.
-    this.items?.push(...this.parse(text));
-    if (this.#texts.push(text) >= PACKED_ITEMS) this.#packed.push(Buffer.from(this.#texts.splice(0).join('')));
-  };
-
-  /** In bytes, but for its newest items. */
-  get size(): number {
-    return this.#packed.reduce((sum, { length }) => sum + length, this.section[1]);
-  }
-
-  parse(text: string): Item[] {
-    return this.isText
-      ? (text.split('\n').slice(0, -1).map(messageIn) as Item[])
-      : JSON.parse(`[${text.slice(0, -2)}]`);
-  }
-
-  /** Its bytes, in whole lines. Undefined if the file no longer has its part. */
-  parts(file: string): Buffer[] | undefined {
-    const saved = readSection(file, this.section);
-    return saved && [saved, ...this.#packed, Buffer.from(this.#texts.join(''))];
-  }
-
-  savedAs(section: Section): void {
-    [this.section, this.#packed, this.#texts] = [section, [], []];
-  }
-}
-
-type Lists = { [Name in ListName]: List<IndexItems[Name]> };
-
-const emptyLists = () => Object.fromEntries(LISTS.map((name) => [name, new List(name === 'messages')])) as Lists;
-const sinksOf = (lists: Lists): Sinks => Object.fromEntries(LISTS.map((name) => [name, lists[name].add]));
 const keyChecksums = () => knownKeys().map((key) => crc32(key));
 
 export interface UpdateOptions {
@@ -196,11 +140,7 @@ export class SessionIndex {
 
   /** The same, with only a few in memory at a time. */
   *each<Name extends ListName>(name: Name): Generator<IndexItems[Name]> {
-    for (const part of this.#partsOf(name))
-      for (let at = 0, end = 0; at < part.length; at = end) {
-        end = part.indexOf('\n', at + PARSED_BYTES) + 1 || part.length;
-        yield* this.#lists[name].parse(part.toString('utf8', at, end));
-      }
+    for (const part of this.#partsOf(name)) yield* this.#lists[name].itemsIn(part);
   }
 
   sizeOf(name: ListName): number {
