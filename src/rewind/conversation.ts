@@ -15,6 +15,7 @@ import {
 import { placeKeys } from '../store/home/create';
 import type { SessionRef } from '../store/home/layout';
 import type { Log } from '../store/home/log';
+import { filesDir } from '../store/home/notes';
 import { snapshotsWithout } from '../store/home/snapshots';
 import type { Edit } from '../store/journal/commit';
 import { fileEdit, workspaceEdit } from '../store/journal/session-edits';
@@ -62,8 +63,10 @@ function sideEdits(ref: SessionRef, { at, turn, earlierPlace }: Cut, turns: read
       fileEdit(file, text),
       ...unused.map(intoJournal),
     ]),
-    ...[...eventIds]
-      .map((eventId) => captureFile(ref, eventId))
+    ...[
+      ...Array.from(eventIds, (eventId) => captureFile(ref, eventId)),
+      ...new Set(turns.flatMap(({ outputs }) => outputs.map((name) => path.join(filesDir(ref), name)))),
+    ]
       .filter((file) => fs.existsSync(file))
       .map(intoJournal),
   ];

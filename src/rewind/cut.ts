@@ -10,6 +10,7 @@ import { assertUtf8 } from '../store/home/append';
 import type { SessionRef } from '../store/home/layout';
 import type { Log } from '../store/home/log';
 import { entriesContaining } from '../store/home/log';
+import { savedOutputOf } from '../store/home/outputs';
 import { IndexFold } from '../store/index/fold';
 import { Timeline } from '../store/index/timeline';
 import { guardAt } from '../store/journal/log-tail';
@@ -33,6 +34,8 @@ export interface CutTurn {
   hasQueries: boolean;
   compactions: number;
   edits: CallEdit[];
+  /** The names of its long outputs, among the session's files. */
+  outputs: string[];
 }
 
 /**
@@ -76,15 +79,18 @@ export function readCutTurns(log: Log, cut: Pick<Cut, 'turn' | 'at' | 'cwd'>): C
     const { call } = timeline.push(entry) ?? {};
     if (startsTurn(entry)) {
       const { id: eventId, text: prompt, time } = entry;
-      const empty = { commands: [], hasQueries: false, compactions: 0, edits: [] };
+      const empty = { commands: [], hasQueries: false, compactions: 0, edits: [], outputs: [] };
       turns.push({ number: timeline.turn, eventId, prompt, from: time, to: time, ...empty });
     }
     const turn = turns.at(-1);
     if (!turn) continue;
     if (isConversation(entry)) turn.to = Math.max(turn.to, entry.time);
     if (entry.kind === 'compactionEnd') turn.compactions++;
-    if (entry.kind === 'callEnd')
+    if (entry.kind === 'callEnd') {
       turn.edits.push(...editsOf(call, entry, timeline.cwd).map((edit) => ({ ...edit, call })));
+      const output = savedOutputOf(entry.text);
+      if (output) turn.outputs.push(output);
+    }
     for (const asked of timeline.asked) {
       const command = commandOf(asked);
       if (command !== undefined) turn.commands.push(command);

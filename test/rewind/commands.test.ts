@@ -98,7 +98,9 @@ test('emptying the trash destroys a blob only with the last session or rewind th
   expect(blobs()).toEqual(['shared']);
   await trashSession(second.ref);
   await box.json(['trash', '--empty', '--yes']);
-  expect(treeOf(path.join(box.home, 'ctxdeck'))).toEqual({});
+  expect(Object.keys(treeOf(path.join(box.home, 'ctxdeck'))).sort()).toEqual(
+    [first, second].map(({ ref }) => `spend/${ref.id}.json`).sort(),
+  );
 });
 
 test('emptying the trash spares what a running command has saved and not yet recorded', async () => {

@@ -4,11 +4,13 @@ import { structuredPatch } from 'diff';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { asBytes, parseHunks, reverseHunks } from '../../src/rewind/history/hunks';
+import { snapshotBack } from '../../src/rewind/history/snapshot';
+import { hashOf } from '../../src/store/captures/blobs';
 import { sessionRef } from '../../src/store/home/layout';
 import { readSnapshots } from '../../src/store/home/snapshots';
-import { append, call, turn } from '../support/events';
+import { append, call, setTimes, turn } from '../support/events';
 import { sandbox, treeOf } from '../support/sandbox';
-import { workbench } from './support';
+import { compaction, workbench } from './support';
 
 const CALC = 'def add(a, b):\n    return a - b\n\n\ndef mul(a, b):\n    return a * b\n';
 const FIXED = CALC.replace('a - b', 'a + b');
@@ -181,4 +183,26 @@ test("a fork, and a fork of that, still have the changes that only Copilot's sna
   );
   expect(readSnapshots(sessionRef(box.home, id))).not.toEqual([]);
   expect(await changesOf(fork.id)).toEqual(await changesOf(id));
+});
+
+test("a byte that is not UTF-8 comes back from the snapshot, although Copilot's edit lost it", () => {
+  const box = sandbox();
+  const [before, after] = [Buffer.from('caf\xe9\nold\n', 'latin1'), Buffer.from('caf\ufffd\nnew\n')];
+  const images = {
+    before: { kind: 'content', hash: hashOf(before), backup: box.write('backup', before) },
+    after: { kind: 'content', hash: hashOf(after) },
+  };
+  const file = (bytes) => ({ kind: 'file', bytes, mode: 0o644 });
+  const logged = [{ back: () => ({ kind: 'undone', state: file(Buffer.from('caf\ufffd\nold\n')) }) }];
+  expect(snapshotBack(images, { logged, hasCommands: false }, file(after))).toMatchObject({ state: { bytes: before } });
+});
+
+test('a light fork undoes from the snapshots, and names the turns whose steps it lacks', async () => {
+  const { box, ref } = recorded('1.0.102-rewind', { 'calc.py': FIXED });
+  setTimes(ref, Date.now() - 60_000);
+  append(ref, [...compaction(1), ...turn('Later')]);
+  const { id } = await box.json(['fork', ref.id, '--light', '--yes']);
+  expect((await box.run(['undo', id, '--dry-run'])).stdout).not.toContain('light fork lacks');
+  expect((await box.run(['rewind', id, '1', '--yes'])).stdout).toContain('light fork lacks the steps of turn');
+  expect(treeOf(box.project)).toEqual({ 'calc.py': CALC });
 });

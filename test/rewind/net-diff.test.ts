@@ -120,3 +120,16 @@ test.for([
     new RegExp(`-a\\n\\+b\\n# f: ${why}, so the edits are shown in order\\.\\n[^]*-mine\\n\\+c\\n$`),
   );
 });
+
+test("a file outside the session's folder is shown in a patch, and not applied", async () => {
+  const box = sandbox();
+  const creating = (file) => call('create', { path: file, file_text: 'new\n' });
+  const { id } = box.addSession([
+    ...turn('Plan'),
+    ...creating(`${box.home}/plan.md`),
+    ...creating(box.write('a', 'new\n')),
+  ]);
+  const patch = await diffOf(box, id);
+  expect(patch).toMatch(/^# \+\+\+ b\/.*plan\.md\n# @@.*\n# \+new$/m);
+  expect(await reversed(box, patch)).toEqual({});
+});

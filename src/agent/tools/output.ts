@@ -1,8 +1,4 @@
-import { randomUUID } from 'node:crypto';
-import path from 'node:path';
-import { writePrivate } from '../../base/files';
-import { formatBytes } from '../../base/text/format';
-import { filesDir } from '../../store/home/notes';
+import { saveOutput } from '../../store/home/outputs';
 import type { ToolContext } from './tool';
 
 const NOTE_BYTES = 400;
@@ -36,11 +32,7 @@ const endOf = (text: string, bytes: number) =>
 
 /** The text itself if it is small. Otherwise it goes to the session's `files/`, and this is its start and its end. */
 export function fitOutput(text: string, { ref, outputBytes }: ToolContext): string {
-  const bytes = Buffer.byteLength(text);
-  if (bytes <= outputBytes) return text;
-  const file = path.join(filesDir(ref), `output-${randomUUID().slice(0, 8)}.txt`);
-  writePrivate(file, text);
+  if (Buffer.byteLength(text) <= outputBytes) return text;
   const half = Math.min(MAX_PREVIEW_BYTES, outputBytes - NOTE_BYTES) >> 1;
-  const note = `The output has ${formatBytes(bytes)}. All of it is in ${file}: use grep or view on that. Its start and end:`;
-  return `${note}\n${startOf(text, half)}\n[…]\n${endOf(text, half)}`;
+  return `${saveOutput(ref, text)} Its start and end:\n${startOf(text, half)}\n[…]\n${endOf(text, half)}`;
 }

@@ -4,7 +4,7 @@ import { folded, ignoresCase } from '../../base/letter-case';
 import { listSome } from '../../base/text/format';
 import { resolveLogged } from '../../events/paths';
 import type { CapturedChange, CaptureRecord } from '../../store/captures/records';
-import { inheritedBy } from '../../store/home/inherited';
+import { inheritedBy, originOf } from '../../store/home/inherited';
 import type { SessionRef } from '../../store/home/layout';
 import { readSnapshots, type Snapshot } from '../../store/home/snapshots';
 import { ABSENT, type FileState } from '../../store/journal/file-state';
@@ -50,6 +50,9 @@ function targetOf(file: string, kind: 'edit' | 'create' | 'delete'): string {
     .reverse()
     .join(path.sep);
 }
+
+const turnsNamed = (turns: readonly CutTurn[]) =>
+  `${turns.length > 1 ? 'turns' : 'turn'} ${listSome(turns.map(({ number }) => String(number)))}`;
 
 /** What the turns after a cut did to files. For each turn and file: ctxdeck's capture, else Copilot's snapshot, else the log. */
 export class History {
@@ -108,9 +111,15 @@ export class History {
       ({ commands }, at) => commands.length > 0 && !captures[at]?.some(({ by }) => by === 'scan'),
     );
     this.gaps = [...new Set(records.flatMap(({ gaps }) => gaps)), ...this.branches.remarks()];
+    const { stepsFrom = 0 } = originOf(ref);
+    const light = turns.filter(({ from }, at) => from < stepsFrom && !captures[at]?.length);
+    if (light.length > 0)
+      this.gaps.push(
+        `This light fork lacks the steps of ${turnsNamed(light)}, so files that they changed may be missing here. The original session has them.`,
+      );
     if (unscanned.length > 0)
       this.gaps.push(
-        `Commands ran without a scan in ${unscanned.length > 1 ? 'turns' : 'turn'} ${listSome(unscanned.map(({ number }) => String(number)))}. Files that they changed may be missing here, and stay as they are.`,
+        `Commands ran without a scan in ${turnsNamed(unscanned)}. Files that they changed may be missing here, and stay as they are.`,
       );
   }
 
@@ -156,7 +165,16 @@ export class History {
               : capturedBack(change, current, { contentOf: this.#reader.contentOf, isCheckedOut }),
         });
       });
-      groups.push({ record, steps: own, sources, lost, lostStarts, made, hold: this.branches.stashHold(heads) });
+      groups.push({
+        record,
+        steps: own,
+        sources,
+        read: record.sources,
+        lost,
+        lostStarts,
+        made,
+        hold: this.branches.stashHold(heads),
+      });
     }
     return steps;
   }

@@ -59,7 +59,7 @@ export function lastCopies(groups: readonly StepGroup[], undoing: Undoing): Map<
   const lostByStart = new Map<string, string>();
   const holds = new Map<FileStep, string>();
   const goneLater: string[] = [];
-  for (const { steps, sources, lost, lostStarts = {}, hold } of groups.toReversed()) {
+  for (const { steps, sources, read = [], lost, lostStarts = {}, hold } of groups.toReversed()) {
     const changed = steps.filter(({ effect }) => effect?.beforeKey !== effect?.afterKey);
     const origins = byKey(changed, ({ effect }) => effect?.beforeKey);
     const written = new Set(changed.map(({ effect }) => effect?.afterKey));
@@ -72,13 +72,14 @@ export function lastCopies(groups: readonly StepGroup[], undoing: Undoing): Map<
       ...sources.filter((source) => !isKnown(source) && !lstatQuietly(source)),
     ];
     const missed = gone.filter((file) => !isDisposable(file));
+    // Over an existing file, a command may have unpacked or filtered what it read.
+    const consumed = missed.filter((file) => read.some((source) => contains(source, file)));
     const comesBack = new Set([...origins].flatMap(([key, from]) => (from.some(isTakenBack) ? [key] : [])));
     const reasonFor = ({ path: file, effect }: FileStep): string | undefined => {
       if (!effect?.afterKey || effect.afterKey === EMPTY || comesBack.has(effect.afterKey)) return undefined;
       const [origin] = effect.afterKey === effect.beforeKey ? [] : (origins.get(effect.afterKey) ?? []);
       if (origin) return `it is the last copy of ${nameOf(origin.path)}, which does not come back`;
-      const isWhole = effect.isCreation || isArchive(file);
-      const source = isWhole ? (isArchive(file) ? gone : missed).find((other) => other !== file) : undefined;
+      const source = (isArchive(file) ? gone : effect.isCreation ? missed : consumed).find((other) => other !== file);
       // The model may have read a file, and written it out again.
       const rewritten = effect.isCreation
         ? (lostByName.get(path.basename(file)) ??

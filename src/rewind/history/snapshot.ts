@@ -35,8 +35,11 @@ export function stateOf(image: SnapshotState): FileState | undefined {
 }
 
 const contentOf = (state: FileState) => state.kind === 'file' && state.bytes.toString('latin1');
+/** Copilot's edit also puts U+FFFD in place of each byte that is not UTF-8, as this does. */
 const hasSameLines = (a: FileState, b: FileState) => {
-  const [first, second] = [a, b].map((state) => (contentOf(state) || '').replaceAll('\r', '').trimEnd());
+  const [first, second] = [a, b].map((state) =>
+    (state.kind === 'file' ? state.bytes.toString() : '').replaceAll('\r', '').trimEnd(),
+  );
   return a.kind === b.kind && first === second;
 };
 

@@ -53,6 +53,8 @@ export interface StepGroup {
   steps: FileStep[];
   /** The files and folders that it may have taken content from. */
   sources: readonly string[];
+  /** Those of the sources that its command is known to have named for reading. */
+  read?: readonly string[];
   /** What it removed where nothing is saved. */
   lost: readonly string[];
   lostStarts?: Record<string, string>;

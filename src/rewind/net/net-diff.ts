@@ -104,7 +104,7 @@ export function unifiedDiff({ path, parts }: NetDiff, cwd: string): string {
       .replace(/^[a-z]:\\.*/i, (whole) => whole.replaceAll('\\', '/'))
       .replace(/^\/+/, '');
   const quoted = (name: string) => (/["\\\t\n\r]/.test(name) ? JSON.stringify(name) : name);
-  return parts
+  const text = parts
     .map(({ why, remark, isCreation, isDeletion, movedFrom, hunks }) => {
       const [from, to] = [quoted(`a/${plain(movedFrom ?? path)}`), quoted(`b/${plain(path)}`)];
       const named = (name: string) => (name.includes(' ') ? `${name}\t` : name);
@@ -122,4 +122,7 @@ export function unifiedDiff({ path, parts }: NetDiff, cwd: string): string {
       return lines.map((line) => `${line}\n`).join('') + hunks.map(hunkText).join('');
     })
     .join('');
+  // Applied as it is, it would make a copy of that file's whole path inside the project.
+  const isOutside = cwd !== '' && /^(?:[/\\]|[a-z]:)/i.test(displayPath(cwd, path));
+  return isOutside && text ? `# Outside the session's folder:\n${text.replace(/[^\n]*\n/g, '# $&')}` : text;
 }

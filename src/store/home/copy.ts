@@ -16,7 +16,7 @@ import {
   SUMMARY_EDITS,
 } from './checkpoints';
 import { freshWorkspace, publishSession } from './create';
-import { isInheritable, recordSources, SESSION_FOLDER, sourcesOf } from './inherited';
+import { isInheritable, originOf, recordOrigin, SESSION_FOLDER, sourcesOf } from './inherited';
 import { CAPTURES, CHOICES, CONSENTS, LOG_FILE, type SessionRef } from './layout';
 import { lightLines, replacedUpTo } from './light-copy';
 import { withLog } from './log';
@@ -97,14 +97,16 @@ class Repointer {
   }
 }
 
+/** For a light fork, it gives the time at which the whole part begins. */
 function writeForkLog(
   source: SessionRef,
   file: string,
   paths: Repointer,
   cwd: string,
   { upTo, tail, isLight }: ForkOptions,
-): void {
+): number | undefined {
   const { id } = paths;
+  let stepsFrom: number | undefined;
   const fd = fs.openSync(file, 'wx', PRIVATE_FILE);
   try {
     withLog(source.log, (log) => {
@@ -130,12 +132,14 @@ function writeForkLog(
       if (whole > from) {
         const history = Buffer.concat([...lightLines(log, from, whole)]);
         paths.copy(bufferSource(history), 0, history.length, fd);
+        stepsFrom = log.entries(whole).next().value?.time;
       }
       paths.copy(log, whole, end, fd);
       if (from < end && log.read(end - 1, 1)[0] !== 10) fs.writeFileSync(fd, '\n');
     });
     if (tail) paths.copy(bufferSource(tail), 0, tail.length, fd);
     fs.fsyncSync(fd);
+    return stepsFrom;
   } finally {
     fs.closeSync(fd);
   }
@@ -162,14 +166,14 @@ export function copySession(source: SessionRef, options: ForkOptions = {}): Sess
   const sources = sourcesOf(source).add(source.id);
   return publishSession(source.home, (dir, { id }) => {
     const paths = new Repointer(id, sources);
-    writeForkLog(source, path.join(dir, LOG_FILE), paths, summary.cwd, options);
-    recordSources(dir, sources);
+    const stepsFrom = writeForkLog(source, path.join(dir, LOG_FILE), paths, summary.cwd, options);
+    recordOrigin(dir, { sources: [...sources], stepsFrom: stepsFrom ?? originOf(source).stepsFrom });
     const isNamed = (name: string) => name !== 'checkpoints' && isInheritable(name) && paths.hasNamed(name);
     for (const name of source.flat ? [] : new Set([...COPIED, ...namesIn(source.dir).filter(isNamed)])) {
       const from = path.join(source.dir, name);
       if (fs.existsSync(from)) fs.cpSync(from, path.join(dir, name), { recursive: true, verbatimSymlinks: true });
     }
-    if (!options.isLight) inheritSnapshots(source, dir);
+    inheritSnapshots(source, dir);
     if (options.database) {
       fs.rmSync(path.join(dir, 'session.db-wal'), { force: true });
       writePrivate(path.join(dir, 'session.db'), options.database);

@@ -20,16 +20,24 @@ export const SESSION_FOLDER = /(?<=session-state(?:\/|\\+))([\w-]+)/g;
 export const isInheritable = (name: string): boolean =>
   !/^(?:$|\.|events\.jsonl|workspace\.yaml|inuse\.|rewind-|ctxdeck$)/.test(name);
 
-export const recordSources = (dir: string, sources: Iterable<string>): void =>
-  writeVersioned(path.join(dir, ORIGIN_FILE), ORIGIN_VERSION, { sources: [...sources] });
+export interface Origin {
+  sources: string[];
+  /** A light fork has left out the steps from before this time. */
+  stepsFrom?: number;
+}
+
+export const recordOrigin = (dir: string, origin: Origin): void =>
+  writeVersioned(path.join(dir, ORIGIN_FILE), ORIGIN_VERSION, origin);
+
+export const originOf = (ref: SessionRef): Partial<Origin> =>
+  readVersioned<Partial<Origin>>(path.join(ref.dir, ORIGIN_FILE), ORIGIN_VERSION) ?? {};
 
 /**
  * The ids of the sessions that this one descends from. Copilot's own forks have no record of them, but each system
  * prompt names the folder of the session that it was written in. This searches the whole log.
  */
 export function sourcesOf(ref: SessionRef): Set<string> {
-  const recorded = readVersioned<{ sources?: unknown }>(path.join(ref.dir, ORIGIN_FILE), ORIGIN_VERSION);
-  const sources = new Set(listOf(recorded?.sources).map(textOf));
+  const sources = new Set(listOf(originOf(ref).sources).map(textOf));
   withLog(ref.log, (log) => {
     for (const { event } of recordsContaining(log, '"system.message"'))
       if (event?.type === 'system.message')

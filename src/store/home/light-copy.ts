@@ -2,6 +2,8 @@
 import { fieldsOf, listOf, textOf } from '../../base/fields';
 import { decodeRecords, recordsContaining } from '../../events/decode';
 import { encodeEvent } from '../../events/encode';
+import type { Entry } from '../../events/entry';
+import { isConversation } from '../../events/entry';
 import { interpret } from '../../events/interpret';
 import type { LogEvent, LogRecord } from '../../events/record';
 import { TRIM_FIELD } from '../../events/trimmed';
@@ -16,6 +18,14 @@ const SUPERSEDED = new Set(['system.message', 'session.usage_checkpoint']);
 /** A longer prompt is kept without its attachments and envelope, which a compaction does not repeat. */
 const LONGEST_PROMPT_BYTES = 4000;
 
+/** A reply without the record of its call would count as one more call. */
+function stepStartOf(log: Log, reply: Entry): number {
+  for (const entry of entriesBefore(log, reply.offset))
+    if (!entry.agent && (entry.kind === 'usage' || isConversation(entry)))
+      return entry.kind === 'usage' ? entry.offset : reply.offset;
+  return reply.offset;
+}
+
 /** Where the part of the log begins that a light fork copies whole. Undefined if nothing before `to` was compacted. */
 export function replacedUpTo(log: Log, to = log.size): number | undefined {
   const { compactedTo } = foldOf(entriesWith(log, ['"session.compaction_'], to)).context;
@@ -23,7 +33,7 @@ export function replacedUpTo(log: Log, to = log.size): number | undefined {
   // A compaction that began in the middle of a step leaves that step in the window.
   for (const entry of entriesBefore(log, compactedTo))
     if (!entry.agent && (entry.kind === 'reply' || entry.kind === 'compactionEnd'))
-      return entry.kind === 'reply' && entry.calls.length > 0 ? entry.offset : compactedTo;
+      return entry.kind === 'reply' && entry.calls.length > 0 ? stepStartOf(log, entry) : compactedTo;
   return compactedTo;
 }
 

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { makePrivateDir, rename } from '../../base/files';
 import { copySession, type ForkOptions } from '../home/copy';
-import { CAPTURE_SUFFIX, capturesDir, type SessionRef, sessionRef, sessionsDir } from '../home/layout';
+import { CAPTURE_SUFFIX, type SessionRef, sessionRef, sessionsDir } from '../home/layout';
 import { databaseFile, filesDir, planFile } from '../home/notes';
 import { type JournalEntry, saveEntry } from './entries';
 import { isThere } from './file-back';
@@ -16,8 +16,12 @@ function copySideFiles(home: string, entry: JournalEntry, source: SessionRef, fo
     [planFile(source), databaseFile(source)].includes(file) || file.startsWith(filesDir(source) + path.sep);
   for (const step of entry.steps) {
     const file = path.resolve(home, step.kind === 'move' ? step.from : step.path);
-    if (step.kind === 'move' && file.endsWith(CAPTURE_SUFFIX) && isThere(path.resolve(home, step.to))) {
-      makePrivateDir(capturesDir(fork));
+    if (
+      step.kind === 'move' &&
+      (file.endsWith(CAPTURE_SUFFIX) || isNote(file)) &&
+      isThere(path.resolve(home, step.to))
+    ) {
+      makePrivateDir(path.dirname(inFork(file)));
       fs.copyFileSync(path.resolve(home, step.to), inFork(file));
     } else if (step.kind === 'file' && isNote(file)) {
       const current = readFileState(inFork(file));

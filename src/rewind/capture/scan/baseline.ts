@@ -81,7 +81,8 @@ export class Baseline {
   readonly #tree: Tree;
   readonly #pack: Pack<SeenFile | FolderStatus>;
   readonly #skipped: string[];
-  #tracked?: ReadonlySet<string>;
+  /** Files that are copied although a rule ignores them: git tracks them, or the rule is newer than their copy. */
+  #exempt?: Set<string>;
   #unnamable: string[] = [];
   #scan = 0;
   #scannedAt = 0;
@@ -162,16 +163,17 @@ export class Baseline {
 
   #limitOf(file: string): number {
     const { ignoredFileBytes, scannedFileBytes } = this.options.limits;
-    return this.#ignored.has(file) && !this.#tracked?.has(file) ? ignoredFileBytes : scannedFileBytes;
+    return this.#ignored.has(file) && !this.#exempt?.has(file) ? ignoredFileBytes : scannedFileBytes;
   }
 
   /** Brings the copy up to date, and tells each difference. */
   refresh(observer?: Observer): void {
     const startedAt = Date.now();
     const listing = this.#tree.list();
+    this.#exempt ??= this.#trackedThoughIgnored(listing);
+    for (const file of listing.ignored) if (!this.#ignored.has(file) && this.#files.has(file)) this.#exempt.add(file);
     this.#ignored = listing.ignored;
-    this.#tracked ??= this.#trackedThoughIgnored(listing);
-    const listed = this.#compare(listing.files.concat([...this.#tracked].filter(isDirect)), observer);
+    const listed = this.#compare(listing.files.concat([...this.#exempt].filter(isDirect)), observer);
     if (listed < this.#files.size) this.#checkUnlisted(observer);
     this.#compareFolders(listing, observer);
     this.repositories = listing.repositories;
@@ -225,7 +227,7 @@ export class Baseline {
       if (scan === this.#scan || this.busy.has(file)) continue;
       if (isDirect(file)) this.refreshFile(file, observer);
       else this.#update(file, undefined, observer);
-      this.#forget(file);
+      if (this.#files.has(file)) this.#exempt?.add(file);
     }
   }
 
