@@ -52,7 +52,7 @@ export function addUnlogged(home: string, id: string, added: readonly Excerpt[])
 /** A summary is paid for when it is written, whether or not it is ever used. */
 export function recordSummaryUsage({ home, id }: SessionRef, usage: SummaryUsage): void {
   const time = Date.now();
-  const reading: Reading = { ...usage, kind: 'compaction', isOurs: true, time, turn: 0 };
+  const reading: Reading = { ...usage, kind: 'compaction', isOurs: true, time };
   // The summary matters more than its figure.
   atBestEffort(() => addUnlogged(home, id, [{ key: usage.id, time, readings: [reading] }]));
 }

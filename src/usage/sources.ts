@@ -26,6 +26,13 @@ const SLICE_MS = 8;
 /** Enough for the sessions that are live at one time. */
 const KEPT = 40;
 
+/** The end of a log goes on with the counters of its start and, until it names another, with its model. */
+function continued(start: readonly Reading[], end: readonly Reading[]): Reading[] {
+  const isOwnReply = (it: Reading): it is Reading & { kind: 'reply' } => it.kind === 'reply' && !it.agent;
+  const model = start.findLast(isOwnReply)?.model;
+  return [...start, ...end.map((it) => (isOwnReply(it) && !it.model ? { ...it, model } : it))];
+}
+
 /** Reads sources, and keeps the last few open, so that a live log is not read again for each call. */
 export class SourceReader {
   readonly #indexes = new Map<string, SessionIndex>();
@@ -46,7 +53,10 @@ export class SourceReader {
     let later = readings;
     const trashed = newestFirst.map((excerpt) => {
       const from = excerpt.whole ? 0 : (excerpt.readings[0]?.time ?? Number.POSITIVE_INFINITY);
-      return (later = [...later.filter(({ time }) => time < from), ...excerpt.readings]);
+      return (later = continued(
+        later.filter(({ time }) => time < from),
+        excerpt.readings,
+      ));
     });
     return {
       readings,

@@ -65,7 +65,10 @@ class SpendFold {
   /** This run began in the session that this one was forked from, whose own counters cover that part. */
   #isInherited = false;
 
-  constructor(private readonly seen: Set<string>) {}
+  constructor(
+    private readonly seen: Set<string>,
+    private readonly ownReplies: Map<string, Spend>,
+  ) {}
 
   push(reading: Reading): void {
     const { id, time, turn, agent } = reading;
@@ -99,7 +102,8 @@ class SpendFold {
       }
       case 'reply': {
         const amounts = [...NOTHING].with(CALLS, 1).with(OUTPUT, reading.output ?? null) as Amounts;
-        const reply: Spend = {
+        const known = this.ownReplies.get(id);
+        const reply: Spend = known ?? {
           kind: 'reply',
           id,
           time,
@@ -109,10 +113,10 @@ class SpendFold {
           amounts,
           gaps: NO_TOKENS | NO_COST,
         };
-        add(reply);
+        if (add(reply) && id) this.ownReplies.set(id, reply);
         this.#replies.push(reply);
         this.#unpriced.push(reply);
-        this.#isInherited ||= !isNew;
+        this.#isInherited ||= !isNew && !known;
         break;
       }
       case 'checkpoint':
@@ -204,11 +208,18 @@ class SpendFold {
   }
 }
 
-/** What one log's readings add. Those whose events are in `seen` were counted in another log, and `seen` gains the rest. */
-export function spendsOf(readings: Iterable<Reading>, seen: Set<string>): Spend[] {
-  const fold = new SpendFold(seen);
-  for (const reading of readings) fold.push(reading);
-  return fold.spends.filter(({ amounts, model }) => model !== undefined || isAny(amounts));
+/**
+ * What the logs of one session add. They share their starts, so the totals in one may cover replies in another. Events
+ * in `seen` were counted for another session, and `seen` gains the rest.
+ */
+export function spendsOf(logs: readonly Iterable<Reading>[], seen: Set<string>): Spend[] {
+  const ownReplies = new Map<string, Spend>();
+  const spends = logs.flatMap((readings) => {
+    const fold = new SpendFold(seen, ownReplies);
+    for (const reading of readings) fold.push(reading);
+    return fold.spends;
+  });
+  return spends.filter(({ amounts, model }) => model !== undefined || isAny(amounts));
 }
 
 /** A row may be stamped a moment after the reply that it paid for. */

@@ -239,16 +239,8 @@ export class UsageTable {
     for (const { id, readings, trashed, place, known } of sources.sort(
       (a, b) => Number(ages.get(a.id)) - Number(ages.get(b.id)),
     )) {
-      const inherited =
-        id === wanted
-          ? spendsOf(
-              readings.filter((reading) => seen.has(reading.id)),
-              new Set(),
-            )
-          : [];
-      const logged = spendsOf(readings, seen);
-      const gone = trashed.flatMap((log) => spendsOf(log, seen)).map((spend) => ({ ...spend, turn: undefined }));
-      const own = withRows([...logged, ...gone], known?.rows ?? []);
+      const inherited = id === wanted ? spendsOf([readings.filter((it) => seen.has(it.id))], new Set()) : [];
+      const own = withRows(spendsOf([readings, ...trashed], seen), known?.rows ?? []);
       const { repository, gitRoot, cwd = '' } = { gitRoot: undefined, ...(place ?? known?.place) };
       const firsts = [readings, ...trashed].flatMap((log) => [log[0], log.find(({ kind }) => kind !== 'run')]);
       const marks = [...new Set(firsts.flatMap((reading) => (reading?.id ? shortHash(reading.id) : [])))];

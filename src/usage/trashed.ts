@@ -11,7 +11,7 @@ import type { Reading } from '../store/index/readings';
 import type { Timeline } from '../store/index/timeline';
 import type { JournalEntry } from '../store/journal/entries';
 import type { Excerpt } from '../store/unlogged-spend';
-import { addUnlogged } from '../store/unlogged-spend';
+import { addUnlogged, unloggedIds } from '../store/unlogged-spend';
 
 const SLICE_MS = 8;
 
@@ -47,7 +47,7 @@ export function logsIn(home: string, entry: JournalEntry): TrashedLog[] {
 /** It lets the thread do other work meanwhile. */
 export async function excerptOf(home: string, { key, entry, file }: TrashedLog): Promise<Excerpt> {
   const all: Reading[] = [];
-  const fold = new IndexFold({ readings: (reading) => all.push(reading) });
+  const fold = new IndexFold({ readings: (reading) => all.push({ ...reading, turn: undefined }) });
   await withLog(file, (log) => inSlices(log.entries(), SLICE_MS, (event) => fold.push(event)));
   const folder = { ...sessionRef(home, entry.sessionId), dir: path.dirname(file) };
   const place = placeIn(fold.timeline);
@@ -61,20 +61,33 @@ export async function excerptOf(home: string, { key, entry, file }: TrashedLog):
   };
 }
 
-/** Runs `destroy`, which removes these entries of the trash, and keeps the figures of what they cost. */
-export async function keepingSpend(home: string, entries: readonly JournalEntry[], destroy: () => void): Promise<void> {
+/**
+ * Runs `destroy`, which removes these entries of the trash, and keeps the figures of what they cost. It gives the error
+ * if some could not be kept, since a full disk must not stop the trash from being emptied.
+ */
+export async function keepingSpend(
+  home: string,
+  entries: readonly JournalEntry[],
+  destroy: () => void,
+): Promise<unknown> {
+  const spenders = new Set(unloggedIds(home));
   const unsaved: (() => void)[] = [];
-  for (const log of entries.flatMap((entry) => logsIn(home, entry))) {
-    const excerpt = await excerptOf(home, log);
-    if (excerpt.readings.every(({ kind }) => kind === 'run')) continue;
-    const save = () => addUnlogged(home, log.entry.sessionId, [excerpt]);
-    try {
-      save();
-    } catch {
-      // On a full disk, there is room only afterwards.
-      unsaved.push(save);
-    }
+  for (const log of entries.toSorted((a, b) => a.time - b.time).flatMap((entry) => logsIn(home, entry))) {
+    const [id, excerpt] = [log.entry.sessionId, await excerptOf(home, log)];
+    if (excerpt.readings.some(({ kind }) => kind !== 'run')) spenders.add(id);
+    // A log with no call left still has the start by which its forks are known.
+    if (!spenders.has(id)) continue;
+    const save = () => addUnlogged(home, id, [excerpt]);
+    if (failureOf(save)) unsaved.push(save);
   }
   destroy();
-  for (const save of unsaved) save();
+  return unsaved.map(failureOf).find(Boolean);
+}
+
+function failureOf(work: () => void): unknown {
+  try {
+    return work();
+  } catch (error) {
+    return error;
+  }
 }

@@ -2,9 +2,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { sessionRef } from '../../src/store/home/layout';
+import { compaction } from '../repair/trim-support';
 import { append, call, eventsOf, paid, prompt, reply, setTimes, turn } from '../support/events';
 import { startProvider } from '../support/providers';
-import { sandbox } from '../support/sandbox';
+import { fixtureNames, sandbox } from '../support/sandbox';
 import { schemaFaults } from '../support/schema';
 
 const paidTurn = (text, credits, more?) => [prompt(text), paid(credits, more), reply('Done.')];
@@ -142,4 +143,27 @@ test('the built-in engine counts its own calls, and a summary that a model helpe
   await box.json(['trash', '--empty', '--yes']);
   expect(model.requests.length - served).toBe(2 * (served - 1));
   expect((await box.json(['usage'])).total.credits).toBe(model.requests.length);
+});
+
+test.for(fixtureNames('recorded'))('the total of %s outlasts a light fork, undo and the trash', async (name) => {
+  const box = sandbox();
+  const { id } = box.addRecorded(name);
+  const { total } = await box.json(['usage']);
+  for (const change of [
+    ['fork', id, '--light'],
+    ['undo', id],
+    ['delete', id],
+    ['trash', '--empty'],
+  ]) {
+    await box.json([...change, '--yes']);
+    expect((await box.json(['usage'])).total, change[0]).toEqual(total);
+  }
+});
+
+test('a light fork that begins in the middle of a step adds no call', async () => {
+  const box = sandbox();
+  const [asking, ...rest] = call('view', { path: 'a' });
+  const { id } = box.addSession([...paidTurn('One', 1), prompt('Two'), paid(2), asking, ...compaction(), ...rest]);
+  await box.json(['fork', id, '--light', '--yes']);
+  expect((await box.json(['usage'])).total).toMatchObject({ credits: 3, calls: 2, isPartial: false });
 });

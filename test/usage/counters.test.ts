@@ -55,7 +55,7 @@ test('each call counts once under any version, and what a kill lost makes the su
   fc.assert(
     fc.property(style, runs, (style, runs) => {
       const { readings, truth } = written(style, runs);
-      const total = totalIn(spendsOf(readings, new Set()));
+      const total = totalIn(spendsOf([readings], new Set()));
       const isLost = style !== 'records' && runs.some(({ isKilled }) => isKilled);
       const kept = amountsOf(runs.flatMap(({ calls, isKilled }) => (isKilled && isLost ? [] : calls)));
       expect(figures(total.amounts)).toEqual([truth[CALLS], kept[INPUT] || null, truth[OUTPUT], kept[NANO] || null]);
@@ -69,7 +69,7 @@ test('with the rows of the database the sum is whole, and no call is doubled', (
   fc.assert(
     fc.property(style, runs, (style, runs) => {
       const { readings, rows, truth } = written(style, runs);
-      const total = totalIn(withRows(spendsOf(readings, new Set()), rows));
+      const total = totalIn(withRows(spendsOf([readings], new Set()), rows));
       expect([...figures(total.amounts), total.lacksCost]).toEqual([...figures(truth), false]);
     }),
     SEEDED,
@@ -81,8 +81,8 @@ test('a copy of any part of a log adds nothing to its source', () => {
     fc.property(style, runs, fc.nat(30), (style, runs, length) => {
       const { readings } = written(style, runs);
       const seen = new Set<string>();
-      spendsOf(readings, seen);
-      expect(spendsOf(readings.slice(0, length), seen)).toEqual([]);
+      spendsOf([readings], seen);
+      expect(spendsOf([readings.slice(0, length)], seen)).toEqual([]);
     }),
     SEEDED,
   );

@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { Environment } from '../../base/environment';
+import { explain } from '../../base/errors';
 import { formatBytes, formatDateTime, plural } from '../../base/text/format';
 import { destroyEntries, diskUse, listTrash } from '../../sessions/trash';
 import { type Blob, listBlobs, totalBytes } from '../../store/captures/blobs';
@@ -9,7 +10,7 @@ import { shortId } from '../../store/home/layout';
 import { isInterrupted, type JournalEntry } from '../../store/journal/entries';
 import type { CommonFlags, Invocation } from '../invocation';
 import { withProgress } from '../operator';
-import { confirm, report, table } from '../output';
+import { confirm, report, table, warn } from '../output';
 
 const remarkOn = (entry: JournalEntry) =>
   isInterrupted(entry) ? ' (interrupted)' : entry.state === 'restored' ? ' (since restored)' : '';
@@ -51,7 +52,10 @@ async function empty(environment: Environment, flags: CommonFlags): Promise<void
   const needsYes = entries.length > 0 || unused.length > 0 || flags.dryRun;
   if (needsYes && !(await confirm(flags, { text: preview, json, question: 'Destroy all of this for good?' }))) return;
   const { keepingSpend } = await import('../../usage/trashed');
-  await withProgress('Emptying the trash', () => keepingSpend(home, entries, () => destroyEntries(home, entries)));
+  const failure = await withProgress('Emptying the trash', () =>
+    keepingSpend(home, entries, () => destroyEntries(home, entries)),
+  );
+  if (failure) warn(`What some of it cost has left the totals of \`ctxdeck usage\`. ${explain(failure)}`);
   const collected = collectBlobs(home);
   forgetDestroyedText(environment);
   const kept = listTrash(home);

@@ -2,7 +2,7 @@ import type { Entry } from '../../events/entry';
 import type { CallUsage, UsageTotals } from '../../events/usage';
 
 /** All that one event says about spend. Counters run on across events, so `usage/spends.ts` works out what each adds. */
-export type Reading = { id: string; time: number; turn: number; agent?: string } & (
+export type Reading = { id: string; time: number; turn?: number; agent?: string } & (
   | ({ kind: 'call' | 'compaction'; isOurs?: true } & CallUsage)
   /** One that has no record of its own. */
   | { kind: 'reply'; model?: string; output?: number }
