@@ -72,6 +72,8 @@ export const asPrompt = (text: string): string => text.replace(/^[!/]/, ' $&');
 /** The command in a line such as `!git status`. A Markdown image is none. */
 export const shellCommandIn = (text: string): string | undefined => /^!(?!\[)\s*(\S.*)/s.exec(text)?.[1];
 
+export const NO_LIVE_COMMAND = 'A connected Copilot runs a !command only from its own terminal.';
+
 /** With `text`, it is a no with a reason, or the answer to an `ask`. */
 export type Answer = 'once' | 'session' | 'no' | { text: string };
 

@@ -7,7 +7,7 @@ import { isFolder, typedFolder } from '../workspace/place';
 import { type Choices, modelNamed, readChoices, saveChoices } from './choices';
 import { chooseEngine, makerOf } from './choose';
 import type { Answer, Engine, EngineCommand, EngineName, Question, TurnEnd, TurnListener } from './engine';
-import { asPrompt, isCoveredByAllowAll, shellCommandIn } from './engine';
+import { asPrompt, isCoveredByAllowAll, NO_LIVE_COMMAND, shellCommandIn } from './engine';
 import { LiveEngine } from './engines/live/engine';
 import { Questions } from './questions';
 import type { ReferenceOptions } from './references/reference';
@@ -191,7 +191,7 @@ export class Runner {
   }
 
   async #runCommand(command: string, signal: AbortSignal, listener: TurnListener): Promise<TurnEnd> {
-    if (this.live) throw new UserError('A connected Copilot runs a !command only from its own terminal.');
+    if (this.live) throw new UserError(NO_LIVE_COMMAND);
     await this.#releasing;
     assertWritable(this.ref);
     const { agreeToRun, runUserCommand } = await import('./user-command');

@@ -1,9 +1,8 @@
 import { UserError } from '../base/errors';
-import { mask, rememberKeys } from '../base/text/mask';
+import { mask } from '../base/text/mask';
 import { loadTokenizer } from '../base/text/tokens';
 import { notify, serve } from '../base/threads';
 import { learnKeys } from '../model/request';
-import { keysOf } from '../model/secrets';
 import { todosAt } from '../rewind/todos';
 import { summarize } from '../store/catalog/summarize';
 import { findCheckpoint, readCheckpoints } from '../store/home/checkpoints';
@@ -41,8 +40,8 @@ async function draftFrom<T>(
   job: SummaryJob,
   draft: (job: SummaryJob, log: Log, channel: Channel) => Promise<T>,
 ): Promise<T> {
-  rememberKeys(keysOf(job.configured));
-  if (job.provider) await learnKeys(job.provider, hurry.signal);
+  const provider = job.provider ?? job.configured;
+  if (provider) await learnKeys(provider, hurry.signal);
   return withMaskedLog(job.ref.log, (log) => draft({ ...job, focus: mask(job.focus) }, log, channel));
 }
 

@@ -47,8 +47,13 @@ export function saidIn({ text, calls }: EntryOf<'reply'>): string {
   return spoken.length > 0 ? [text.trim(), ...spoken].filter(Boolean).join('\n\n') : text;
 }
 
-/** The user's words in the result of a call that asked for them. */
-export const answerIn = (result: EntryOf<'callEnd'>, call: ToolCall | undefined): string | undefined =>
-  call && asksUser(call) && result.ok
+/** Copilot's wording, and the built-in engine's. */
+const REASON = /^The user (?:rejected this tool call\. User feedback|refused this, and said): /;
+
+/** The user's words in a result: the answer to a call that asked for them, or the reason for refusing one. */
+export function answerIn(result: EntryOf<'callEnd'>, call: ToolCall | undefined): string | undefined {
+  if (result.isRefused) return REASON.test(result.text) ? result.text.replace(REASON, '') : undefined;
+  return call && asksUser(call) && result.ok
     ? result.text.replace(/^User (?:selected|responded|answered):\s*/, '')
     : undefined;
+}

@@ -30,7 +30,8 @@ export function* entriesFound(log: ByteSource, finder: Finder, from = 0, to = lo
 }
 
 const MESSAGE = Buffer.from('.message"');
-const SUMMARY = Buffer.from('"session.compaction_complete"');
+/** A summary, and a refusal, which may have the user's reason. */
+const RARE = ['"session.compaction_complete"', '"rejected"'].map((text) => Buffer.from(text));
 /** A system prompt, or a reply that only calls tools. */
 const WORDLESS = /^(?:m\.message"|t\.message","data":\{(?:"\w+":"[^"\\]*",)*?"content":"",)/;
 
@@ -47,14 +48,15 @@ export const findMessages: Finder = (bytes) => {
     WORDLESS.test(bytes.toString('latin1', at - 1, at + 200)) &&
     (bytes[at - 1] === 'm'.charCodeAt(0) ||
       !SPEAKING.test(bytes.toString('latin1', at, Math.min(bytes.length, placeOf(LINE_END, at)))));
-  let [message, summary] = [-1, -1];
+  let [message, rare] = [-1, RARE.map(() => -1)];
   return (from) => {
     if (message < from) {
       message = placeOf(MESSAGE, from);
       while (message < Infinity && isWordless(message)) message = placeOf(MESSAGE, message + 1);
     }
-    if (summary < from) summary = placeOf(SUMMARY, from);
-    return Math.min(message, summary) < Infinity ? Math.min(message, summary) : -1;
+    rare = rare.map((at, index) => (at < from ? placeOf(RARE[index] as Buffer, from) : at));
+    const next = Math.min(message, ...rare);
+    return next < Infinity ? next : -1;
   };
 };
 

@@ -49,9 +49,9 @@ export class MarkdownExport {
         ];
       case 'callEnd': {
         const call = paired?.call;
-        if (!call || !speaks(call) || !entry.ok || entry.agent) return this.#call(call, entry);
-        const answer = answerIn(entry, call);
-        return answer ? ['**Answer**', quoted(answer)] : [];
+        const isSpeech = call && speaks(call) && entry.ok && !entry.agent;
+        const answer = entry.agent ? undefined : answerIn(entry, call);
+        return [...(isSpeech ? [] : this.#call(call, entry)), ...(answer ? ['**Answer**', quoted(answer)] : [])];
       }
       case 'compactionEnd':
         return entry.ok

@@ -22,7 +22,7 @@ test('the built-in agent asks the user, also under allow-all, and sees what a !c
   await enter(deck, '/allow-all');
   await deck.waitFor('built-in engine · allow-all');
   await enter(deck, '!echo $((6 * 7))nd; exit 3');
-  await deck.waitFor('exited with status 3');
+  await deck.waitFor(/42nd[^$]*exited with status 3/);
   await enter(deck, call('ask_user', { question: 'Which store?', choices: ['pg', 'lite'] }));
   await deck.waitFor('2  lite');
   await told('42nd');

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
+import { call, turn } from '../support/events';
 import { API_KEY } from '../support/providers';
 import { treeOf } from '../support/sandbox';
 import { calling, workbench } from './support';
@@ -77,4 +78,23 @@ test('the key command takes no program from the project', async () => {
     fs.chmodSync(box.write(`../${folder}/print-key`, `#!/bin/sh\necho key-from-${folder}\n`), 0o755);
   await box.run(['-p', 'hi'], { env: { PATH: `.:${box.project}:${box.root}/tools:${box.variables.PATH}` } });
   expect(model.requests[0].headers.authorization).toBe('Bearer key-from-tools');
+});
+
+test('a key that only the key command knows is masked also in a summary that no model helps with', async () => {
+  const key = 'sk-printed-0123456789abcdef';
+  const { box } = await workbench({ variables: { COPILOT_PROVIDER_API_KEY_COMMAND: `echo ${key}` } });
+  const { id } = box.addSession([...turn('Call it'), ...call('bash', { command: `curl -u ${key} x` })]);
+  const { stdout } = await box.run(['handoff', id, '--no-model', '--dry-run']);
+  expect([stdout.includes('curl -u [redacted] x'), stdout.includes(key)]).toEqual([true, false]);
+});
+
+test('a long output goes to the trash with its turn, and comes back with it', async () => {
+  const { box } = await workbench();
+  const { id } = await box.json(['--allow-all', '-p', 'CALL bash {"command":"seq 30000"}']);
+  const outputs = () => fs.readdirSync(path.join(box.home, 'session-state', id, 'files'));
+  expect(outputs()).toHaveLength(1);
+  await box.json(['undo', id, '--yes']);
+  expect(outputs()).toEqual([]);
+  await box.json(['redo', id, '--yes']);
+  expect(outputs()).toHaveLength(1);
 });

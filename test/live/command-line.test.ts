@@ -48,6 +48,8 @@ test('a script prompts a connected Copilot, answers it, stops it and compacts it
     false,
     expect.stringContaining('use three'),
   ]);
+  expect((await box.run(['show', id])).stdout).toMatch(/touch two.*\(refused\)\s+\*\*Answer\*\*\s+> use three/);
+  expect(await box.json(['search', 'use three'])).toMatchObject([{ id, excerpt: 'use three' }]);
 
   const properties = { db: { type: 'string', enum: ['pg', 'lite'] }, size: { type: 'integer' } };
   const asking = send(call('ask_user', { message: 'Which store?', requestedSchema: { properties } }));

@@ -52,12 +52,15 @@ test('two dashboards show a question, the first answer wins, and Copilot outlast
   await until(() => /User responded: (?:db=)?lite/.test(model.requests.at(-1).text));
 
   // Going back in a form keeps what was typed.
-  const properties = { host: { type: 'string', title: 'Host' }, user: { type: 'string', title: 'User' } };
+  const properties = {
+    host: { type: 'string', title: 'Host', enum: ['far', 'db.local'] },
+    user: { type: 'string', title: 'User' },
+  };
   await enter(one, call('ask_user', { message: 'Where?', requestedSchema: { properties } }));
-  await one.waitFor(/│ User +│[^$]*r write an answer/);
+  await one.waitFor(/│ 2 +db\.local +│[^$]*r write an answer/);
   await one.press('r').waitFor('╭ Host');
-  await one.press('db.local', KEYS.enter).waitFor('╭ User');
-  await one.press('ad', KEYS.escape).waitFor(/╭ Host[^$]*db\.local/);
+  await one.press('2', KEYS.enter).waitFor('╭ User');
+  await one.press('ad', KEYS.escape).waitFor('╭ Host');
   await one.press(KEYS.enter).waitFor('╭ User');
   one.press('min', KEYS.enter);
   await until(() => /db\.local.*admin/s.test(model.requests.at(-1).text));

@@ -98,7 +98,9 @@ test('a question shows control characters and padding, and only a plain key answ
   expect(screen.text).toMatch(
     /echo ⟨ESC⟩\]0;x; touch a; : ⟨BEL⟩⟨CR⟩⟨U\+200B⟩↵[^$]*⟨199 blank lines⟩[^$]*⟨5000 blanks⟩ touch b/,
   );
-  screen.press('\x1b[97;9u', '\x1b[121;2u', '\x1by', '\x1b[121;5u', KEYS.paste('y'), '\x1b[110;129u');
+  screen.press('\x1b[97;9u', '\x1by', '\x1b[121;5u', KEYS.paste('y'), '\x1b[121;2u');
+  await screen.waitFor((text) => text.includes('❯ Y ') && text.includes('n no'));
+  screen.press('\x1b[110;129u');
   await screen.waitFor('All done.');
   expect([exists('a'), exists('b')]).toEqual([false, false]);
 });
@@ -136,4 +138,15 @@ test('a draft outlives a closed terminal', async () => {
   await screen.close('SIGHUP');
   const again = await dashboard(box);
   expect(await again.press(KEYS.enter, '!').waitFor('thought!')).toContain('❯ half a thought!');
+});
+
+test('a sentence that is typed over a question goes to the prompt whole, from any pane, and answers nothing', async () => {
+  const { screen, exists } = await asking('bash', { command: 'touch ran' });
+  await screen.waitFor('1 waiting');
+  await screen.press(KEYS.tab).waitForNo('n no');
+  await screen.press('w').waitFor('n no');
+  await screen.press('i', 'quick, why any').waitFor('❯ quick, why any');
+  await screen.waitFor('n no');
+  await screen.press('quite').waitFor('❯ quick, why anyquite');
+  expect(exists('ran')).toBe(false);
 });

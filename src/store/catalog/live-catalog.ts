@@ -9,7 +9,7 @@ import { fileStamp, newestFirst, statQuietly } from '../home/stamp';
 import { Catalog } from './catalog';
 import type { Indexer } from './indexer';
 import type { SessionSummary } from './summary';
-import { byRecency } from './summary';
+import { byRecency, statusOf } from './summary';
 
 const FIRST_BATCH = 40;
 const SLICE_MS = 4;
@@ -101,7 +101,8 @@ export class LiveCatalog {
     if (ref && !(await indexer.index(ref, Date.now() + INDEX_SLICE_MS))) return true;
     this.#backlog.pop();
     const now = this.catalog.summaries.get(before?.id ?? '');
-    if (now && now !== before) this.listener(now.id, now, now);
+    // It may have been opened or closed just then, which is more than a new figure.
+    if (now && now !== before) this.listener(now.id, now, before && statusOf(now) !== statusOf(before) ? before : now);
     return before !== undefined;
   }
 

@@ -19,7 +19,7 @@ export interface Pane {
   /** Set on a pane that is in sight only at times, in place of others. Tab passes over it. */
   standsIn?: { for: string[]; isHere(): boolean };
   /** The columns that a side pane takes while it has the focus, if it needs more than usual. */
-  width?(screen: number): number;
+  width?(screen: number): number | undefined;
   /** The scopes of its commands, each with its heading in the help. */
   scopes: Record<string, string>;
   /** Those that apply while it has the focus. By default, the one with its name. */

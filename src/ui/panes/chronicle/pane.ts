@@ -118,6 +118,7 @@ export function chroniclePane(needs: Needs): Pane {
   return {
     name: 'chronicle',
     column: 'right',
+    width: (screen) => (screen >= 180 ? Math.round(0.27 * screen) : undefined),
     scopes: { chronicle: 'Chronicle' },
     keyScopes: ['chronicle', 'review'],
     commands: keysOf(needs),

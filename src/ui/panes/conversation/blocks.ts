@@ -16,7 +16,7 @@ export interface BlockOptions {
   isBrief?: boolean;
   /** The log goes on after these entries, so a result may be yet to load. */
   hasLater?: boolean;
-  isOpen(key: string): boolean;
+  isOpen(key: string, isOpenAtFirst: boolean): boolean;
 }
 
 /** Bookkeeping that says nothing to a reader. Any other type that ctxdeck does not know is named on screen. */
@@ -107,15 +107,16 @@ class Folder {
     const isShown = !this.options.isBrief && (!isKnown || !result.ok);
     const block = this.#calls.get(result.callId) ?? (isShown ? this.#addCall(result, result.callId) : undefined);
     this.#calls.delete(result.callId);
-    if (!block) return;
-    const answer = answerIn(result, block.call);
-    block.result = result;
-    block.entries.push(result);
+    const answer = answerIn(result, block?.call);
+    if (block) block.result = result;
+    block?.entries.push(result);
     if (answer === undefined) return;
-    this.folds.splice(
-      this.folds.findLastIndex((fold) => fold.block === block),
-      1,
-    );
+    // An answer takes its question's place. A refused call stays above the reason.
+    if (result.ok)
+      this.folds.splice(
+        this.folds.findLastIndex((fold) => fold.block === block),
+        1,
+      );
     this.#addText(result, { text: answer.trimEnd(), format: 'plain' }, 'prompt', 'answer');
   }
 
@@ -254,7 +255,8 @@ export function blocksOf(entries: readonly Entry[], options: BlockOptions): Bloc
   const unfolded = (folds: readonly Fold[], depth: number): Block[] =>
     folds.flatMap(({ block, contents }) => {
       block.depth = depth;
-      if (contents) block.isOpen = options.isOpen(block.key);
+      // The user ran a command of their own to see what it prints.
+      if (contents) block.isOpen = options.isOpen(block.key, block.kind === 'call' && Boolean(block.result?.byUser));
       return contents && block.isOpen ? [block, ...unfolded(contents(), depth + 1)] : block;
     });
   return unfolded(withRuns(new Folder(entries, options).folds), 0);

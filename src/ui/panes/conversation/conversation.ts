@@ -203,7 +203,7 @@ export class Conversation {
         cwd: this.cwd,
         hasLater,
         isBrief: Boolean(this.transcript.filter),
-        isOpen: (key) => this.#allOpen !== this.#toggled.has(key),
+        isOpen: (key, isOpenAtFirst) => (this.#allOpen || isOpenAtFirst) !== this.#toggled.has(key),
       });
       this.#builtFrom = from;
     }

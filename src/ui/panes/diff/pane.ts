@@ -113,7 +113,7 @@ export function diffPane(needs: Needs): Pane {
     column: 'centre',
     standsIn: {
       get for() {
-        return ['conversation', 'prompt', ...(focus.pane === 'diff' ? ['sessions'] : [])];
+        return ['conversation', 'prompt', ...(focus.pane === 'diff' || shell.size.width < 145 ? ['sessions'] : [])];
       },
       isHere,
     },

@@ -6,15 +6,21 @@ import { bodyOf, plain } from '../../dialogs/dialog';
 import type { Dialogs } from '../../dialogs/dialogs';
 import { Editor } from '../../text/editor';
 
-/** The choices that a digit picks. A form with several fields has none. */
+/** The choices that a digit picks. A question that takes several answers has none. */
 export const offeredBy = ({ fields = [] }: Question): FormField['choices'] =>
-  fields.length === 1 ? (fields[0]?.choices ?? []) : [];
+  fields.length === 1 && fields[0]?.type !== 'array' ? (fields[0]?.choices ?? []) : [];
+
+const numbered = ({ choices }: FormField) => choices.map(({ label }, at) => `${at + 1}  ${visibleLine(label)}`);
 
 /** What the question's dialog says of its fields. */
-export function describeFields(question: Question): string {
-  const titles = (question.fields ?? []).map(({ title }) => title).filter(Boolean);
-  const choices = offeredBy(question).map(({ label }, at) => `${at + 1}  ${visibleLine(label)}`);
-  return [...titles.map(visible), ...choices].join('\n');
+export const describeFields = ({ fields = [] }: Question): string =>
+  fields.flatMap((field) => [...(field.title ? [visible(field.title)] : []), ...numbered(field)]).join('\n');
+
+/** A choice may be given by its number, unless a choice is a number itself. */
+function withChoices({ type, choices }: FormField, typed: string): string {
+  if (choices.some(({ value, label }) => /^\d+$/.test(value) || /^\d+$/.test(label))) return typed;
+  const items = type === 'array' ? typed.split(/[,，]/) : [typed];
+  return items.map((item) => (/^\s*\d+\s*$/.test(item) && choices[Number(item) - 1]?.value) || item).join(',');
 }
 
 /** What has been typed for each field of an open question, so that going back loses none of it. */
@@ -23,20 +29,19 @@ const inputs = new WeakMap<FormField, Editor>();
 function askField(dialogs: Dialogs, { detail = '' }: Question, field: FormField): Promise<string | undefined> {
   const input = inputs.get(field) ?? new Editor();
   inputs.set(field, input);
-  const choices = field.choices.map(({ label }) => `- ${label}`);
   const ifEmpty = field.preset ? `, or Enter for ${visibleLine(field.preset)}` : field.isRequired ? '' : ', or nothing';
   return dialogs.ask((answer) => ({
     title: visibleLine(field.title || 'Your answer'),
     input,
     placeholder: wantedBy(field) + ifEmpty,
-    body: bodyOf(plain(visible([detail, ...choices].join('\n')))),
+    body: bodyOf(plain([visible(detail), ...numbered(field)].join('\n'))),
     isSmall: true,
     bindings: [
       {
         keys: ['enter'],
         label: 'answer',
         run() {
-          const text = input.text.trim() || (field.preset ?? '');
+          const text = withChoices(field, input.text.trim()) || (field.preset ?? '');
           if (text) valueFor(field, text);
           else if (field.isRequired) throw new UserError('Type an answer, or go back with Esc.');
           answer(text);
@@ -55,5 +60,5 @@ export async function askForm(dialogs: Dialogs, question: Question): Promise<str
     if (text !== undefined) given.push([field.name, text]);
     else if (!given.pop()) return undefined;
   }
-  return given.length > 1 ? JSON.stringify(Object.fromEntries(given)) : given[0]?.[1];
+  return given.length > 1 && given.some(([, text]) => text) ? JSON.stringify(Object.fromEntries(given)) : given[0]?.[1];
 }

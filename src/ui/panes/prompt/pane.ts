@@ -1,4 +1,4 @@
-import { shellCommandIn, summaryOf } from '../../../agent/engine';
+import { NO_LIVE_COMMAND, shellCommandIn, summaryOf } from '../../../agent/engine';
 import { describeReference } from '../../../agent/references/reference';
 import type { RunnerState } from '../../../agent/runner-state';
 import { formatTokens, plural } from '../../../base/text/format';
@@ -17,7 +17,6 @@ import type { Pane } from '../pane';
 import type { Draft } from './draft';
 import type { KeyNeeds } from './keys';
 import { promptKeys } from './keys';
-import type { Prompting } from './prompting';
 
 const MARGIN = 4;
 const MAX_TEXT_ROWS = 10;
@@ -52,13 +51,13 @@ function textRows(editor: Editor, width: number): { rows: Row[]; caret: Point } 
 function remarkRows({ prompting, focus }: KeyNeeds, width: number): Row[] {
   if (focus.pane !== 'prompt') return [];
   const { price, caution, editor } = prompting.draft;
-  const isShell = shellCommandIn(editor.text) !== undefined;
-  const { problem, change } = prompting.state ?? {};
+  const { problem, change, live } = prompting.state ?? {};
+  const shell = live ? NO_LIVE_COMMAND : 'Enter runs this in the shell.';
   const references = price?.references.filter(({ fault }) => !fault) ?? [];
   const remarks: Marked[] = [
     [caution ?? '', 'warning'],
     [prompting.liveRemark ?? problem ?? change ?? '', 'warning'],
-    [isShell ? 'Enter runs this in the shell. To send it as a prompt, begin with a space.' : '', 'warning'],
+    [shellCommandIn(editor.text) ? `${shell} To send it as a prompt, begin with a space.` : '', 'warning'],
     [price?.refusal ?? '', 'error'],
     ...references.map(
       (reference): Marked => [
@@ -83,9 +82,11 @@ function heightIn(needs: KeyNeeds, column: Size): number {
   return Math.min(column.height >> 1, 2 + text + remarkRows(needs, width).length);
 }
 
-function statusOf({ state, compaction, queue }: Prompting): Row {
+function statusOf({ prompting: { state, compaction, queue }, viewer }: KeyNeeds): Row {
   if (state?.question)
     return rowOf(['◐ waiting for your answer', 'warning'], [` · ${oneLine(summaryOf(state.question), 40)}`, 'muted']);
+  if (state?.live?.isBusy && viewer.session?.summary?.activity === 'waiting')
+    return rowOf(['◐ waiting in its terminal', 'warning']);
   if (!state?.isRunning && !state?.live?.isBusy) {
     const background = state?.live?.background;
     return rowOf(
@@ -147,7 +148,7 @@ function contentOf(needs: KeyNeeds, { width, height }: Size): BoxContent {
     title: titleOf(state),
     status: planRow(needs.viewer.session?.index.plan),
     rows: [...rows, ...remarks],
-    foot: statusOf(needs.prompting),
+    foot: statusOf(needs),
     note: rowOf([draftTokens > 0 ? `+~${formatTokens(draftTokens)}` : '', 'warning']),
     caret: { x: 3 + text.caret.x, y: text.caret.y - top },
   };

@@ -42,6 +42,15 @@ function passagesOf(question: Question, titleColumns: number): Passage[] {
   return passages.length === 0 || textWidth(heading) > titleColumns ? [plain(heading), ...passages] : passages;
 }
 
+/** Whether a key shows that the user is writing a prompt, so that a later letter of it must not answer the question. */
+function isTyping({ name, text }: Key, dialog: Dialog, heldLetter: string | undefined): boolean {
+  if (text === undefined || name === 'paste') return false;
+  if (heldLetter) return text !== heldLetter;
+  if (name !== 'q' && dialog.bindings?.some(({ keys }) => keys?.includes(name))) return false;
+  const scrolls = dialog.shown !== 'end' || Boolean(dialog.top);
+  return !(scrolls && /^[jkgG ]$/.test(text));
+}
+
 export interface QuestionNeeds {
   focus: Focus;
   typing: Typing;
@@ -116,7 +125,7 @@ export class QuestionDialogs {
             when: mayAgree,
             run: answer('y', 'once'),
           },
-          { keys: ['a'], label: 'for this session', when: () => !!covers && mayAgree(), run: answer('a', 'session') },
+          ...(covers ? [{ keys: ['a'], label: 'for this session', when: mayAgree, run: answer('a', 'session') }] : []),
           { keys: ['n'], label: 'no', run: answer('n', 'no') },
           { keys: ['r'], label: 'no, with a reason', when: isOfTool, run: answer('r', 'why') },
         ];
@@ -137,11 +146,15 @@ export class QuestionDialogs {
       mustBeRead: kind !== 'edit',
       note: covers && `a allows ${visibleLine(covers)}`,
       body: bodyOf(...passagesOf(question, smallWidth(shell.size) - 5)),
+      // The `q` that closes other dialogs is text here.
       bindings: [...answers, ...ways, { keys: ['q'], run: () => {} }],
       intercept: (key) => {
-        if (!this.#isTyping(key, held?.letter)) return false;
+        if (!isTyping(key, dialog, held?.letter)) return false;
         dialogs.close(dialog);
-        this.drafts.shown.editor.insert((held?.letter ?? '') + key.text);
+        // In the other panes, `i` is how one begins to write.
+        if (focus.pane === 'prompt' || key.name !== 'i')
+          this.drafts.shown.editor.insert((held?.letter ?? '') + key.text);
+        if (focus.pane !== 'prompt') focus.moveTo('prompt', false);
         typing.noteKey(key, true);
         this.drafts.shown.noteEdit();
         this.composer.update();
@@ -165,20 +178,5 @@ export class QuestionDialogs {
     dialogs.close(asked);
     const text = await reason;
     if (text !== undefined) runner.answer(text.trim() ? { text: text.trim() } : 'no', question);
-  }
-
-  /** Whether a key shows that the user is writing a prompt, so that the question has to wait for another pause. */
-  #isTyping({ name, text }: Key, heldLetter: string | undefined): boolean {
-    const { focus, dialogs } = this.needs;
-    if (focus.pane !== 'prompt' || text === undefined || name === 'paste') return false;
-    if (heldLetter) return text !== heldLetter;
-    const isChoice = /^[1-9]$/.test(text) && dialogs.top?.bindings?.some(({ keys }) => keys?.includes(text));
-    if (isChoice || /^[yanr]$/i.test(text)) return false;
-    const isWhole = dialogs.top?.shown === 'end' && !dialogs.top.top;
-    // With nothing to scroll, a space or a j in the middle of a prompt is text.
-    return (
-      (isWhole && this.drafts.shown.editor.text !== '') ||
-      !dialogs.bindings.some(({ keys, when }) => keys?.includes(name) && (when?.() ?? true))
-    );
   }
 }

@@ -35,7 +35,10 @@ function contentOf(needs: Needs, { width, height }: Size): BoxContent & { lines:
     count: listing.total,
     itemAt: (index) => picker.rowAt(index),
     isSelected: (row) => row === picker.selected,
-    groupOf: ({ summary }) => (isGrouped && summary && !isEmptySession(summary) ? groupOf(summary, now) : undefined),
+    groupOf: ({ summary }) =>
+      isGrouped && summary && !(picker.filter.showsEmpty && isEmptySession(summary))
+        ? groupOf(summary, now)
+        : undefined,
     headingOf: (group) => rowOf([group, group === 'Needs you' ? 'warning' : 'group']),
     heightOf,
     rowsOf: (row) => table?.rowsOf(row) ?? listRowsOf(row, needs, width - 2),
