@@ -39,7 +39,7 @@ const createProgram = (): Command =>
     .option('--continue [[session:]n]', 'open the latest session of this folder, or a fork from checkpoint n')
     .option('--name <name>', 'start a new session with this name')
     .option('-p, --prompt <prompt>', 'run one turn without the screen; @- in it attaches what is piped in')
-    .option('--model <model>', 'the model that runs the turns, for this run')
+    .option('--model <model>', 'the model for this run; on the Copilot engine the session keeps it')
     .option('--allow-all', 'let the agent edit files and run commands without asking')
     .option('--allow-unsaved', 'with -p: run a tool although its files cannot be saved for undo')
     .option('--steer', "with -p: put the prompt into a connected Copilot's running turn")

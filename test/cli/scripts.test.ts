@@ -80,3 +80,15 @@ test('text that is piped in without @- gets a notice, and is left for the next c
   expect((await box.run(['-p', 'Why? @-'], { input: Buffer.alloc(9) })).stderr).toContain('is not text');
   expect(model.requests).toHaveLength(3);
 });
+
+test('after a refusal of piped text, a raised limit and the same name work, and garbled bytes get a notice', async () => {
+  const box = sandbox();
+  const model = await startProvider();
+  Object.assign(box.variables, model.variables);
+  const [input, env] = ['a line of the log\n'.repeat(3000), { COPILOT_PROVIDER_MAX_PROMPT_TOKENS: '12000' }];
+  expect((await box.run(['--name', 'big', '-p', '@-'], { input, env })).stderr).toContain('Pipe in less');
+  expect(await box.run(['--name', 'big', '-p', 'Hello'], { env })).toMatchObject({ stdout: 'Done.', stderr: '' });
+  expect((await box.run(['--resume=big', '-p', '@-'], { input })).stdout).toBe('Done.');
+  const inGbk = Buffer.from([0xb5, 0xc7, 0xc2, 0xbc, 10]);
+  expect((await box.run(['-p', '@-'], { input: inGbk })).stderr).toContain('the piped text is not all UTF-8');
+});

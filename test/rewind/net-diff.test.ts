@@ -133,3 +133,16 @@ test("a file outside the session's folder is shown in a patch, and not applied",
   expect(patch).toMatch(/^# \+\+\+ b\/.*plan\.md\n# @@.*\n# \+new$/m);
   expect(await reversed(box, patch)).toEqual({});
 });
+
+test('git takes back the patch of a session in a subfolder', async () => {
+  const box = sandbox();
+  const model = await startProvider();
+  box.write('sub/s', 'old\n');
+  await box.spawn('git', ['init', '-q']);
+  const cwd = `${box.project}/sub`;
+  const edit = calling(['edit', { path: 's', old_str: 'old', new_str: 'new' }]);
+  const { id } = await box.json(['--allow-all', '-p', edit], { cwd, env: model.variables });
+  expect(fs.readFileSync(`${cwd}/s`, 'utf8')).toBe('new\n');
+  await box.spawn('git', ['apply', '--reverse'], { cwd, input: await diffOf(box, id) });
+  expect(fs.readFileSync(`${cwd}/s`, 'utf8')).toBe('old\n');
+});

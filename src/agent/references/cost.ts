@@ -60,8 +60,11 @@ export function costOf(
   if (isOverBudget || gathered.some(({ parts }) => parts?.some((part) => part.unreadBytes))) {
     const room = isOverBudget ? formatTokens(Math.max(0, budget)) : `${formatBytes(MOST_TEXT_BYTES)} of text`;
     const largest = nameLargest(sized, (size) => `~${formatTokens(size)}`);
+    const advice = references.some(({ kind }) => kind === 'piped')
+      ? 'Pipe in less, as through tail.'
+      : 'Name fewer files, or lines (@file:10-40).';
     refusals.push(
-      `The references take ~${formatTokens(tokens)} tokens, and there is room for ${room}. The largest: ${largest}. Name fewer files, or lines (@file:10-40).`,
+      `The references take ~${formatTokens(tokens)} tokens, and there is room for ${room}. The largest: ${largest}. ${advice}`,
     );
   }
   return { references, tokens, refusal: refusals.join('\n') || undefined };

@@ -4,7 +4,7 @@ import type { Disk } from './disk';
 import { countLeftOut, membersOf } from './members';
 import { PIPED } from './mentions';
 import { fetchPage, type WebPage } from './page';
-import { type Part, PartReader } from './parts';
+import { type Part, PartReader, withTextChecked } from './parts';
 import { describeLeftOut, type Reference, type ReferenceOptions } from './reference';
 import { findTargets, isAllowed, rootsOf, type Target } from './targets';
 
@@ -38,7 +38,7 @@ export async function gather(prompt: string, options: ReferenceOptions, disk: Di
     if (!isAllowed(options, target.outside)) return undefined;
     if (target.kind === 'file') return [reader.file(target.path, target.lines)];
     if (target.kind === 'piped')
-      return [{ name: 'the piped text', key: PIPED, text: labelled('stdin', {}, options.piped) }];
+      return [withTextChecked({ name: 'the piped text', key: PIPED, text: labelled('stdin', {}, options.piped) })];
     if (target.kind === 'url') {
       const page = await pages.get(target.label);
       return page && [reader.page(target.label, page, sending?.saveDir)];

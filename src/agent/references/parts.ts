@@ -43,6 +43,9 @@ export interface Part {
   isSecret?: boolean;
 }
 
+export const withTextChecked = (part: Part): Part =>
+  part.text?.includes('\ufffd') ? { ...part, warning: `${part.name} is not all UTF-8` } : part;
+
 /** Reads the parts of one prompt, and no more text in all than could ever be sent. */
 export class PartReader {
   #bytesLeft = MOST_TEXT_BYTES;
@@ -113,7 +116,6 @@ export class PartReader {
     if (size > this.#bytesLeft) return { name, key: file, unreadBytes: size };
     this.#bytesLeft -= size;
     const text = textOfFile(readStart(file, size).bytes);
-    const part = { name, key: file, text: labelled('file', { path: name }, text) };
-    return text.includes('\ufffd') ? { ...part, warning: `${name} is not all UTF-8` } : part;
+    return withTextChecked({ name, key: file, text: labelled('file', { path: name }, text) });
   }
 }

@@ -50,7 +50,7 @@ async function jsonOf(index: SessionIndex, log: Log, changes: Change[], commands
       removed: file.removed,
       turns: turnsOf(file),
       doubt: file.doubt,
-      diff: net && unifiedDiff?.(net.next().value, index.timeline.cwd),
+      diff: net && unifiedDiff?.(net.next().value, index.timeline.root),
       diffs: readDiff && file.changes.map((change) => ({ turn: change.turn, diff: readDiff(change).join('\n') })),
     })),
     commands: commands.map(({ turn, command, description, ok, exitCode }) => ({
@@ -65,7 +65,7 @@ async function jsonOf(index: SessionIndex, log: Log, changes: Change[], commands
 
 async function printDiffs(index: SessionIndex, log: Log, changes: Change[]): Promise<void> {
   const { netDiffs, unifiedDiff } = await import('../../rewind/net/net-diff');
-  for (const diff of netDiffs(index, log, changes)) await writePatch(unifiedDiff(diff, index.timeline.cwd));
+  for (const diff of netDiffs(index, log, changes)) await writePatch(unifiedDiff(diff, index.timeline.root));
 }
 
 export async function chronicle({ environment, args, flags }: Invocation<Flags>): Promise<void> {

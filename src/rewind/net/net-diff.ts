@@ -98,9 +98,9 @@ export const hunkText = (hunk: readonly DiffLine[]): string =>
   `${hunkHeader(hunk)}\n${hunk.map(({ mark, text }) => mark + (text.endsWith('\n') ? text : `${text}\n\\ No newline at end of file\n`)).join('')}`;
 
 /** As git writes a diff. What it cannot say goes in lines that start with `#`, which `git apply` and `patch` pass over. */
-export function unifiedDiff({ path, parts }: NetDiff, cwd: string): string {
+export function unifiedDiff({ path, parts }: NetDiff, root: string): string {
   const plain = (file: string) =>
-    displayPath(cwd, file)
+    displayPath(root, file)
       .replace(/^[a-z]:\\.*/i, (whole) => whole.replaceAll('\\', '/'))
       .replace(/^\/+/, '');
   const quoted = (name: string) => (/["\\\t\n\r]/.test(name) ? JSON.stringify(name) : name);
@@ -123,6 +123,6 @@ export function unifiedDiff({ path, parts }: NetDiff, cwd: string): string {
     })
     .join('');
   // Applied as it is, it would make a copy of that file's whole path inside the project.
-  const isOutside = cwd !== '' && /^(?:[/\\]|[a-z]:)/i.test(displayPath(cwd, path));
-  return isOutside && text ? `# Outside the session's folder:\n${text.replace(/[^\n]*\n/g, '# $&')}` : text;
+  const isOutside = root !== '' && /^(?:[/\\]|[a-z]:)/i.test(displayPath(root, path));
+  return isOutside && text ? `# Outside the project:\n${text.replace(/[^\n]*\n/g, '# $&')}` : text;
 }

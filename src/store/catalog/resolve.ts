@@ -5,7 +5,7 @@ import { listSessions, locateSession, type SessionRef, sessionRef, sessionsDir, 
 const ID_PREFIX = /^[0-9a-f]{7}[0-9a-f-]*$/;
 const LISTED_CANDIDATES = 20;
 
-type Named = { id: string; name: string };
+type Named = { id: string; name: string; hasPrompt?: boolean };
 
 const folded = (text: string) => text.trim().replace(/\s+/g, ' ').normalize().toLowerCase();
 
@@ -14,6 +14,8 @@ export function pickSession<T extends Named>(candidates: readonly T[], given: st
   const wanted = folded(given);
   const tests = [
     ({ id }: Named) => id.toLowerCase() === wanted,
+    // A session whose first prompt was refused must not stand in the way of the next try.
+    ({ name, hasPrompt }: Named) => folded(name) === wanted && hasPrompt && !ID_PREFIX.test(wanted),
     ({ id, name }: Named) => folded(name) === wanted || (ID_PREFIX.test(wanted) && id.toLowerCase().startsWith(wanted)),
   ];
   const found = tests.map((test) => candidates.filter(test)).find((matches) => matches.length > 0) ?? [];
@@ -47,7 +49,9 @@ export async function resolveSession(environment: Environment, given: string): P
 /** What to tell someone who gives a session a name that another has. */
 export async function takenNotice(environment: Environment, name: string, ownId?: string): Promise<string | undefined> {
   const { readCatalog } = await import('./catalog');
-  const other = readCatalog(environment).find((it) => it.id !== ownId && folded(it.name) === folded(name));
+  const other = readCatalog(environment).find(
+    (it) => it.id !== ownId && it.hasPrompt && folded(it.name) === folded(name),
+  );
   return (
     other &&
     `The name "${other.name}" is taken, by session ${shortId(other.id)}. With two of one name, each has to be opened by its id.`

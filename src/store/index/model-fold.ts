@@ -14,7 +14,10 @@ export class ModelFold {
   /** What this log alone says of the limit. */
   get limit(): Limit | undefined {
     const { ownLimit, limits } = this;
-    return ownLimit?.key === limitKey(this) ? { tokens: ownLimit.tokens, source: 'log' } : loggedLimitOf(this, limits);
+    const otherwise = loggedLimitOf(this, limits);
+    return ownLimit?.key === limitKey(this)
+      ? { tokens: ownLimit.tokens, source: 'log', own: { otherwise } }
+      : otherwise;
   }
 
   /** The model as which Copilot counts. It does not look behind `auto`. */

@@ -49,6 +49,8 @@ export const tokenFactorOf = (model: string | undefined): number =>
 export interface Limit {
   tokens: number;
   source: 'copilot' | 'settings' | 'provider' | 'log' | 'store' | 'tier' | 'table';
+  /** Set if ctxdeck's own engine logged it, with what the log says apart from that. It may have been a setting. */
+  own?: { otherwise?: Limit };
 }
 
 /** Each completes "The limit is from". */
@@ -102,11 +104,14 @@ export function limitOf(
 ): Limit | undefined {
   if (loggedLimit?.source === 'copilot') return loggedLimit;
   const name = (model ?? provider?.model ?? '').toLowerCase();
+  const isProviders = provider && [name, ''].includes(provider.model.toLowerCase());
   const configured = firstOf({
     settings: Object.hasOwn(limits, name) ? limits[name] : undefined,
-    provider: provider && [name, ''].includes(provider.model.toLowerCase()) ? provider.maxPromptTokens : undefined,
+    provider: isProviders ? provider.maxPromptTokens : undefined,
   });
-  return configured ?? loggedLimit ?? firstOf({ table: lookUp(PROMPT_LIMITS, name) });
+  // Where the provider is set up, a setting that is no longer there has been withdrawn.
+  const logged = isProviders && loggedLimit?.own ? loggedLimit.own.otherwise : loggedLimit;
+  return configured ?? logged ?? firstOf({ table: lookUp(PROMPT_LIMITS, name) });
 }
 
 /** A session as it would be on this model. The limit in its log holds only for the model that it was logged for. */

@@ -1,5 +1,6 @@
 import type { Entry, EntryOf, Place, ToolCall } from '../../events/entry';
 import { startsTurn } from '../../events/entry';
+import { displayPath } from '../../events/paths';
 import type { Span } from '../../events/record';
 import type { ReadEntry } from './messages';
 
@@ -48,6 +49,12 @@ export class Timeline {
 
   get cwd(): string {
     return this.places.at(-1)?.cwd ?? '';
+  }
+
+  /** The repository that holds the folder, or else the folder. Git reads a patch's paths from there. */
+  get root(): string {
+    const isRepository = ({ cwd, gitRoot = '' }: Place) => cwd === this.cwd && displayPath(gitRoot, cwd) !== cwd;
+    return this.places.findLast(isRepository)?.gitRoot ?? this.cwd;
   }
 
   /** The calls that the last entry was the first to name. */

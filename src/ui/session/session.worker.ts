@@ -134,7 +134,7 @@ const service = {
     withFollowed(ref, async (index, log) => {
       const { netDiffs, unifiedDiff } = await import('../../rewind/net/net-diff');
       return Array.from(netDiffs(index, log, await changesIn(index, log, scope)), (diff) =>
-        unifiedDiff(diff, index.timeline.cwd),
+        unifiedDiff(diff, index.timeline.root),
       ).join('');
     }),
   /** The offset of the last call in this scope that changed such a line, or else of the turn. */
