@@ -51,7 +51,7 @@ export function clip(text: string, tokens: number, count: CountTokens): string {
     // A heading or a lead-in promises what was cut.
     const head = text.slice(0, cut((ends) => ends.findLast((end) => end <= length)) ?? 0).trimEnd();
     const told = head.replace(/(?:\n[^\n]{0,80}[:：])+$/, '');
-    return `${told}${/(?:```|~~~)$/.test(told) ? '\n' : ' '}${CUT_MARK}`.trimStart();
+    return told.endsWith(CUT_MARK) ? told : `${told}${/(?:```|~~~)$/.test(told) ? '\n' : ' '}${CUT_MARK}`.trimStart();
   });
 }
 

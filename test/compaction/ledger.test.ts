@@ -342,3 +342,13 @@ test.each([
   const advice = adviseOn({ used: 85_000, limit: 100_000, overhead: 12_000, startAt: 80, compactions: 0, ...given });
   expect(advice).toEqual({ action, reason: expect.stringContaining(words) });
 });
+
+test("an earlier summary's plans go once much work has followed it", async () => {
+  const earlier = compaction(
+    '<work_done>\n- [x] Built it\n- [ ] Merge it\n</work_done>\n<next_steps>Ask for a review</next_steps>',
+  );
+  const after = async (turns) =>
+    sectionOf(await summaryOf([...work(1), ...earlier, ...work(turns), ...BULK]), 'technical_details');
+  expect(await after(1)).toMatch(/Merge it[\s\S]*Ask for a review/);
+  expect((await after(20)).match(/Built it|Merge it|Ask for a review/g)).toEqual(['Built it']);
+});

@@ -17,6 +17,7 @@ const ROUNDS: Round[] = [
   ['focus', 80, 0.2],
   ['focus', 500, 0.2],
   ['thoughts', 140, 0.05],
+  ['proposals', 450, 0.07],
   ['earlier', 300, 0.2],
   ['closings', 60, 0.1],
   ['changed', 64, 0.04],

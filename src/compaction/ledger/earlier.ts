@@ -1,4 +1,4 @@
-import type { EarlierSummary } from '../history';
+import type { EarlierSummary, Observations } from '../history';
 import { VERBATIM_TAGS } from '../verbatim';
 import { type Fact, type Pen, quoting } from './fact';
 import { plainProse } from './prose';
@@ -23,11 +23,21 @@ function sectionsOf(summary: string): { tag: string; text: string }[] {
   ];
 }
 
+/** After this much more work, what a summary had as still to do has mostly been done, and would be done again. */
+const OUTDATING_CALLS = 30;
+
+const withoutPlans = (sections: ReturnType<typeof sectionsOf>) =>
+  sections.flatMap(({ tag, text }) =>
+    tag === 'next_steps' ? [] : { tag, text: text.replace(/^\s*- \[ \] .*\n?/gm, '') },
+  );
+
 /** What a model wrote in earlier summaries, and all of the summary that a handoff began with. */
-export function earlierFacts(summaries: readonly EarlierSummary[], pen: Pen): Fact[] {
+export function earlierFacts({ summaries, calls }: Observations, pen: Pen): Fact[] {
   const facts = new Map<string, Fact>();
   for (const summary of summaries) {
-    for (const { tag, text } of sectionsOf(summary.text).sort((a, b) => NEED.indexOf(a.tag) - NEED.indexOf(b.tag))) {
+    const isOutdated = (calls.at(-OUTDATING_CALLS)?.at ?? 0) > summary.at;
+    const sections = isOutdated ? withoutPlans(sectionsOf(summary.text)) : sectionsOf(summary.text);
+    for (const { tag, text } of sections.sort((a, b) => NEED.indexOf(a.tag) - NEED.indexOf(b.tag))) {
       const label = `As of turn ${summary.turn}, ${tag.replaceAll('_', ' ')}: `;
       facts.delete(text);
       if (text)

@@ -17,6 +17,8 @@ export interface LedgerFacts {
   /** The last message of each turn, and the newest of those by itself. */
   closings: Fact[];
   lastClosing: Fact[];
+  /** What the agent set out just before it asked the user something. */
+  proposals: Fact[];
   remarks: Fact[];
   thoughts: Fact[];
   answers: Fact[];
@@ -52,6 +54,9 @@ const MAX_THOUGHTS = 4;
 /** A shorter one only announces its call. */
 const SHORTEST_THOUGHT = 100;
 
+const wasLeftRunning = (past: PastCall) =>
+  past.result?.exitCode === undefined && /\bis still running after\b/.test(past.output);
+
 /** `keptFrom` is where the kept steps begin. With `hasTodos`, the SQL that made the todo list says nothing more. */
 export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boolean, pen: Pen): LedgerFacts {
   const { seen, changed, additions } = material;
@@ -63,7 +68,8 @@ export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boole
   );
   const callsThat = (test: (past: PastCall) => boolean) =>
     [...calls].flatMap(([past, fact]) => (test(past) ? fact : []));
-  const worked = (past: PastCall) => (past.result?.command && !hasFailed(past.result) && commandOf(past.call)) || '';
+  const worked = (past: PastCall) =>
+    (past.result?.command && !hasFailed(past.result) && !wasLeftRunning(past) && commandOf(past.call)) || '';
 
   const acting = told.filter((past) => !onlyLooks(worked(past)));
   const distinct = new Set(new Map(acting.map((past) => [worked(past).replace(OUTPUT_FILTER, ''), past])).values());
@@ -72,10 +78,13 @@ export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boole
     quoting(message, 'Said: ', () => (message.hasCalls ? findingsIn : plainProse)(message.text), pen);
   const closes = (at: number) => seen.messages[at + 1]?.turn !== seen.messages[at]?.turn;
   const closings = seen.messages.filter((message, at) => isBefore(message) && closes(at)).map(said);
-  const remarks = seen.messages
-    .filter((message, at) => isBefore(message) && !closes(at))
-    .slice(-MAX_REMARKS)
-    .map(said);
+  const between = seen.messages.filter((message, at) => isBefore(message) && !closes(at)).slice(-MAX_REMARKS);
+  const remarks = between.map(said);
+  const proposals = told
+    .filter(isQuestion)
+    .flatMap(
+      (question) => remarks[between.findLastIndex(({ at, turn }) => at <= question.at && turn === question.turn)] ?? [],
+    );
   // A thought comes before the message of its own reply.
   const thoughts = seen.thoughts
     .filter(({ text }, at, all) => Buffer.byteLength(text) >= SHORTEST_THOUGHT || at === all.length - 1)
@@ -86,6 +95,7 @@ export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boole
     steps: [...calls.values(), ...closings, ...remarks].sort((a, b) => a.at - b.at),
     closings,
     lastClosing: closings.slice(-1),
+    proposals,
     remarks,
     thoughts,
     answers: callsThat(isQuestion),
@@ -111,6 +121,6 @@ export function factsOf(material: LedgerInput, keptFrom: number, hasTodos: boole
       const added = additions.get(summary.eventId)?.trim();
       return added ? quoting(summary, '', () => added, { ...pen, relative: String }) : [];
     }),
-    earlier: earlierFacts(seen.summaries, pen),
+    earlier: earlierFacts(seen, pen),
   };
 }

@@ -5,7 +5,9 @@ import type { Fact, Pen } from './fact';
 
 const SOURCE_PATH =
   /(?<![\w./\\:@$~-])(?:[A-Z]:\\|~?\/)?(?:[\p{L}\p{N}_.@-]+[\\/])*[\p{L}_][\p{L}\p{N}_.-]*\.(?:[cm]?[jt]sx?|vue|svelte|jsonl?|md|py|go|rs|cs|csproj|xaml|ps1|sh|ya?ml|toml|txt|log|html|s?css|xml|sql|java|kts?|swift|rb|php|lua|dart|[ch](?:pp)?)(?![\w(])/gu;
-const GENERATED = /(?:^|\/)(?:node_modules|site-packages|dist|build|target|obj|\.git)\//;
+/** What tools make, and products whose names look like files. */
+const GENERATED =
+  /(?:^|\/)(?:node_modules|site-packages|dist|build|target|obj|\.git)\/|^(?:Node|Next|Vue|Nuxt|Three)\.js$/;
 const TEXT_LENGTH = 20_000;
 const MAX_CALLS = 120;
 /** A file that the agent named in a command counts for this many that it only saw. */

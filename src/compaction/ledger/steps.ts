@@ -26,6 +26,7 @@ const CONTENT_TOKENS = 200;
 const LONG_OUTPUT = 800;
 const MAX_NAMES = 20;
 const LEADING_CD = /^\s*(?:cd|set-location|pushd)\s+(?:\/d\s+|-path\s+)?("[^"]*"|'[^']*'|[^\s;&]+)\s*(?:&&|;|\n)\s*/i;
+const CODE_LEAD_IN = /^(?:Code|代码)[^\n]{0,80}[:：]\n\[…\]\n?/gm;
 const MOVES = /(?:^|[\s;&(])(?:cd|set-location|pushd)\s/i;
 
 /** A command without its leading `cd`, and where it ran if that is not the session's folder now. */
@@ -120,7 +121,7 @@ function agentLine(past: PastCall, tokens: number, pen: Pen): string {
   const report = () => {
     const whole = findingsIn(output.replace(/^(?:Agent .*agent_id.*|\[Turn \d+\])$/gm, ''));
     // The code that it quotes can be read again, so that goes first.
-    return quote(whole.length > 4 * tokens ? whole.replace(FENCED, CUT_MARK) : whole, tokens);
+    return quote(whole.length > 4 * tokens ? whole.replace(FENCED, CUT_MARK).replace(CODE_LEAD_IN, '') : whole, tokens);
   };
   const agent = [textOf(type), 'agent', textOf(id ?? name)].filter(Boolean).join(' ');
   if (call.name === 'read_agent') return report() && `Report of ${agent}: ${report()}`;
@@ -151,7 +152,9 @@ function lineOf(past: PastCall, tokens: number, pen: Pen): string {
       pen,
     );
   const given = tidy(pen.relative(typeof call.args === 'string' ? call.args : withoutJson(args))).replace(/\s+/g, ' ');
-  return withOutput(`Called ${call.name}${given && `, ${clip(given, 40 + tokens, pen.count)}`}`, past, tokens, pen);
+  // The result of a write to the todo list only counts its rows.
+  const room = call.name === 'sql' && !/\bselect\b/i.test(given) ? 0 : tokens;
+  return withOutput(`Called ${call.name}${given && `, ${clip(given, 40 + tokens, pen.count)}`}`, past, room, pen);
 }
 
 /** One call in words, with its outcome. */
