@@ -105,13 +105,14 @@ export async function apply(
       return isOutside ? { path, name, why: "it lies outside the session's folders, and got no yes of its own" } : [];
     });
     const restored = all.filter(isActed).map(({ path, moveTo }) => moveTo ?? path);
+    const setAside = all.filter((outcome) => outcome.asideOf && isActed(outcome)).length;
     const gone =
       scope === 'files'
         ? { turns: 0, checkpoints: 0 }
         : { turns: plan.turns, checkpoints: plan.checkpoints.length, prompt: plan.prompt };
     const folders = scope === 'conversation' || plan.only ? [] : folderRewinds(history, outcomes, all);
-    const rewound: Rewound = { turn: cut.turn, ...gone, restored, folders: folders.length, left };
-    const edits = spareEdits(ref, history.folders[0] ?? cut.cwd, sparedAmong(all, turns)).concat(
+    const rewound: Rewound = { turn: cut.turn, ...gone, restored, setAside, folders: folders.length, left };
+    const edits = spareEdits(ref, history.folders[0] ?? cut.cwd, sparedAmong(all, turns, outcomes.hasLosses)).concat(
       fileEdits(all, folders),
     );
     if (scope === 'files') return { edits, rewound };

@@ -9,7 +9,7 @@ import { summarize } from '../store/catalog/summarize';
 import { assertUtf8 } from '../store/home/append';
 import type { SessionRef } from '../store/home/layout';
 import type { Log } from '../store/home/log';
-import { entriesContaining } from '../store/home/log';
+import { entriesBefore, entriesContaining } from '../store/home/log';
 import { savedOutputOf } from '../store/home/outputs';
 import { IndexFold } from '../store/index/fold';
 import { Timeline } from '../store/index/timeline';
@@ -52,12 +52,15 @@ export function findCut(ref: SessionRef, log: Log, wanted: number | 'last'): Omi
   const entries = new Map([log.entries().next().value ?? [], found].flat().map((entry) => [entry.offset, entry]));
   for (const entry of [...entries.values()].sort((a, b) => a.offset - b.offset)) fold.push(entry);
   const turn = wanted === 'last' ? offsets.length : wanted;
-  const at = offsets[turn - 1];
+  const promptAt = offsets[turn - 1];
   if (offsets.length === 0) throw new UserError('There is nothing to undo: this session has no turns.');
-  if (at === undefined)
+  if (promptAt === undefined)
     throw new UserError(
       `There is no turn ${turn}. This session has ${plural(offsets.length, 'turn')}, counted from 1.`,
     );
+  // The built-in engine logs its system prompt first. Left behind, it would be counted in place of Copilot's.
+  const before = entriesBefore(log, promptAt).next().value;
+  const at = before?.kind === 'system' && before.toolTokens ? before.offset : promptAt;
   const { timeline } = fold;
   const summary = summarize(ref);
   const folders = [summary, ...timeline.places].flatMap(({ cwd, gitRoot }) => [cwd, gitRoot]);

@@ -20,11 +20,12 @@ export const describeCut = ({ turn, turns, checkpoints, remarks }: RewindPlan): 
   ].join(' ');
 
 export function describeRewound(rewound: Rewound): string {
-  const { turn, turns, checkpoints, restored, folders } = rewound;
+  const { turn, turns, checkpoints, restored, setAside, folders } = rewound;
+  const files = restored.length - setAside;
   const parts = [
     turns > 0 && `removed ${counted([turns, 'turn'], [checkpoints, 'checkpoint'])}`,
-    restored.length + folders > 0 &&
-      `put back ${restored.length > 0 ? plural(restored.length, 'file') : plural(folders, 'folder')}`,
+    files + folders > 0 && `put back ${files > 0 ? plural(files, 'file') : plural(folders, 'folder')}`,
+    setAside > 0 && `saved ${plural(setAside, 'earlier version')} among the session's files`,
   ];
   return `Went back to before turn ${turn}: ${parts.filter(Boolean).join(', and ')}.${leftAlone(rewound)}`;
 }

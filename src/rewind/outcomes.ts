@@ -9,7 +9,7 @@ import { ABSENT, type FileState, isSameState } from '../store/journal/file-state
 import { type FolderModes, lstatQuietly, topMissingFolder } from '../store/journal/folders';
 import { contains, realPathOf } from '../workspace/containment';
 import type { History } from './history/history';
-import { lastCopies, withFolders } from './history/last-copy';
+import { hasLosses, type Known, lastCopies, withFolders } from './history/last-copy';
 import { type FileStep, walkBack } from './history/step';
 import { LIMITS } from './limits';
 import { directPath, type Observed, observe } from './observe';
@@ -106,7 +106,7 @@ function rivalsAmong(outcomes: readonly Outcome[]): Map<string, string> {
 export class Outcomes {
   /** The folders that commands made. */
   readonly made: ReadonlySet<string>;
-  readonly #known: ReadonlySet<string>;
+  readonly #paths: Known;
   readonly #steps: ReadonlyMap<string, readonly FileStep[]>;
   readonly #observed = new Map<string, Observed>();
   readonly #places: Record<'home' | 'sessions' | 'plan' | 'notes', string>;
@@ -123,8 +123,13 @@ export class Outcomes {
     this.made = new Set(records.flatMap(({ madeFolders = {} }) => Object.keys(madeFolders)));
     this.#removedFolders = new Set(records.flatMap(({ removedFolders = {} }) => Object.keys(removedFolders)));
     const renamed = history.renames.flatMap(({ names }) => names);
-    this.#known = withFolders([...history.steps.keys(), ...renamed, ...this.made, ...this.#removedFolders]);
+    const known = withFolders([...history.steps.keys(), ...renamed, ...this.made, ...this.#removedFolders]);
+    this.#paths = { isKnown: (file) => known.has(file), nameOf: (file) => displayPath(history.folders[0] ?? '', file) };
     this.#steps = withHardLinks(history.steps);
+  }
+
+  get hasLosses(): boolean {
+    return hasLosses(this.history.groups, this.#paths);
   }
 
   /** By path. A file that is as it was before the cut has no outcome. */
@@ -136,7 +141,7 @@ export class Outcomes {
     const outcomes = new Map([...this.#steps.keys()].map((file) => [file, outcomeOf(file)]));
     for (const { path: file, origin } of this.history.renames)
       if (file !== origin) outcomes.set(file, { ...this.#unchanged(file), fromScan: true, moveTo: origin });
-    const nameOf = (file: string) => displayPath(this.history.folders[0] ?? '', file);
+    const { nameOf } = this.#paths;
     // Each round can only leave more, so this ends.
     for (let isSettled = false; !isSettled; ) {
       const all = [...outcomes.values()];
@@ -145,11 +150,7 @@ export class Outcomes {
       );
       const going = goingAmong(done);
       const takenBack = new Set(done.flatMap((outcome) => outcome.takenBack));
-      const undoing = {
-        isTakenBack: (step: FileStep) => takenBack.has(step),
-        isKnown: (file: string) => this.#known.has(file),
-        nameOf,
-      };
+      const undoing = { ...this.#paths, isTakenBack: (step: FileStep) => takenBack.has(step) };
       const newHolds = [...lastCopies(this.history.groups, undoing)].filter(([step]) => !holds.has(step));
       for (const [step, why] of newHolds) holds.set(step, why);
       for (const file of new Set(newHolds.map(([step]) => step.path))) outcomes.set(file, outcomeOf(file));

@@ -84,6 +84,8 @@ export interface Rewound {
   /** To put back in the editor, if the conversation was cut. */
   prompt?: string;
   restored: string[];
+  /** How many of those came back among the session's files, since their own places are taken. */
+  setAside: number;
   /** How many folders went back. */
   folders: number;
   left: { path: string; name: string; why: string }[];

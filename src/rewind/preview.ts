@@ -118,12 +118,15 @@ function remarksOnFolders(edits: readonly FolderEdit[], files: readonly Outcome[
   ];
 }
 
-function remarkOnSpares(ref: SessionRef, files: readonly Outcome[], turns: readonly CutTurn[]): string[] {
-  const { length } = sparedAmong(files, turns);
+function remarkOnSpares(
+  ref: SessionRef,
+  files: readonly Outcome[],
+  turns: readonly CutTurn[],
+  outcomes: Outcomes,
+): string[] {
+  const { length } = sparedAmong(files, turns, outcomes.hasLosses);
   return length > 0
-    ? [
-        `A script may have moved content here unseen, so a copy of ${plural(length, 'file')} is kept in ${sparesDir(ref)}.`,
-      ]
+    ? [`Content may have been moved here unseen, so a copy of ${plural(length, 'file')} is kept in ${sparesDir(ref)}.`]
     : [];
 }
 
@@ -158,7 +161,7 @@ export function preview(
         turns: 0,
         checkpoints: [],
         files,
-        gaps: [...history.gaps, ...remarkOnSpares(ref, named, turns)],
+        gaps: [...history.gaps, ...remarkOnSpares(ref, named, turns, outcomes)],
         folders: 0,
         remarks: [],
         only: spellings[0],
@@ -179,7 +182,7 @@ export function preview(
       folders: folders.length,
       gaps: [
         ...history.gaps,
-        ...remarkOnSpares(ref, done, turns),
+        ...remarkOnSpares(ref, done, turns, outcomes),
         ...remarksOnFolders(folders, done, cwd),
         ...(cut.earlierPlace ? [`With the conversation, the working folder goes back to ${cut.cwd}.`] : []),
       ],

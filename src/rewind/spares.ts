@@ -8,16 +8,17 @@ import { isOpaque } from './capture/named-paths';
 import type { CutTurn } from './cut';
 import type { Outcome } from './outcomes';
 
-// A script can copy a file from anywhere and then remove the original, and nothing shows that. So what a command wrote
-// beside a script is set aside, out of the reach of `trash --empty`, before it is taken back.
+// A script can copy a file from anywhere and then remove the original, and nothing shows that. Nor does anything show where
+// the model put the text of a file that is gone. What may hold such text is set aside, out of the reach of
+// `trash --empty`, before it is taken back.
 
 export const sparesDir = (ref: SessionRef): string => path.join(ref.dir, 'ctxdeck', 'undone');
 
 /** Those of these files whose present content is to be set aside. */
-export function sparedAmong(outcomes: readonly Outcome[], turns: readonly CutTurn[]): Outcome[] {
+export function sparedAmong(outcomes: readonly Outcome[], turns: readonly CutTurn[], hasLosses: boolean): Outcome[] {
   const lastOpaque = turns.findLast(({ commands }) => commands.some(isOpaque))?.number ?? 0;
   const written = outcomes.filter(({ takenBack }) =>
-    takenBack.some(({ turn, isFromCommand }) => isFromCommand && turn <= lastOpaque),
+    takenBack.some(({ turn, isFromCommand }) => hasLosses || (isFromCommand && turn <= lastOpaque)),
   );
   if (written.length === 0) return [];
   const returning = new Set(

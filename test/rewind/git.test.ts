@@ -109,3 +109,10 @@ test.for(['rebase', 'merge', 'cherry-pick'])(
     ]);
   },
 );
+
+test('a worktree that the agent removed has lost no branch', async () => {
+  const { sh, turn, plan } = workbench();
+  sh('git init -qb main; echo a > a; git add a; git commit -qm a; git worktree add -qb side wt');
+  await turn('go', 'git branch; git worktree remove --force wt');
+  expect((await plan()).gaps.join()).not.toMatch(/branch/);
+});

@@ -104,7 +104,10 @@ test('an edit goes back although the same command removed what is not saved, and
       { name: 'notes', action: 'restore' },
       { name: 'src/big', action: 'leave', why: 'it was not captured, because it is larger than 5.0 MB' },
     ],
-    gaps: [expect.stringMatching(/removed what is ignored or outside.*build.*out\/spec/)],
+    gaps: [
+      expect.stringMatching(/removed what is ignored or outside.*build.*out\/spec/),
+      expect.stringContaining('a copy of 1 file is kept'),
+    ],
   });
   await rewind();
   expect(read('notes')).toBe('notes\n');
@@ -194,4 +197,26 @@ test('nothing is set aside after plain commands or a move, and a redo takes back
   }
   await redo(ref);
   expect(hasSpares()).toBe(false);
+});
+
+test.for([
+  ['a script of its own', [['../fix.sh', 'echo b > src/a'], 'sh ../fix.sh', 'rm ../fix.sh']],
+  ['a file on the way', ['sed s/a/b/ src/a > ../a.tmp', 'mv ../a.tmp src/a']],
+  ['a build', ['echo b > src/a; rm -r build; mkdir build; cp src/a build/']],
+  ['a folder that it searched', ['grep -rl rows data; echo b > src/a', 'rm -r data/raw']],
+])('an edit goes back although the agent removed %s', async ([, actions]) => {
+  const { turn, rewind, read } = setUp();
+  await turn('go', ...actions);
+  await rewind();
+  expect(read('src/a')).toBe('a\n');
+});
+
+test('what the model wrote beside the removal of an ignored file is set aside', async () => {
+  const { ref, turn, rewind, read } = setUp();
+  await turn('go', ['notes', 'merged: rows\n'], 'rm data/raw/r.csv');
+  await rewind();
+  expect([read('notes'), Object.values(treeOf(path.join(ref.dir, 'ctxdeck/undone')))]).toEqual([
+    'notes\n',
+    ['merged: rows\n'],
+  ]);
 });

@@ -191,6 +191,8 @@ export class Branches {
   remarks(): string[] {
     const dirs = new Set(this.all.flatMap((heads) => Object.keys(heads ?? {})));
     return [...dirs].flatMap((dir) => {
+      // One that was removed, as a worktree may be, has not lost its branches, and no git command reaches it.
+      if (!lstatQuietly(path.join(dir, '.git'))) return [];
       const pairs = this.all.flatMap((heads) => heads?.[dir] ?? []);
       const switches = pairs.filter(
         ({ before, after }) => before.branch !== after.branch || (!after.branch && !isSameBranch(before, after)),

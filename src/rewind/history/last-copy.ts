@@ -7,11 +7,14 @@ import type { FileStep, StepGroup } from './step';
 
 const EMPTY = hashOf('');
 
-export interface Undoing {
-  isTakenBack(step: FileStep): boolean;
+export interface Known {
   /** Whether the rewind knows what became of this path. Of any other, only the disk tells. */
   isKnown(file: string): boolean;
   nameOf(file: string): string;
+}
+
+export interface Undoing extends Known {
+  isTakenBack(step: FileStep): boolean;
 }
 
 function byKey(
@@ -26,25 +29,51 @@ function byKey(
   return found;
 }
 
+/** Tells what the agent made in an ignored folder or outside, by a command or with a file tool. */
+function madeIn(groups: readonly StepGroup[]): (file: string) => boolean {
+  const made = new Set(
+    groups.flatMap(({ made = [], steps }) => [
+      ...made,
+      ...steps.flatMap(({ path, effect, isFromCommand }) => (effect?.isCreation && !isFromCommand ? path : [])),
+    ]),
+  );
+  return (file) => [...withFolders([file])].some((one) => made.has(one));
+}
+
+/** A command that removed only what the agent had made can have brought in nothing else. */
+const bringsIn = ({ effect }: FileStep, { lost }: StepGroup, isMade: (file: string) => boolean) =>
+  Boolean(effect?.isBroughtIn) && !(lost.length > 0 && lost.every(isMade));
+
+const goneIn = ({ lost, sources }: StepGroup, isKnown: Known['isKnown']) => [
+  ...lost,
+  ...sources.filter((source) => !isKnown(source) && !lstatQuietly(source)),
+];
+
 /**
- * Tells what no one would miss, unless a command is known to have read it. What the agent made in an ignored folder or
- * outside is so only if nothing else is gone, since it may have been a stop on the way.
+ * Tells what no one would miss, unless a command is known to have read it. What the agent made is so only if nothing
+ * else is gone, since it may have been a stop on the way.
  */
-function disposableIn(groups: readonly StepGroup[], { isKnown, nameOf }: Undoing): (file: string) => boolean {
-  const made = new Set(groups.flatMap((group) => group.made ?? []));
-  const isMade = (file: string) => [...withFolders([file])].some((one) => made.has(one));
+function disposableIn(groups: readonly StepGroup[], { isKnown, nameOf }: Known): (file: string) => boolean {
+  const isMade = madeIn(groups);
   const isFromTool = (file: string) =>
     !/^(?:\.\.|~|\/|\w:)/.test(nameOf(file)) && nameOf(file).split(/[\\/]/).some(isGenerated);
   const read = groups.flatMap(({ sources }) => sources).filter(isFromTool);
   const isRebuilt = (file: string) =>
     isFromTool(file) && !read.some((source) => contains(source, file) || contains(file, source));
-  const missing = groups.flatMap(({ lost, sources, steps }) => [
-    ...lost,
-    ...sources.filter((source) => !isKnown(source) && !lstatQuietly(source)),
-    ...steps.flatMap((step) => (step.isUnsaved || step.effect?.isBroughtIn ? step.path : [])),
+  const missing = groups.flatMap((group) => [
+    ...goneIn(group, isKnown),
+    ...group.steps.flatMap((step) => (step.isUnsaved || bringsIn(step, group, isMade) ? step.path : [])),
   ]);
   const isAllElseThere = missing.every((file) => isMade(file) || isRebuilt(file));
   return (file) => isRebuilt(file) || (isAllElseThere && isMade(file));
+}
+
+/** Whether something that would be missed is gone for good. The model may have read it, and written it anywhere. */
+export function hasLosses(groups: readonly StepGroup[], known: Known): boolean {
+  const isDisposable = disposableIn(groups, known);
+  const removed = ({ steps }: StepGroup) =>
+    steps.flatMap((it) => (it.isUnsaved && it.effect?.isRemoval ? it.path : []));
+  return groups.some((group) => ![...goneIn(group, known.isKnown), ...removed(group)].every(isDisposable));
 }
 
 /**
@@ -54,12 +83,14 @@ function disposableIn(groups: readonly StepGroup[], { isKnown, nameOf }: Undoing
 export function lastCopies(groups: readonly StepGroup[], undoing: Undoing): Map<FileStep, string> {
   const { isTakenBack, isKnown, nameOf } = undoing;
   const isDisposable = disposableIn(groups, undoing);
+  const isMade = madeIn(groups);
   /** What later commands removed for good, by its name and by how it began. */
   const lostByName = new Map<string, string>();
   const lostByStart = new Map<string, string>();
   const holds = new Map<FileStep, string>();
   const goneLater: string[] = [];
-  for (const { steps, sources, read = [], lost, lostStarts = {}, hold } of groups.toReversed()) {
+  for (const group of groups.toReversed()) {
+    const { steps, sources, read = [], lost, lostStarts = {}, hold } = group;
     const changed = steps.filter(({ effect }) => effect?.beforeKey !== effect?.afterKey);
     const origins = byKey(changed, ({ effect }) => effect?.beforeKey);
     const written = new Set(changed.map(({ effect }) => effect?.afterKey));
@@ -72,10 +103,12 @@ export function lastCopies(groups: readonly StepGroup[], undoing: Undoing): Map<
       ...sources.filter((source) => !isKnown(source) && !lstatQuietly(source)),
     ];
     const missed = gone.filter((file) => !isDisposable(file));
-    // Over an existing file, a command may have unpacked or filtered what it read.
-    const consumed = missed.filter((file) => read.some((source) => contains(source, file)));
+    // Over an existing file, a command may have unpacked or filtered what it read, and then removed that.
+    const isTaken = (file: string) => lost.includes(file) || goneLater.includes(file) || isKnown(file);
+    const consumed = missed.filter((file) => read.includes(file) && isTaken(file) && !isGenerated(file));
     const comesBack = new Set([...origins].flatMap(([key, from]) => (from.some(isTakenBack) ? [key] : [])));
-    const reasonFor = ({ path: file, effect }: FileStep): string | undefined => {
+    const reasonFor = (step: FileStep): string | undefined => {
+      const { path: file, effect } = step;
       if (!effect?.afterKey || effect.afterKey === EMPTY || comesBack.has(effect.afterKey)) return undefined;
       const [origin] = effect.afterKey === effect.beforeKey ? [] : (origins.get(effect.afterKey) ?? []);
       if (origin) return `it is the last copy of ${nameOf(origin.path)}, which does not come back`;
@@ -85,9 +118,9 @@ export function lastCopies(groups: readonly StepGroup[], undoing: Undoing): Map<
         ? (lostByName.get(path.basename(file)) ??
           (lostByStart.size > 0 && lostByStart.get(startKeyOf(sampleOf(file) ?? ''))))
         : undefined;
-      const copied = source ?? effect.copiedFrom?.find((other) => gone.includes(other)) ?? rewritten;
+      const copied = source ?? effect.copiedFrom?.find((other) => missed.includes(other)) ?? rewritten;
       if (copied) return `it may hold the last copy of ${nameOf(copied)}, which does not come back`;
-      return effect.isBroughtIn ? 'it was brought in from elsewhere, and may be the last copy' : undefined;
+      return bringsIn(step, group, isMade) ? 'it was brought in from elsewhere, and may be the last copy' : undefined;
     };
     for (const step of steps) {
       const reason = hold ?? reasonFor(step);
