@@ -24,6 +24,13 @@ interface Needs {
   shell: Shell;
 }
 
+function typeInto(box: TextBox | undefined, key: Key): void {
+  if (!box) return;
+  const before = box.editor.text;
+  box.editor.handle(key);
+  (box.editor.text === before ? box.onCaretMove : box.onInput)?.();
+}
+
 /** Takes keys in order. Keys typed ahead wait while the one before is still opening a dialog or moving the selection. */
 export class Keyboard {
   readonly #keys: Key[] = [];
@@ -78,12 +85,13 @@ export class Keyboard {
   #mayTake({ name, text }: Key): boolean {
     const { picker, status, dialogs } = this.needs;
     if (this.#interrupts({ name })) return true;
-    if (this.#running && !status.job?.isLong && (!dialogs.top || dialogs.top === this.#running.dialog)) return false;
+    const isWaitedFor = !status.job?.isLong && !dialogs.isAwaitingPause;
+    if (this.#running && isWaitedFor && (!dialogs.top || dialogs.top === this.#running.dialog)) return false;
     return picker.isSettled || (picker.isSearching && (text !== undefined || name === 'backspace'));
   }
 
   #take(key: Key): void {
-    const { picker, viewer, status, dialogs, typing } = this.needs;
+    const { picker, viewer, status, dialogs, typing, focus } = this.needs;
     this.#takenAt = Date.now();
     picker.hold();
     // A run of arrow keys need not open each session that it passes.
@@ -94,12 +102,18 @@ export class Keyboard {
     const binding =
       box && key.text !== undefined ? undefined : this.bindings.find(({ keys }) => keys?.includes(key.name));
     typing.noteKey(key, box !== undefined);
-    if (binding) this.#run(binding);
-    else if (box) {
-      const before = box.editor.text;
-      box.editor.handle(key);
-      (box.editor.text === before ? box.onCaretMove : box.onInput)?.();
-    }
+    // A dialog that intercepts keys has told text from answers itself.
+    if (dialogs.top && !dialogs.top.intercept && !box && this.#isStray(key, binding)) {
+      typing.noteStray();
+      if (key.text !== undefined) typeInto(focus.focused.textBox?.(), key);
+    } else if (binding) this.#run(binding);
+    else typeInto(box, key);
+  }
+
+  /** Whether a key over a dialog is part of a sentence, whose `y` or Enter must not agree to it. */
+  #isStray({ name, text }: Key, binding: Binding | undefined): boolean {
+    if (this.needs.typing.isStraying) return text !== undefined || name === 'enter';
+    return text !== undefined && name !== 'paste' && !binding;
   }
 
   #run(binding: Binding): void {

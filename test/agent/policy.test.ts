@@ -38,7 +38,7 @@ test('200 prompts in a 20,000-token window, with a slow summariser, stay within 
   for (const rule of Object.values(rules)) expect(last.text).toContain(rule);
   expect(schemaFaults(eventsOf(runner.ref))).toEqual([]);
 
-  const [byWords, byTurn] = await results(['recall', { query: '提交信息 规则' }], ['recall', { turn: 2 }]);
+  const [byWords, byTurn] = await results(['recall', { query: '"提交信息" 规则' }], ['recall', { turn: 2 }]);
   expect(byWords).toContain(`[turn 50, user]\nPrompt 50. ${rules[50]}`);
   expect(byTurn).toContain(`[turn 2, assistant]\nReply. ${words(300).trim()}`);
 });

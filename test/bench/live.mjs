@@ -61,8 +61,8 @@ async function roundTrips(bench) {
       .on('error', () => {});
     listener.on('data', () => heard.push(Date.now())).write(`${JSON.stringify({ token })}\n`);
     const press = (key) => [Date.now(), deck.press(key)][0];
-    const times = { prompt: [], start: [], question: [], answer: [] };
-    for (let run = 0; run < bench.runs; run++) {
+    const times = { prompt: [], start: [], question: [], answer: [], typed: [] };
+    for (let run = 0; run < 2 * bench.runs; run++) {
       await deck.press(`CALL bash {"command":"touch file${run}","description":"Touch"}`).waitFor('"Touch"}');
       await pause(500);
       const sentAt = press(KEYS.enter);
@@ -71,10 +71,15 @@ async function roundTrips(bench) {
       times.prompt.push(heard.find((at) => at >= sentAt) - sentAt);
       times.start.push((await loggedAt('user.message', sentAt)) - sentAt);
       times.question.push(shownAt - (await loggedAt('permission.requested', sentAt)));
+      // In the prompt a letter waits to see whether it begins a word. Every other answer is given from outside it.
+      const isInPrompt = run % 2 === 1;
+      if (!isInPrompt) await deck.press(KEYS.tab).waitForNo('y once');
       await pause(AT_REST_MS);
+      if (!isInPrompt) await deck.press('w').waitFor('y once');
       const answeredAt = press('y');
-      times.answer.push((await loggedAt('permission.completed', answeredAt)) - answeredAt);
+      times[isInPrompt ? 'typed' : 'answer'].push((await loggedAt('permission.completed', answeredAt)) - answeredAt);
       await loggedAt('assistant.message', answeredAt);
+      if (!isInPrompt) deck.press('i');
       await pause(500);
     }
     const report = (name, values) =>
@@ -84,6 +89,7 @@ async function roundTrips(bench) {
       });
     report('A question, from Copilot to the screen', times.question);
     report('An answer, from the key to Copilot', times.answer);
+    report('The same with the focus in the prompt', times.typed);
     report('A prompt, from Enter to Copilot', times.prompt);
     bench.report('A prompt, from Enter until Copilot has started its turn', median(times.start), 'ms');
   } finally {

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { parseCommand } from '../../src/ui/commands/slash';
 import { commands } from '../support/commands';
@@ -81,7 +82,7 @@ test('keys typed during start-up are text, also in a session that is in use and 
   const screen = launch(box, ['--resume=mine'], { env: { PATH: '/usr/bin:/bin' } });
   await screen.press('quick fix').waitFor(/❯ quick fix[^$]*Nothing is set up/);
   await screen.press(KEYS.enter, 'yes').waitFor('y fork');
-  await screen.press('n', '!').waitFor('❯ quick fix!');
+  await screen.press(KEYS.escape, '!').waitFor('❯ quick fixyes!');
   expect(await namesIn(box)).toEqual(['mine']);
 });
 
@@ -149,4 +150,18 @@ test('a sentence that is typed over a question goes to the prompt whole, from an
   await screen.waitFor('n no');
   await screen.press('quite').waitFor('❯ quick, why anyquite');
   expect(exists('ran')).toBe(false);
+});
+
+test('a sentence that begins with the letter of an answer is no answer, however long the question has been there', async () => {
+  const { screen, exists } = await asking('bash', { command: 'touch ran' });
+  await sleep(1300);
+  await screen.press('you should not').waitFor((text) => text.includes('❯ you should not') && text.includes('n no'));
+  expect(exists('ran')).toBe(false);
+});
+
+test('a sentence that runs into a dialog agrees to nothing, and stays in the prompt', async () => {
+  const { box, screen } = await resumed();
+  await screen.press('/undo', KEYS.enter, 'try again', KEYS.enter).waitFor('removes 1 turn');
+  await screen.press(KEYS.escape).waitFor((text) => text.includes('❯ try again') && !text.includes('removes 1 turn'));
+  expect(await box.json(['trash'])).toEqual([]);
 });

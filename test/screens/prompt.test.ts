@@ -34,7 +34,9 @@ test.for(['builtin', 'copilot'])(
     await screen.press('r').waitFor('Why not?');
     await screen.press('不要 touch that', KEYS.enter).waitFor('$ seq 11 19');
     expect(model.requests.at(-1).messages.at(-1).text).toContain('不要 touch that');
-    expect(await screen.press('y').waitFor('│ 19')).toMatch(/● \$ Do the job +running 0:\d\d.*\n.*│ 16/);
+    // Copilot stamps its events by the real clock.
+    const time = engine === 'copilot' && process.env.DAYS_AHEAD ? '[\\d:]+' : '0:\\d\\d';
+    expect(await screen.press('y').waitFor('│ 19')).toMatch(new RegExp(`● \\$ Do the job +running ${time}.*\n.*│ 16`));
     box.write('go', '');
     expect(await screen.waitFor('All done.')).toMatch(/\$ Do the job +refused/);
     expect(fs.readdirSync(box.project).sort()).toEqual(['go', 'right']);

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { nextTurnOfLoop } from '../../base/async';
+import { termsOf } from '../../base/text/fold';
 import { plural } from '../../base/text/format';
 import { argumentsText } from '../../events/calls';
 import { type Entry, startsTurn } from '../../events/entry';
@@ -47,10 +48,7 @@ function passageOf(entry: Entry, name = 'a command'): [speaker: string, text: st
 }
 
 async function findPassages(log: Log, query: string, onlyTurn: number | undefined, signal: AbortSignal) {
-  const words = query
-    .split(/\s+/)
-    .filter(Boolean)
-    .map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  const words = termsOf(query).map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replaceAll(' ', '\\s+'));
   const [phrase, patterns] = [new RegExp(words.join('\\s+'), 'i'), words.map((word) => new RegExp(word, 'i'))];
   const found: (Omit<Excerpt, 'text'> & Pick<Entry, 'offset' | 'length'> & { rank: number })[] = [];
   const timeline = new Timeline();

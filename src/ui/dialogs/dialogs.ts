@@ -11,6 +11,7 @@ import { bodyOf, DialogList, moveIn, scrollDialog, wasShown } from './dialog';
 /** The open dialogs. Only the one on top is drawn, and it has the keys. */
 export class Dialogs {
   readonly #stack: Dialog[] = [];
+  #awaitingPause = 0;
 
   constructor(
     private readonly focus: Focus,
@@ -20,6 +21,11 @@ export class Dialogs {
 
   get top(): Dialog | undefined {
     return this.#stack.at(-1);
+  }
+
+  /** A dialog will open once the user stops typing. */
+  get isAwaitingPause(): boolean {
+    return this.#awaitingPause > 0;
   }
 
   open(dialog: Dialog): void {
@@ -62,7 +68,10 @@ export class Dialogs {
 
   /** Opens a dialog whose bindings may give an answer. Closing it in any other way answers undefined. */
   async ask<T>(make: (answer: (value: T) => void) => Dialog): Promise<T | undefined> {
+    this.#awaitingPause++;
+    this.onChange();
     while (this.typing.pause > 0) await sleep(this.typing.pause);
+    this.#awaitingPause--;
     return new Promise((resolve) => {
       const dialog = make((value) => {
         resolve(value);

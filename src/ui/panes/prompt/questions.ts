@@ -4,6 +4,7 @@ import { oneLine, visible, visibleLine } from '../../../base/text/inert';
 import { textWidth } from '../../../base/text/width';
 import type { Passage } from '../../../sessions/passages';
 import type { Binding } from '../../commands/command';
+import { isCommandLine } from '../../commands/command';
 import { bodyOf, type Dialog, diff, plain, wasShown } from '../../dialogs/dialog';
 import type { Dialogs } from '../../dialogs/dialogs';
 import { smallWidth } from '../../dialogs/draw';
@@ -16,7 +17,7 @@ import type { Composer } from './composer';
 import type { Drafts } from './draft';
 import { askForm, describeFields, offeredBy } from './form';
 
-/** For this long, the user may not have noticed that a question has come. */
+/** For this long, the user may not have noticed that a question has gone. */
 const NOTICE_MS = 1000;
 /** The next letter of a word comes within this time. */
 const NEXT_LETTER_MS = 400;
@@ -89,9 +90,9 @@ export class QuestionDialogs {
   #open(runner: Runner, question: Question): void {
     const { focus, dialogs, typing, status, shell } = this.needs;
     const { title, covers, kind } = question;
-    const openedAt = Date.now();
     let held: { letter: string; timer: NodeJS.Timeout } | undefined;
-    // An answer's letter may be the first of a word, so it counts only once no other has followed.
+    // In the prompt an answer's letter may begin a word, so it counts only once no other has followed. One that allows
+    // for the whole session waits like that anywhere.
     const answer = (letter: string, given: Answer | 'why') => () => {
       // This key was meant for the question that has just gone.
       if (Date.now() - this.#takenAt < NOTICE_MS) return;
@@ -100,9 +101,8 @@ export class QuestionDialogs {
         runner.answer(given, question);
         dialogs.close(dialog);
       };
-      if (focus.pane !== 'prompt') return give();
-      const mayBeTyping = this.drafts.shown.editor.text !== '' || Date.now() - openedAt < NOTICE_MS;
-      held ??= { letter, timer: setTimeout(give, mayBeTyping ? NEXT_LETTER_MS : 0) };
+      if (focus.pane !== 'prompt' && given !== 'session') return give();
+      held ??= { letter, timer: setTimeout(give, NEXT_LETTER_MS) };
     };
     const isOfTool = () => kind !== 'send' && kind !== 'unsaved' && kind !== 'ask' && !runner.state.sending;
     const mayAgree = () => wasShown(dialog);
@@ -130,14 +130,16 @@ export class QuestionDialogs {
           { keys: ['r'], label: 'no, with a reason', when: isOfTool, run: answer('r', 'why') },
         ];
     const later = () => focus.moveTo('sessions', false);
+    // That Tab was meant to complete the command.
+    const tab = focus.pane === 'prompt' && isCommandLine(this.drafts.shown.editor.text) ? [] : ['tab'];
     // The turn of a connected Copilot was not started here, and Esc must not end it.
     const ways: Binding[] = question.id
       ? [
-          { keys: ['tab', 'escape', 'ctrl+c'], label: 'later', run: later },
+          { keys: [...tab, 'escape', 'ctrl+c'], label: 'later', run: later },
           { keys: ['ctrl+x'], label: 'stop the turn', run: () => runner.live?.link.stop() },
         ]
       : [
-          { keys: ['tab'], label: 'later', run: later },
+          { keys: tab, label: tab[0] && 'later', run: later },
           { keys: ['escape', 'ctrl+c'], label: 'cancel the turn', run: () => void runner.cancel().catch(status.fail) },
         ];
     const dialog: Dialog = {
