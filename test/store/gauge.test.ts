@@ -4,6 +4,7 @@ import { limitOf } from '../../src/store/index/models';
 import { withIndex } from '../../src/store/index/session-index';
 import { shutdown } from '../repair/trim-support';
 import { prompt, reply, turn } from '../support/events';
+import { startProvider } from '../support/providers';
 import { sandbox } from '../support/sandbox';
 
 const event = (type, data = {}) => ({ type, data });
@@ -69,4 +70,15 @@ test.each([
   expect(
     adviseOn({ used: 85_000, limit: 100_000, overhead: 12_000, startAt: 80, compactions: 0, ...given }).action,
   ).toBe(action);
+});
+
+test("undoing the built-in engine's turn brings back the figure of Copilot's", async () => {
+  const box = sandbox();
+  const { id } = box.addRecorded('1.0.102-tools');
+  const before = await box.json(['context', id]);
+  const { variables: env } = await startProvider();
+  await box.json([`--resume=${id}`, '--engine=builtin', '--yes', '-p', 'Hello'], { env });
+  await box.json(['undo', id, '--yes']);
+  const { used, system, tools } = await box.json(['context', id]);
+  expect({ used, system, tools }).toEqual({ used: before.used, system: before.system, tools: before.tools });
 });
