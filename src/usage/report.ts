@@ -83,20 +83,16 @@ export function rowsBy(by: Exclude<Grouping, 'turn'>, sessions: Iterable<Session
   return tallies.rows.sort((a, b) => (by === 'day' || by === 'month' ? 0 : byCost(a, b)) || (a.key < b.key ? -1 : 1));
 }
 
-/** For the parts of a session: its turns, its sub-agents or its compactions. A spend with no key is left out. */
-export function partsOf(spends: readonly Spend[], keyOf: (spend: Spend) => string | undefined): UsageRow[] {
-  const tallies = new Tallies(GAPS.cost | GAPS.turnCost, GAPS.tokens | GAPS.turnTokens);
-  for (const spend of spends) {
-    const key = keyOf(spend);
-    if (key !== undefined) tallies.add(key, spend.gaps, spend.amounts);
-  }
-  return tallies.rows;
-}
+/** For the parts of a session: its turns, its sub-agents or its compactions. */
+export const partTallies = (): Tallies => new Tallies(GAPS.cost | GAPS.turnCost, GAPS.tokens | GAPS.turnTokens);
 
-export const turnRows = (spends: readonly Spend[]): UsageRow[] =>
-  partsOf(spends, ({ turn }) => (turn === undefined ? NO_TURN : String(turn)))
+export function turnRows(spends: readonly Spend[]): UsageRow[] {
+  const tallies = partTallies();
+  for (const { turn = NO_TURN, gaps, amounts } of spends) tallies.add(String(turn), gaps, amounts);
+  return tallies.rows
     .filter(({ amounts }) => amounts.some(Boolean))
     .sort((a, b) => (Number(a.key) || Infinity) - (Number(b.key) || Infinity));
+}
 
 /** The table's sessions with what they have spent from a moment on. A day that the moment cuts is read call by call. */
 export async function sessionsSince(
@@ -108,7 +104,6 @@ export async function sessionsSince(
   if (since === undefined) return all;
   const firstDay = formatDate(since);
   const cut = since > startOfDay(since) ? all.filter(({ days }) => days.some(([day]) => day === firstDay)) : [];
-  for (const session of cut)
-    session.days = daysOf((await table.spendsOf(session.id)).own.filter(({ time }) => time >= since));
+  for (const session of cut) session.days = daysOf(await table.spendsOf(session.id, ({ time }) => time >= since));
   return all.map((session) => ({ ...session, days: session.days.filter(([day]) => day >= firstDay) }));
 }

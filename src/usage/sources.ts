@@ -10,11 +10,13 @@ import { SessionIndex } from '../store/index/session-index';
 import { entriesOf } from '../store/journal/entries';
 import type { Excerpt } from '../store/unlogged-spend';
 import { readUnlogged } from '../store/unlogged-spend';
+import { firstsOf } from './spends';
 import { createdAtOf, excerptOf, logsIn, placeIn } from './trashed';
 
 /** All of a session's logs: the one in the store, and those that went to the trash. */
 export interface Source {
-  readings: readonly Reading[];
+  /** A long log has too many to hold, so they are parsed for each pass. */
+  readings: Iterable<Reading>;
   /** Each is a whole log as it once was. */
   trashed: (readonly Reading[])[];
   place?: Place;
@@ -49,12 +51,12 @@ export class SourceReader {
     for (const log of entriesOf(home, id).flatMap((entry) => logsIn(home, entry)))
       excerpts.set(log.key, await kept(this.#trashed, log.key, () => excerptOf(home, log)));
     const newestFirst = [...excerpts.values()].reverse().sort((a, b) => b.time - a.time);
-    const readings = index?.list('readings') ?? [];
+    const readings = index?.each('readings') ?? [];
     let later = readings;
     const trashed = newestFirst.map((excerpt) => {
       const from = excerpt.whole ? 0 : (excerpt.readings[0]?.time ?? Number.POSITIVE_INFINITY);
       return (later = continued(
-        later.filter(({ time }) => time < from),
+        [...later].filter(({ time }) => time < from),
         excerpt.readings,
       ));
     });
@@ -63,7 +65,9 @@ export class SourceReader {
       trashed,
       place: (index && placeIn(index.timeline)) ?? newestFirst.find(({ place }) => place)?.place,
       createdAt: () =>
-        (ref ? createdAtOf(ref) : newestFirst.find(({ whole }) => whole)?.whole?.createdAt) ?? later[0]?.time ?? 0,
+        (ref ? createdAtOf(ref) : newestFirst.find(({ whole }) => whole)?.whole?.createdAt) ??
+        firstsOf(later)[0]?.time ??
+        0,
     };
   }
 

@@ -40,6 +40,7 @@ const costOf = (nano: number | null, premium: number | null) =>
   [...NOTHING].with(NANO, nano).with(PREMIUM, premium) as Amounts;
 const tokensOf = (amounts: Amounts) => amounts.with(NANO, null).with(PREMIUM, null) as Amounts;
 const total = (all: Iterable<Amounts>) => [...all].reduce(sum, [...NOTHING]);
+const isExact = ({ kind }: Spend) => kind === 'call' || kind === 'compaction';
 const isAny = (amounts: Amounts) => amounts.some(Boolean);
 
 /** The one value that all have, if they do. */
@@ -51,7 +52,6 @@ const shared = <T>(values: readonly T[]): T | undefined =>
  * others go on, and a resume does not name its version, so the figures themselves have to tell.
  */
 class SpendFold {
-  readonly spends: Spend[] = [];
   /** The counters of the last shutdown, with the records since. */
   #models = new Map<string, Amounts>();
   /** The credits and premium requests that have been counted: by the log's counters, and in this run. */
@@ -70,10 +70,12 @@ class SpendFold {
     private readonly ownReplies: Map<string, Spend>,
   ) {}
 
-  push(reading: Reading): void {
+  /** Gives what the reading adds. */
+  push(reading: Reading): Spend[] {
+    const added: Spend[] = [];
     const { id, time, turn, agent } = reading;
     const isNew = !id || (!this.seen.has(id) && Boolean(this.seen.add(id)));
-    const add = (spend: Spend) => isNew && this.spends.push(spend);
+    const add = (spend: Spend) => isNew && added.push(spend);
     switch (reading.kind) {
       case 'run':
         this.#endRun();
@@ -130,6 +132,7 @@ class SpendFold {
         );
         break;
     }
+    return added;
   }
 
   #endRun(): void {
@@ -212,14 +215,19 @@ class SpendFold {
  * What the logs of one session add. They share their starts, so the totals in one may cover replies in another. Events
  * in `seen` were counted for another session, and `seen` gains the rest.
  */
-export function spendsOf(logs: readonly Iterable<Reading>[], seen: Set<string>): Spend[] {
+export function* spendsOf(logs: readonly Iterable<Reading>[], seen: Set<string>): Generator<Spend> {
   const ownReplies = new Map<string, Spend>();
-  const spends = logs.flatMap((readings) => {
+  // A later total may yet fill the gaps of these. The others are given at once, so that they need not all be held.
+  const derived: Spend[] = [];
+  const isKept = ({ amounts, model }: Spend) => model !== undefined || isAny(amounts);
+  for (const readings of logs) {
     const fold = new SpendFold(seen, ownReplies);
-    for (const reading of readings) fold.push(reading);
-    return fold.spends;
-  });
-  return spends.filter(({ amounts, model }) => model !== undefined || isAny(amounts));
+    for (const reading of readings)
+      for (const spend of fold.push(reading))
+        if (isExact(spend)) yield spend;
+        else derived.push(spend);
+  }
+  yield* derived.filter(isKept);
 }
 
 /** A row may be stamped a moment after the reply that it paid for. */
@@ -229,18 +237,23 @@ const ROW_LAG_MS = 5000;
  * Adds the calls from Copilot's database that a session's logs lack. Where a log has only sums, the rows take their
  * place as far as they go, since a row knows its own time and model.
  */
-export function withRows(spends: readonly Spend[], rows: readonly Spend[]): Spend[] {
+export function* withRows(spends: Iterable<Spend>, rows: readonly Spend[]): Generator<Spend> {
+  if (rows.length === 0) return yield* spends;
   const keyOf = ({ amounts }: Spend) => `${amounts[INPUT] ?? 0} ${amounts[OUTPUT] ?? 0}`;
-  const isExact = ({ kind }: Spend) => kind === 'call' || kind === 'compaction';
   const recorded = new Map<string, number>();
-  for (const spend of spends.filter(isExact)) recorded.set(keyOf(spend), (recorded.get(keyOf(spend)) ?? 0) + 1);
+  const derived: Spend[] = [];
+  for (const spend of spends)
+    if (isExact(spend)) {
+      recorded.set(keyOf(spend), (recorded.get(keyOf(spend)) ?? 0) + 1);
+      yield spend;
+    } else derived.push(spend);
   const missing = rows.filter((row) => {
     const count = recorded.get(keyOf(row)) ?? 0;
     recorded.set(keyOf(row), count - 1);
     return count <= 0;
   });
-  if (missing.length === 0) return [...spends];
-  const derived = spends.filter((spend) => !isExact(spend)).sort((a, b) => a.time - b.time);
+  if (missing.length === 0) return yield* derived;
+  derived.sort((a, b) => a.time - b.time);
   const replies = derived.filter(({ kind }) => kind === 'reply');
   let [pool, pooled]: [Amounts, number] = [[...NOTHING], 0];
   const rest = derived.map((spend) => {
@@ -256,5 +269,15 @@ export function withRows(spends: readonly Spend[], rows: readonly Spend[]): Spen
     while (nearest + 1 < replies.length && distance(nearest + 1) <= distance(nearest)) nearest++;
     return distance(nearest) <= ROW_LAG_MS ? { ...row, turn: replies[nearest]?.turn } : row;
   });
-  return [...spends.filter(isExact), ...rest.filter(({ amounts }) => isAny(amounts)), ...placed];
+  yield* [...rest.filter(({ amounts }) => isAny(amounts)), ...placed];
+}
+
+/** The start of a log, and its first call. A fork has one of them in common with its source. */
+export function firstsOf(readings: Iterable<Reading>): Reading[] {
+  let start: Reading | undefined;
+  for (const reading of readings) {
+    start ??= reading;
+    if (reading.kind !== 'run') return [start, reading];
+  }
+  return start ? [start] : [];
 }

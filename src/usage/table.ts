@@ -16,7 +16,7 @@ import { unloggedDir, unloggedFile, unloggedIds } from '../store/unlogged-spend'
 import type { DatabaseSession } from './database';
 import type { Source, SourceReader } from './sources';
 import type { Spend } from './spends';
-import { spendsOf, withRows } from './spends';
+import { firstsOf, spendsOf, withRows } from './spends';
 
 const CACHE_NAME = 'usage';
 /** The stamp of a session that has nothing in the store or the trash. */
@@ -49,17 +49,16 @@ interface Saved {
   rows: [id: string, row: SessionRow][];
 }
 
-/** One session's spends. `inherited` are those of a fork's copied turns, which count for its source. */
-export interface SessionSpends {
-  own: Spend[];
-  inherited: Spend[];
-}
+/** `isInherited` for a fork's copied turns, which count for its source. */
+export type OnSpend = (spend: Spend, isInherited: boolean) => void;
 
 const zoneOf = () => [0, 6].map((month) => new Date(new Date().getFullYear(), month).getTimezoneOffset()).join();
 
-export function daysOf(spends: readonly Spend[]): DayRow[] {
+export function daysOf(spends: Iterable<Spend>, onEach?: (spend: Spend) => void): DayRow[] {
   const rows = new Map<string, DayRow>();
-  for (const { time, model = '', gaps, amounts } of spends) {
+  for (const spend of spends) {
+    const { time, model = '', gaps, amounts } = spend;
+    onEach?.(spend);
     const day = time ? formatDate(time) : '';
     const [, , earlierGaps = 0, earlier = NOTHING] = rows.get(`${day} ${model}`) ?? [];
     rows.set(`${day} ${model}`, [day, mask(model), earlierGaps | gaps, sum(earlier, amounts)]);
@@ -173,7 +172,10 @@ export class UsageTable {
   /** Counts one session by itself. Call `settle` before the figures are used. */
   async count(id: string): Promise<void> {
     for (const relative of this.#familyOf(id)) this.#unsettled.add(relative);
-    await this.#countTogether([id]);
+    // Showing a session counts it too.
+    const stamp = this.#rows.get(id)?.[0];
+    if (stamp === undefined || stamp !== this.#stamps.get(id) || this.#unsavedCalls.has(id))
+      await this.#countTogether([id]);
     const family = this.#familyOf(id);
     if (family.length > 1) for (const relative of family) this.#unsettled.add(relative);
     else this.#unsettled.delete(id);
@@ -188,9 +190,16 @@ export class UsageTable {
     }
   }
 
-  /** Each call of one session, as of now. */
-  async spendsOf(id: string): Promise<SessionSpends> {
-    return (await this.#countTogether(this.#familyOf(id), id)) as SessionSpends;
+  /** Counts one session as of now, and passes on each of its calls. */
+  eachSpend(id: string, onSpend: OnSpend): Promise<void> {
+    return this.#countTogether(this.#familyOf(id), { id, onSpend });
+  }
+
+  /** Those of its own calls that pass a test. */
+  async spendsOf(id: string, isWanted: (spend: Spend) => boolean): Promise<Spend[]> {
+    const spends: Spend[] = [];
+    await this.eachSpend(id, (spend, isInherited) => !isInherited && isWanted(spend) && spends.push(spend));
+    return spends;
   }
 
   async turnsOf(id: string): Promise<readonly Turn[]> {
@@ -221,7 +230,7 @@ export class UsageTable {
     for (const mark of marks) this.#byMark?.set(mark, (this.#byMark.get(mark) ?? new Set()).add(id));
   }
 
-  async #countTogether(ids: readonly string[], wanted?: string): Promise<SessionSpends | undefined> {
+  async #countTogether(ids: readonly string[], wanted?: { id: string; onSpend: OnSpend }): Promise<void> {
     const reader = await this.#openReader();
     const sources: (Source & { id: string; known?: DatabaseSession })[] = [];
     for (const id of ids) {
@@ -234,34 +243,28 @@ export class UsageTable {
       sources.push({ ...source, id, known: await this.#callsOf(id) });
     }
     const seen = new Set<string>();
-    let found: SessionSpends | undefined;
     const ages = new Map(sources.map(({ id, createdAt }) => [id, sources.length > 1 ? createdAt() : 0]));
     for (const { id, readings, trashed, place, known } of sources.sort(
       (a, b) => Number(ages.get(a.id)) - Number(ages.get(b.id)),
     )) {
-      const inherited = id === wanted ? spendsOf([readings.filter((it) => seen.has(it.id))], new Set()) : [];
+      const onSpend = id === wanted?.id ? wanted.onSpend : undefined;
+      const copied = onSpend && seen.size > 0 ? [...readings].filter((it) => seen.has(it.id)) : [];
+      for (const spend of spendsOf([copied], new Set())) onSpend?.(spend, true);
       const own = withRows(spendsOf([readings, ...trashed], seen), known?.rows ?? []);
+      const days = daysOf(own, (spend) => onSpend?.(spend, false));
       const { repository, gitRoot, cwd = '' } = { gitRoot: undefined, ...(place ?? known?.place) };
-      const firsts = [readings, ...trashed].flatMap((log) => [log[0], log.find(({ kind }) => kind !== 'run')]);
-      const marks = [...new Set(firsts.flatMap((reading) => (reading?.id ? shortHash(reading.id) : [])))];
+      const firsts = [readings, ...trashed].flatMap(firstsOf);
+      const marks = [...new Set(firsts.flatMap((reading) => (reading.id ? shortHash(reading.id) : [])))];
       // What could not be read is tried again next time.
       const stamp =
         this.faults.has(id) || this.faults.has('') ? '' : (this.#stamps.get(id) ?? this.#rows.get(id)?.[0] ?? NO_LOG);
       for (const mark of this.#rows.get(id)?.[2] ?? []) this.#byMark?.get(mark)?.delete(id);
-      if (stamp === NO_LOG && own.length === 0) this.#rows.delete(id);
+      if (stamp === NO_LOG && days.length === 0) this.#rows.delete(id);
       else
-        this.#rows.set(id, [
-          stamp,
-          known?.rows.length ?? 0,
-          marks,
-          mask(repository ?? baseName(gitRoot ?? cwd)),
-          daysOf(own),
-        ]);
+        this.#rows.set(id, [stamp, known?.rows.length ?? 0, marks, mask(repository ?? baseName(gitRoot ?? cwd)), days]);
       this.#noteMarks(id, marks);
       this.#isSaved = false;
-      if (id === wanted) found = { own, inherited };
     }
-    return found;
   }
 
   /** With sessions still to count, the database has to be looked at again next time. */

@@ -81,8 +81,8 @@ test('a copy of any part of a log adds nothing to its source', () => {
     fc.property(style, runs, fc.nat(30), (style, runs, length) => {
       const { readings } = written(style, runs);
       const seen = new Set<string>();
-      spendsOf([readings], seen);
-      expect(spendsOf([readings.slice(0, length)], seen)).toEqual([]);
+      Array.from(spendsOf([readings], seen));
+      expect([...spendsOf([readings.slice(0, length)], seen)]).toEqual([]);
     }),
     SEEDED,
   );

@@ -99,7 +99,7 @@ export async function usage(invocation: Invocation<Flags>): Promise<void> {
   const total = totalOf(sessions);
   const rowsOf = async (by: Grouping): Promise<UsageRow[]> =>
     by === 'turn'
-      ? turnRows((await spent.spendsOf(id as string)).own.filter(({ time }) => time >= (since ?? 0)))
+      ? turnRows(await spent.spendsOf(id as string, ({ time }) => time >= (since ?? 0)))
       : rowsBy(by, sessions);
 
   if (flags.json) {

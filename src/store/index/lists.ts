@@ -40,11 +40,12 @@ class List<Item> {
   }
 
   /** Only a few are in memory at a time. */
-  *itemsIn(part: Buffer): Generator<Item> {
-    for (let at = 0, end = 0; at < part.length; at = end) {
-      end = part.indexOf('\n', at + PARSED_BYTES) + 1 || part.length;
-      yield* this.#parse(part.toString('utf8', at, end));
-    }
+  *itemsIn(parts: readonly Buffer[]): Generator<Item> {
+    for (const part of parts)
+      for (let at = 0, end = 0; at < part.length; at = end) {
+        end = part.indexOf('\n', at + PARSED_BYTES) + 1 || part.length;
+        yield* this.#parse(part.toString('utf8', at, end));
+      }
   }
 
   #parse(text: string): Item[] {

@@ -139,8 +139,9 @@ export class SessionIndex {
   }
 
   /** The same, with only a few in memory at a time. */
-  *each<Name extends ListName>(name: Name): Generator<IndexItems[Name]> {
-    for (const part of this.#partsOf(name)) yield* this.#lists[name].itemsIn(part);
+  each<Name extends ListName>(name: Name): Iterable<IndexItems[Name]> {
+    const [list, parts] = [this.#lists[name], this.#partsOf(name)];
+    return { [Symbol.iterator]: () => list.itemsIn(parts) };
   }
 
   sizeOf(name: ListName): number {

@@ -46,8 +46,8 @@ function passageRows({ text, format, role }: Passage, width: number, { highlight
 function costOf(block: Block, { costs, turnAt }: BlockContext): string {
   const [entry] = block.entries;
   if (!entry || !costs) return '';
-  if (block.kind === 'prompt') return costText(costs.turns.get(String(turnAt(entry.offset))));
-  if (block.kind === 'rule') return costText(costs.compactions.get(entry.id));
+  if (block.kind === 'prompt') return costs.turns.get(String(turnAt(entry.offset))) ?? '';
+  if (block.kind === 'rule') return costs.compactions.get(entry.id) ?? '';
   const tally = costs.agents.get(entry.agent ?? '');
   if (block.kind !== 'line' || !block.steps || !tally) return '';
   // Its steps may lie on several rows. The last has the sum.

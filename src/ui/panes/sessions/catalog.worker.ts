@@ -298,8 +298,9 @@ const service = {
   },
 
   async costs(id: string): Promise<SessionCosts> {
+    const costs = await (await import('../usage/report')).costsOf((await watchUsage()).table, id);
     costedId = id;
-    return (await import('../usage/report')).costsOf((await watchUsage()).table, id);
+    return costs;
   },
 
   async turnCosts(id: string, period: Period): Promise<TurnCost[]> {

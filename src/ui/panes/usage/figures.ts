@@ -4,11 +4,12 @@ import type { Tally, UsageRow } from '../../../usage/report';
 /** What the parts of one session cost. A fork's copied turns have their cost, which its total leaves out. */
 export interface SessionCosts {
   total: Tally;
-  turns: Map<string, Tally>;
+  /** As they are shown. */
+  turns: Map<string, string>;
   /** Each with the time of its last call. */
   agents: Map<string, Tally & { time: number }>;
   /** By the id of the event. */
-  compactions: Map<string, Tally>;
+  compactions: Map<string, string>;
 }
 
 export const PERIODS = ['last 30 days', 'this month', 'last month', 'all time'] as const;

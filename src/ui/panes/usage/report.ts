@@ -1,28 +1,29 @@
 import { formatDate, startOfDay } from '../../../base/text/format';
 import { parseMoment } from '../../../base/text/quantity';
+import { costText } from '../../../usage/format';
 import type { UsageRow } from '../../../usage/report';
-import { byCost, partsOf, rowsBy, totalOf, turnRows } from '../../../usage/report';
-import type { Spend } from '../../../usage/spends';
-import { daysOf, type UsageTable } from '../../../usage/table';
+import { byCost, partTallies, rowsBy, totalOf, turnRows } from '../../../usage/report';
+import type { UsageTable } from '../../../usage/table';
 import type { Period, SessionCosts, TurnCost, UsageReport } from './figures';
 
 const MAX_SESSIONS = 500;
 
 export async function costsOf(table: UsageTable, id: string): Promise<SessionCosts> {
-  const { own, inherited } = await table.spendsOf(id);
-  const lastTimes = new Map([...inherited, ...own].map(({ agent, time }) => [agent, time]));
-  const by = (keyOf: (spend: Spend) => string | undefined) =>
-    new Map(partsOf([...inherited, ...own], keyOf).map((row) => [row.key, row]));
+  const [turns, agents, compactions] = [partTallies(), partTallies(), partTallies()];
+  const lastTimes = new Map<string, number>();
+  await table.eachSpend(id, ({ id: eventId, kind, turn, agent, time, gaps, amounts }) => {
+    if (turn !== undefined) turns.add(String(turn), gaps, amounts);
+    if (kind === 'compaction' && eventId) compactions.add(eventId, gaps, amounts);
+    if (agent === undefined) return;
+    agents.add(agent, gaps, amounts);
+    lastTimes.set(agent, Math.max(time, lastTimes.get(agent) ?? 0));
+  });
+  const texts = (rows: UsageRow[]) => new Map(rows.map((row) => [row.key, costText(row)]));
   return {
-    total: totalOf([{ days: daysOf(own) }]),
-    turns: by(({ turn }) => turn?.toString()),
-    agents: new Map(
-      Array.from(
-        by(({ agent }) => agent),
-        ([agent, row]) => [agent, { ...row, time: Number(lastTimes.get(agent)) }],
-      ),
-    ),
-    compactions: by((spend) => (spend.kind === 'compaction' ? spend.id : undefined)),
+    total: totalOf([{ days: table.daysOf(id) ?? [] }]),
+    turns: texts(turns.rows),
+    agents: new Map(agents.rows.map((row) => [row.key, { ...row, time: Number(lastTimes.get(row.key)) }])),
+    compactions: texts(compactions.rows),
   };
 }
 
@@ -65,9 +66,9 @@ export function reportOf(table: UsageTable, period: Period, nameOf: (id: string)
 /** Dearest first. */
 export async function turnCostsOf(table: UsageTable, id: string, period: Period): Promise<TurnCost[]> {
   const isWanted = isIn(period);
-  const { own } = await table.spendsOf(id);
+  const spends = await table.spendsOf(id, ({ time }) => isWanted(formatDate(time)));
   const turns = await table.turnsOf(id);
-  return turnRows(own.filter(({ time }) => isWanted(formatDate(time))))
+  return turnRows(spends)
     .map((row) => ({ ...row, turn: turns[Number(row.key) - 1] }))
     .sort(byCost);
 }

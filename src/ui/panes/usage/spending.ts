@@ -15,6 +15,8 @@ import type { Picker } from '../sessions/picker';
 
 /** The thread of the panes saves the session's index meanwhile, and the catalog's thread starts from that. */
 const COSTS_AFTER_MS = 120;
+/** A long session takes a moment to count, and a live one would ask for that with each event. */
+const PAUSE_FACTOR = 20;
 
 interface Needs {
   picker: Picker;
@@ -25,21 +27,28 @@ interface Needs {
 
 /** Keeps the shown session's costs up with its log. Call the result before each frame. */
 export function costKeeper({ picker, viewer, status, shell }: Needs): () => void {
-  const askedOf = perSession(() => ({ key: '', isPending: false }));
+  const askedOf = perSession((): { calls?: number; total?: string; isPending?: boolean; tookMs?: number } => ({}));
   return () => {
     const { session } = viewer;
     const facts = session?.index.view?.facts;
     if (!session || !facts) return;
     const asked = askedOf(session);
-    const key = JSON.stringify([facts.modelCalls, session.summary?.bytes, picker.selected?.spent]);
-    if (asked.isPending || key === asked.key) return;
-    Object.assign(asked, { key, isPending: true });
-    setTimeout(async () => {
-      if (viewer.session !== session) return;
-      session.costs = (await picker.thread.call('costs', session.ref.id).catch(status.fail)) ?? undefined;
-      asked.isPending = false;
-      shell.requestPaint();
-    }, COSTS_AFTER_MS);
+    const { id, spent } = picker.selected ?? {};
+    // The list has the total before the panes do when it grows with no new call, as at the end of a run.
+    const total = id === session.ref.id && JSON.stringify(spent);
+    const hasGrown = total && total !== asked.total && total !== JSON.stringify(session.costs?.total);
+    if (asked.isPending || (facts.modelCalls === asked.calls && !hasGrown)) return;
+    Object.assign(asked, { calls: facts.modelCalls, total, isPending: true });
+    setTimeout(
+      async () => {
+        if (viewer.session !== session) return;
+        const startedAt = Date.now();
+        session.costs = (await picker.thread.call('costs', session.ref.id).catch(status.fail)) ?? undefined;
+        Object.assign(asked, { isPending: false, tookMs: asked.tookMs === undefined ? 0 : Date.now() - startedAt });
+        shell.requestPaint();
+      },
+      Math.max(COSTS_AFTER_MS, PAUSE_FACTOR * (asked.tookMs ?? 0)),
+    );
   };
 }
 
