@@ -25,8 +25,13 @@ export const NANO = 5;
 export const PREMIUM = 6;
 export const NOTHING: Readonly<Amounts> = [null, null, null, null, null, null, null];
 
-export const sum = (a: Readonly<Amounts>, b: Readonly<Amounts>): Amounts =>
-  a.map((own, at) => (b[at] === null ? own : (own ?? 0) + Number(b[at]))) as Amounts;
+/** It changes `total`, which saves an array for each of very many additions. */
+export function addTo(total: Amounts, more: Readonly<Amounts>): Amounts {
+  for (let at = 0; at < total.length; at++) if (more[at] !== null) total[at] = (total[at] ?? 0) + Number(more[at]);
+  return total;
+}
+
+export const sum = (a: Readonly<Amounts>, b: Readonly<Amounts>): Amounts => addTo([...a], b);
 
 /** What `a` has beyond `b`. Fractions of a request do not add up exactly. */
 export const excess = (a: Readonly<Amounts>, b: Readonly<Amounts>): Amounts =>

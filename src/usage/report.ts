@@ -1,6 +1,6 @@
 import { formatDate, startOfDay } from '../base/text/format';
 import type { Amounts } from '../events/usage';
-import { INPUT, NANO, NOTHING, OUTPUT, PREMIUM, sum } from '../events/usage';
+import { addTo, INPUT, NANO, NOTHING, OUTPUT, PREMIUM } from '../events/usage';
 import type { Spend } from './spends';
 import { GAPS } from './spends';
 import type { SessionDays, UsageTable } from './table';
@@ -43,11 +43,11 @@ class Tallies {
   ) {}
 
   add(key: string, gaps: number, amounts: Amounts): void {
-    const row = this.#rows.get(key) ?? { key, amounts: [...NOTHING], lacksCost: false, lacksTokens: false };
-    row.amounts = sum(row.amounts, amounts);
+    let row = this.#rows.get(key);
+    if (!row) this.#rows.set(key, (row = { key, amounts: [...NOTHING], lacksCost: false, lacksTokens: false }));
+    addTo(row.amounts, amounts);
     row.lacksCost ||= (gaps & this.costGaps) > 0;
     row.lacksTokens ||= (gaps & this.tokenGaps) > 0;
-    this.#rows.set(key, row);
   }
 
   get rows(): UsageRow[] {

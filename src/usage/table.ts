@@ -3,10 +3,11 @@ import { formatDate } from '../base/text/format';
 import { mask } from '../base/text/mask';
 import { baseName } from '../events/paths';
 import type { Amounts } from '../events/usage';
-import { NOTHING, sum } from '../events/usage';
+import { addTo, NOTHING } from '../events/usage';
 import type { CacheFolders } from '../store/cache';
 import { readCache, shortHash, writeCache } from '../store/cache';
 import { databaseStamp } from '../store/home/database';
+import type { SessionRef } from '../store/home/layout';
 import { listSessions, locateSession } from '../store/home/layout';
 import { statQuietly } from '../store/home/stamp';
 import { writeTimeOf } from '../store/index/cursor';
@@ -60,8 +61,10 @@ export function daysOf(spends: Iterable<Spend>, onEach?: (spend: Spend) => void)
     const { time, model = '', gaps, amounts } = spend;
     onEach?.(spend);
     const day = time ? formatDate(time) : '';
-    const [, , earlierGaps = 0, earlier = NOTHING] = rows.get(`${day} ${model}`) ?? [];
-    rows.set(`${day} ${model}`, [day, mask(model), earlierGaps | gaps, sum(earlier, amounts)]);
+    let row = rows.get(`${day} ${model}`);
+    if (!row) rows.set(`${day} ${model}`, (row = [day, mask(model), 0, [...NOTHING]]));
+    row[2] |= gaps;
+    addTo(row[3], amounts);
   }
   return [...rows.values()];
 }
@@ -112,16 +115,13 @@ export class UsageTable {
     // A summary that is turned down changes nothing in its session.
     if (only && unloggedAt !== this.#unloggedAt) only = [...only, ...unlogged];
     this.#unloggedAt = unloggedAt;
-    const refs = new Map(
-      (only ? [...only].flatMap((id) => locateSession(home, id) ?? []) : listSessions(home)).map((ref) => [
-        ref.id,
-        ref,
-      ]),
-    );
     const journalled = new Set(journalledIds(home));
+    const refs = new Map<string, SessionRef | undefined>();
+    for (const ref of only ? [] : listSessions(home)) refs.set(ref.id, ref);
+    for (const id of only ?? [...journalled, ...unlogged, ...this.#rows.keys()])
+      if (!refs.has(id)) refs.set(id, only && locateSession(home, id));
     const stale = new Map<string, number>();
-    for (const id of new Set(only ?? [...refs.keys(), ...journalled, ...unlogged, ...this.#rows.keys()])) {
-      const ref = refs.get(id);
+    for (const [id, ref] of refs) {
       const log = ref && statQuietly(ref.log);
       const entries = journalled.has(id) ? entryDirsOf(home, id).map((dir) => statQuietly(dir)?.mtimeMs ?? 0) : [];
       const record = unlogged.has(id) ? statQuietly(unloggedFile(home, id)) : undefined;
