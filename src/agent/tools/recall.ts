@@ -56,7 +56,8 @@ async function findPassages(log: Log, query: string, onlyTurn: number | undefine
   for (const entry of log.entries()) {
     if (++seen % ENTRIES_PER_SLICE === 0) await nextTurnOfLoop();
     signal.throwIfAborted();
-    const [speaker, text] = passageOf(entry, timeline.push(entry)?.call?.name) ?? [];
+    const [speaker, passage] = passageOf(entry, timeline.push(entry)?.call?.name) ?? [];
+    const text = passage?.normalize();
     const { turn } = timeline;
     if (!speaker || !text || (onlyTurn ?? turn) !== turn || !patterns.every((word) => word.test(text))) continue;
     const whole = text.search(phrase);
