@@ -15,14 +15,18 @@ function expectRestored({ terminal, raw }) {
 
 test('keys that come while the dashboard loads leave the same screen as a fresh painting', async () => {
   const box = sandbox();
-  for (const name of ['1.0.102-tools', '1.0.102-attachments-cjk', '1.0.40-compaction']) box.addRecorded(name);
+  for (const name of ['1.0.102-tools', '1.0.102-attachments-cjk', '1.0.40-compaction'])
+    await box.run(['context', box.addRecorded(name).id]);
+  // With these known already, the list and the header have nothing left to change between the two paintings.
+  for (const subcommand of ['list', 'usage']) await box.run([subcommand]);
   const screen = launch(box);
   await screen.waitFor('1/3 ╯');
   for (let count = 0; count < 20; count++) {
     await screen.press(KEYS.down, KEYS.down).waitFor('3/3 ╯');
     await screen.press(KEYS.up, KEYS.up).waitFor('1/3 ╯');
   }
-  const isWhole = (text) => /[⠁-⣿]/.test(text) && /turn \d+\/\d/.test(text) && text.includes('Chronicle · ');
+  const parts = [/[⠁-⣿]/, /turn \d+\/\d/, /Chronicle · /, /Messages by kind/, /today /, /turn \d .* tok │/];
+  const isWhole = (text) => parts.every((part) => part.test(text));
   const painted = await screen.press(KEYS.down).waitFor((text) => text.includes('2/3 ╯') && isWhole(text));
   await new Promise((resolve) => screen.terminal.write('\x1b[2J', resolve));
   expect(await screen.press(KEYS.ctrl('l')).waitFor(isWhole)).toBe(painted);
