@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import type { Worker } from 'node:worker_threads';
 import type { Environment } from '../base/environment';
 import { recordConsent } from '../model/consent';
 import { withoutSecrets } from '../model/secrets';
@@ -28,12 +29,16 @@ export interface Demo {
 export async function startDemo(base: Environment, { pace = 1 } = {}): Promise<Demo> {
   const model = await startScriptedModel(pace);
   const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'ctxdeck-demo-')));
+  const workers: Worker[] = [];
+  const noteWorker = (worker: Worker) => workers.push(worker);
   const stop = () => {
-    process.off('exit', stop);
+    process.off('exit', stop).off('worker', noteWorker);
+    // They run on during an exit, and one that saves a cache would make the folder again.
+    for (const worker of workers) void worker.terminate();
     model.close();
     fs.rmSync(root, { recursive: true, force: true, maxRetries: 3 });
   };
-  process.on('exit', stop);
+  process.on('exit', stop).on('worker', noteWorker);
 
   const [home, cwd] = [path.join(root, 'home'), path.join(root, 'api')];
   writeFiles(cwd, PROJECT);

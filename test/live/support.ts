@@ -45,6 +45,8 @@ export async function connectedCopilot({ consent = '', homeName = '', respond = 
     });
   }
   await until(() => addressesIn(home).length === (consent === '2' ? 2 : 1));
+  // The last of those keys may have come after the dialog, and gone into the prompt.
+  if (consent) await copilot.press(KEYS.ctrl('u')).waitForNo(new RegExp(`❯ ${consent}`));
   const [{ id }] = addressesIn(home);
   const send = (prompt: string, ...flags: string[]) => box.run([`--resume=${id}`, '-p', prompt, ...flags]);
   const log = () => fs.readFileSync(path.join(home, 'session-state', id, 'events.jsonl'), 'utf8');

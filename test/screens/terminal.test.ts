@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { command, dashboard, KEYS, launch } from '../support/dashboard';
 import { turn } from '../support/events';
 import { startProvider } from '../support/providers';
@@ -99,8 +99,12 @@ test("o hands the terminal to the real Copilot in the session's folder, and come
     .waitFor((text) => text.includes('An earlier prompt') && text.includes('sub dir') && !text.includes('Sessions 1'));
   await screen.press('And now?').waitFor('And now?');
   await screen.press('\r').waitFor('Said in Copilot.');
-  await screen.press('/exit').waitFor('/exit');
-  await screen.press('\r').waitFor((text) => text.includes('Sessions 1') && text.includes('turn 2/2'));
+  // Copilot would queue an /exit that comes while it is still ending the turn. Ctrl+D can be tried again.
+  await vi.waitUntil(() => screen.text.includes('Sessions 1') || !screen.press(KEYS.ctrl('d')), {
+    timeout: 40_000,
+    interval: 500,
+  });
+  await screen.waitFor((text) => text.includes('Sessions 1') && text.includes('turn 2/2'));
   expect(screen.text).toContain('Said in Copilot.');
 });
 

@@ -6,12 +6,14 @@ const PAUSE_MS = 1500;
 
 export async function demo({ environment: own, flags }: Invocation<{ theme?: string }>): Promise<void> {
   assertTerminal();
-  const { environment, sessionId, script, waiting } = await startDemo(own);
+  const { environment, sessionId, script, waiting, stop } = await startDemo(own);
   const { parts } = await openDashboard(
     environment,
     { resume: sessionId, allowAll: true, theme: flags.theme },
     'sessions',
   );
+  // Once more, after the dashboard has kept its drafts.
+  process.on('exit', stop);
   parts.status.say(
     'A demo: a throwaway store, and the real agent on a scripted model. Nothing of yours is read or changed.',
     'warning',
