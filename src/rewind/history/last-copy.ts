@@ -44,10 +44,9 @@ function madeIn(groups: readonly StepGroup[]): (file: string) => boolean {
 const bringsIn = ({ effect }: FileStep, { lost }: StepGroup, isMade: (file: string) => boolean) =>
   Boolean(effect?.isBroughtIn) && !(lost.length > 0 && lost.every(isMade));
 
-const goneIn = ({ lost, sources }: StepGroup, isKnown: Known['isKnown']) => [
-  ...lost,
-  ...sources.filter((source) => !isKnown(source) && !lstatQuietly(source)),
-];
+/** The sources that are no longer on the disk, although no record says so. */
+const vanishedIn = ({ sources }: StepGroup, isKnown: Known['isKnown']) =>
+  sources.filter((source) => !isKnown(source) && !lstatQuietly(source));
 
 /**
  * Tells what no one would miss, unless a command is known to have read it. What the agent made is so only if nothing
@@ -61,7 +60,8 @@ function disposableIn(groups: readonly StepGroup[], { isKnown, nameOf }: Known):
   const isRebuilt = (file: string) =>
     isFromTool(file) && !read.some((source) => contains(source, file) || contains(file, source));
   const missing = groups.flatMap((group) => [
-    ...goneIn(group, isKnown),
+    ...group.lost,
+    ...vanishedIn(group, isKnown),
     ...group.steps.flatMap((step) => (step.isUnsaved || bringsIn(step, group, isMade) ? step.path : [])),
   ]);
   const isAllElseThere = missing.every((file) => isMade(file) || isRebuilt(file));
@@ -73,7 +73,9 @@ export function hasLosses(groups: readonly StepGroup[], known: Known): boolean {
   const isDisposable = disposableIn(groups, known);
   const removed = ({ steps }: StepGroup) =>
     steps.flatMap((it) => (it.isUnsaved && it.effect?.isRemoval ? it.path : []));
-  return groups.some((group) => ![...goneIn(group, known.isKnown), ...removed(group)].every(isDisposable));
+  return groups.some(
+    (group) => ![...group.lost, ...vanishedIn(group, known.isKnown), ...removed(group)].every(isDisposable),
+  );
 }
 
 /**
@@ -100,7 +102,7 @@ export function lastCopies(groups: readonly StepGroup[], undoing: Undoing): Map<
       // A file that was only renamed keeps its own copy, and no other.
       ...removed.filter(({ effect }) => !effect?.beforeKey || !written.has(effect.beforeKey)).map((step) => step.path),
       ...sources.flatMap((source) => goneLater.find((file) => contains(source, file)) ?? []),
-      ...sources.filter((source) => !isKnown(source) && !lstatQuietly(source)),
+      ...vanishedIn(group, isKnown),
     ];
     const missed = gone.filter((file) => !isDisposable(file));
     // Over an existing file, a command may have unpacked or filtered what it read, and then removed that.
